@@ -1,0 +1,1 @@
+"""BOSSA Lab: compare image classifiers built on visual words."""

@@ -1,0 +1,1 @@
+"""Folders, zips, manifests, videos and the catalogue, read into one `Dataset` type."""

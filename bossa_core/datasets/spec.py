@@ -1,0 +1,16 @@
+"""Which data to use. Light to import, because the command line builds its help from it."""
+
+from pydantic import BaseModel, ConfigDict, Field
+
+DEFAULT_MAX_SIDE = 1280
+
+
+class DatasetSpec(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    source: str = Field("tiles", description="A catalogue name, a saved dataset, a folder, a zip or a CSV manifest.")
+    classes: tuple[str, ...] = Field((), description="The classes to keep. All of them by default.")
+    group: str = Field(
+        "auto",
+        description="What keeps images on one side of a fold: auto, none, column:NAME, folder:LEVEL or pattern:REGEX.",
+    )

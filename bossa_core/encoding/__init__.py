@@ -1,0 +1,1 @@
+"""Vocabularies and poolings: local descriptors in, one signature per image out."""

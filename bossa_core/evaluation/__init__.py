@@ -1,0 +1,1 @@
+"""Splits, kernels, the classifier, metrics and statistics."""

@@ -1,0 +1,1 @@
+"""Wavelet reduction and local descriptors: pixels in, arrays out."""

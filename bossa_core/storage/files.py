@@ -1,0 +1,54 @@
+"""Atomic writes, content names and arrays without pickle."""
+
+import hashlib
+import io
+import json
+import os
+import secrets
+from collections.abc import Mapping
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+
+from bossa_core.errors import InputError
+
+Arrays = dict[str, np.ndarray]
+
+
+def content_id(*parts: object) -> str:
+    """A short name that depends only on the JSON form of `parts`."""
+    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:20]
+
+
+def write_atomically(path: Path, content: bytes, *, durable: bool = True, private: bool = False) -> None:
+    """Readers see the old file or the new one, never part of either. `durable` also outlasts a power cut."""
+    draft = path.with_name(f".{secrets.token_hex(8)}.part")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with open(
+                draft, "xb", opener=lambda name, flags: os.open(name, flags, 0o600 if private else 0o666)
+            ) as file:
+                file.write(content)
+                if durable:
+                    file.flush()
+                    os.fsync(file.fileno())
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror}. Nothing stored earlier was changed.") from error
+
+
+def pack_arrays(arrays: Mapping[str, np.ndarray], *, compress: bool = False) -> bytes:
+    buffer = io.BytesIO()
+    save: Any = np.savez_compressed if compress else np.savez
+    save(buffer, allow_pickle=False, **arrays)
+    return buffer.getvalue()
+
+
+def unpack_arrays(source: bytes | Path | IO[bytes]) -> Arrays:
+    """The inverse of `pack_arrays`. The zip's checksums turn damage into an error."""
+    with np.load(io.BytesIO(source) if isinstance(source, bytes) else source, allow_pickle=False) as archive:
+        return dict(archive)

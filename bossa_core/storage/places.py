@@ -1,0 +1,24 @@
+"""The folders that BOSSA Lab reads and writes."""
+
+import os
+from pathlib import Path
+
+import platformdirs
+
+_PACKAGE = Path(__file__).resolve().parents[1]
+# A wheel carries the dashboard and `data/` inside the package; a checkout has them beside it.
+APP_FOLDER = _PACKAGE / "app" if (_PACKAGE / "app").is_dir() else _PACKAGE.parent
+CATALOGUE_FOLDER = APP_FOLDER / "data"
+
+
+def data_folder() -> Path:
+    """The user's own data: results, sweeps, models, downloads and uploads. Never evicted."""
+    home = os.environ.get("BOSSA_HOME")
+    return Path(home).expanduser().absolute() if home else platformdirs.user_data_path("bossa-lab", appauthor=False)
+
+
+def cache_folder() -> Path:
+    """Whatever can be computed again. It may be deleted at any time."""
+    if os.environ.get("BOSSA_HOME"):
+        return data_folder() / "cache"
+    return platformdirs.user_cache_path("bossa-lab", appauthor=False)
