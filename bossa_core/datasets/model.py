@@ -1,7 +1,7 @@
 """What every kind of source becomes once it is read."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
@@ -25,6 +25,15 @@ class Image:
     height: int
     path: Path
     frame: int | None = None  # The frame's number, for a key frame.
+    # The file's size and times when it was scanned. While they hold, reading it needs no second hash.
+    stamp: str = field(default="", compare=False)
+    # For a file in the cache folder, which may be cleared at any time: the zip or catalogue name that makes it again.
+    origin: str = field(default="", compare=False)
+
+    @property
+    def file_digest(self) -> str:
+        """Names the whole file. A key frame's `digest` is this, a hyphen and the frame's number."""
+        return self.digest.partition("-")[0]
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,6 +55,9 @@ class Dataset:
     skipped: tuple[Skipped, ...] = ()
     # Whatever would make scores misleading, as plain sentences. They may name files, but never a patient id.
     warnings: tuple[str, ...] = ()
+    # What `DatasetSpec.classes` and `column:NAME` can choose from, whatever was chosen this time.
+    all_classes: tuple[str, ...] = ()
+    columns: tuple[str, ...] = ()
 
     @property
     def classes(self) -> list[str]:

@@ -1,0 +1,63 @@
+"""Classes and given splits from folder names: `class/…`, `train/class/…` or `class/train/…`."""
+
+from collections.abc import Collection
+
+from bossa_core.datasets.listing import Entry, Listing
+from bossa_core.datasets.model import Part, Skipped
+from bossa_core.datasets.parts import is_filler, part_named
+from bossa_core.datasets.trees import Tree
+
+Folders = tuple[str, ...]
+_Placing = tuple[str, tuple[Part, ...]]  # A class and its parts.
+
+
+def list_folders(name: str, media: Tree) -> Listing:
+    """Names are given from below any wrapping folders, so a zip and the folder that it was made from agree."""
+    folders_of = {file: tuple(file.split("/")[:-1]) for file in media.files}
+    wrapper = _wrapper(set(folders_of.values()))
+    depth, prefix = len(wrapper), "".join(f"{folder}/" for folder in wrapper)
+    placings = _place({folders[depth:] for folders in folders_of.values() if folders[:depth] == wrapper})
+    listing = Listing(name, [])
+    listing.skipped = [Skipped(file.path.removeprefix(prefix), file.reason) for file in media.skipped]
+    for file, path in media.files.items():
+        inner = file.removeprefix(prefix)
+        if placing := placings.get(folders_of[file][depth:]):
+            listing.entries.append(Entry(inner, path, *placing))
+        else:
+            listing.skipped.append(Skipped(inner, "it lies outside the class folders"))
+    return listing
+
+
+def _wrapper(paths: Collection[Folders]) -> Folders:
+    """The chain of single folders above the first level that offers a choice."""
+    tops = {path[0] for path in paths if path}
+    if len(tops) != 1 or all(len(path) < 2 for path in paths):
+        return ()
+    return (*tops, *_wrapper({path[1:] for path in paths if path}))
+
+
+def _place(paths: Collection[Folders]) -> dict[Folders, _Placing]:
+    """The class and part of each folder that has them."""
+    paths = [path for path in paths if path]
+    top_parts = {part_named(path[0]) for path in paths}
+    # `train` may be a class beside `bus` and `car`. It is a part when it holds folders and another part lies beside it.
+    has_training_classes = any(len(path) > 1 and part_named(path[0]) == "train" for path in paths)
+    if (has_training_classes and top_parts & {"val", "test"}) or (None not in top_parts and len(top_parts) > 1):
+        return _place_below_parts(paths)
+    inner_parts = {path: part for path in paths if len(path) > 1 and (part := part_named(path[1]))}
+    if "train" in inner_parts.values() and all(path in inner_parts for path in paths if len(path) > 1):
+        return {path: (path[0], (inner_parts.get(path, "unused"),)) for path in paths}
+    return {path: (path[0], ()) for path in paths}
+
+
+def _place_below_parts(paths: Collection[Folders]) -> dict[Folders, _Placing]:
+    placings: dict[Folders, _Placing] = {}
+    for top in {path[0] for path in paths}:
+        if (part := part_named(top)) is None:
+            continue
+        inside = [path for path in paths if path[0] == top]
+        # Unpacking often leaves `train/train/…` or `train/images/…`.
+        below = {path[1] for path in inside if len(path) > 1}
+        level = 2 if len(below) == 1 and all(part_named(name) == part or is_filler(name) for name in below) else 1
+        placings |= {path: (path[level], (part,)) for path in inside if len(path) > level}
+    return placings

@@ -1,0 +1,31 @@
+"""The cache as the user sees it: the stage cache, and the files unpacked or generated beside it."""
+
+import contextlib
+import shutil
+from pathlib import Path
+
+from bossa_core.storage import cache
+from bossa_core.storage.places import cache_folder
+
+
+def generated_folder() -> Path:
+    """Holds every file that the readers unpack or make. They make it again when it is gone."""
+    folder = cache_folder() / "datasets"
+    with contextlib.suppress(OSError):  # Whoever writes there reports the cause.
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)  # Private, since a zip may hold medical images.
+    return folder
+
+
+def cache_size() -> int:
+    """Bytes on disk."""
+    size = cache.size()
+    for path in generated_folder().rglob("*"):
+        with contextlib.suppress(OSError):  # Another process may be clearing it.
+            size += path.stat().st_size if path.is_file() else 0
+    return size
+
+
+def clear_cache() -> None:
+    """Results, downloads and uploads are not part of the cache, and stay."""
+    cache.clear()
+    shutil.rmtree(generated_folder(), ignore_errors=True)

@@ -1,0 +1,36 @@
+"""What a source says about its files, before any of them is opened."""
+
+import unicodedata
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from bossa_core.datasets.model import Part, Skipped
+
+
+@dataclass(slots=True)
+class Entry:
+    name: str
+    path: Path
+    label: str
+    parts: tuple[Part, ...] = ()  # One per given split.
+    group: str = ""  # The source's own idea of a group. It may be a patient id, so it never leaves this package.
+    cells: Mapping[str, str] | None = None  # A manifest's row, by column.
+
+
+@dataclass
+class Listing:
+    name: str
+    entries: list[Entry]
+    skipped: list[Skipped] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    description: str = ""
+    credit: str = ""
+    columns: tuple[str, ...] = ()
+    origin: str = ""  # See `Image.origin`.
+    is_mura: bool = False
+
+
+def clean_name(name: str) -> str:
+    """One spelling on every system: macOS decomposes accents, and Linux allows names that are not Unicode."""
+    return name if name.isascii() else unicodedata.normalize("NFC", name.encode(errors="backslashreplace").decode())

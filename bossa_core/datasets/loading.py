@@ -1,0 +1,132 @@
+"""From a `DatasetSpec` to a `Dataset`: list, choose classes, scan, group, and say what may mislead."""
+
+import dataclasses
+import os
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from bossa_core.datasets import grouping
+from bossa_core.datasets.cautions import counted, find_cautions, some_of
+from bossa_core.datasets.listing import Entry, Listing, clean_name
+from bossa_core.datasets.model import Dataset, Image, Part, Progress, Skipped, no_progress
+from bossa_core.datasets.scanning import Scan, scan_file, scan_files
+from bossa_core.datasets.sources import list_source, resolve_spec
+from bossa_core.datasets.spec import DatasetSpec
+from bossa_core.errors import InputError
+from bossa_core.threads import parallel_map
+
+
+def load_dataset(spec: DatasetSpec, progress: Progress = no_progress) -> Dataset:
+    """Images come in order of name, and a video's key frames in order of time.
+
+    Naming a catalogue entry that is not yet on disk downloads it.
+    """
+    spec = resolve_spec(spec)
+    grouping.check_rule(spec.group)
+    listing = list_source(spec.source, progress)
+    entries, scans = _usable_files(listing, spec, progress)
+    file_groups = _groups(listing, entries, scans, spec.group)
+    by_image = listing.is_mura and spec.group == "none"
+    file_splits = [] if by_image else _given_splits(listing, entries)
+
+    images: list[Image] = []
+    files: list[int] = []
+    for file, (entry, scan) in enumerate(zip(entries, scans, strict=True)):
+        images += scan.images(entry.name, entry.label, entry.path, listing.origin)
+        files += [file] * (len(images) - len(files))
+    dataset = Dataset(
+        name=listing.name,
+        images=tuple(images),
+        groups=tuple(file_groups[file] for file in files),
+        splits=tuple(tuple(split[file] for file in files) for split in file_splits),
+        description=listing.description,
+        credit=listing.credit,
+        skipped=tuple(sorted(listing.skipped, key=lambda file: file.path)),
+        all_classes=tuple(sorted({entry.label for entry in listing.entries})),
+        columns=listing.columns,
+    )
+    return dataclasses.replace(dataset, warnings=(*listing.warnings, *find_cautions(dataset)))
+
+
+def load_files(paths: Iterable[str | Path]) -> tuple[tuple[Image, ...], tuple[Skipped, ...]]:
+    """Loose images and videos, unlabelled and in the order given. Each is named by its path as given."""
+    names = [os.fspath(path) for path in paths]
+    files = [Path(name).expanduser().absolute() for name in names]
+    images: list[Image] = []
+    skipped: list[Skipped] = []
+    for name, file, scan in zip(names, files, parallel_map(scan_file, files), strict=True):
+        if scan.problem:
+            skipped.append(Skipped(name, scan.problem))
+        else:
+            images += scan.images(name, "", file)
+    return tuple(images), tuple(skipped)
+
+
+def _usable_files(listing: Listing, spec: DatasetSpec, progress: Progress) -> tuple[list[Entry], list[Scan]]:
+    """The readable files of the chosen classes. What was left out is added to the listing's notes."""
+    classes = _chosen_classes(listing, spec.classes)
+    chosen = sorted((entry for entry in listing.entries if entry.label in classes), key=lambda entry: entry.name)
+    scanned = list(zip(chosen, scan_files([entry.path for entry in chosen], spec.source, progress), strict=True))
+    listing.skipped += [Skipped(entry.name, scan.problem) for entry, scan in scanned if scan.problem]
+    usable = [(entry, scan) for entry, scan in scanned if not scan.problem]
+    if not usable:
+        reasons = some_of(f"{file.path} ({file.reason})" for file in listing.skipped)
+        raise InputError(f"{listing.name} has no readable image or video. Skipped: {reasons or 'nothing'}.")
+    if lost := sorted(classes - {entry.label for entry, _ in usable}):
+        listing.warnings.append(f"Classes with no readable file are left out: {some_of(lost)}.")
+    if paged := [entry.name for entry, scan in usable if scan.partly_used and not scan.frames]:
+        listing.warnings.append(f"Only the first page or frame is used of: {some_of(paged)}.")
+    if short := [entry.name for entry, scan in usable if scan.partly_used and scan.frames]:
+        listing.warnings.append(f"Videos that seem cut off are used as far as they play: {some_of(short)}.")
+    return [entry for entry, _ in usable], [scan for _, scan in usable]
+
+
+def _chosen_classes(listing: Listing, wanted: Sequence[str]) -> set[str]:
+    labels = {entry.label for entry in listing.entries}
+    chosen = set()
+    for name in map(clean_name, wanted):
+        folded = name.strip().casefold().removeprefix("xr_" if listing.is_mura else "")
+        matches = {name} & labels or {label for label in labels if label.casefold() == folded}
+        if not matches:
+            raise InputError(f"{listing.name} has no class {name!r}. Its classes are: {', '.join(sorted(labels))}.")
+        chosen |= matches
+    return chosen or labels
+
+
+def _groups(listing: Listing, entries: list[Entry], scans: list[Scan], rule: str) -> list[int]:
+    own_keys = [entry.group for entry in entries]
+    patients = [scan.patient for scan in scans]
+    if rule == "auto":
+        key_lists = [own_keys, patients]
+    elif rule == "none":
+        key_lists = []
+        if listing.is_mura or any(patients):
+            listing.warnings.append(
+                "Splitting by image mixes patients: one patient's images can lie on both sides, which flatters scores."
+            )
+        elif any(own_keys):
+            listing.warnings.append("The dataset's groups are ignored, so related images can lie on both sides.")
+    else:
+        key_lists = [grouping.chosen_keys(rule, entries, listing.columns)]
+    links = [[(kind, keys[file]) for kind, keys in enumerate(key_lists) if keys[file]] for file in range(len(entries))]
+    if any(links) and (loose := [entry.name for entry, own in zip(entries, links, strict=True) if not own]):
+        listing.warnings.append(
+            f"No group was found for {counted(len(loose), 'file')}, so each stands alone: {some_of(loose)}."
+        )
+    return grouping.number_groups([[scan.digest, *own] for scan, own in zip(scans, links, strict=True)])
+
+
+def _given_splits(listing: Listing, entries: list[Entry]) -> list[Sequence[Part]]:
+    """The splits that can be both trained on and tested."""
+    splits: list[Sequence[Part]] = []
+    for split in zip(*(entry.parts for entry in entries), strict=True):
+        parts = set(split)
+        if {"train", "test"} <= parts:
+            splits.append(split)
+        elif {"train", "val"} <= parts:
+            splits.append(["test" if part == "val" else part for part in split])
+            listing.warnings.append("The given split has no test part, so its validation part is the test part.")
+        elif parts != {"unused"}:
+            missing = "test" if "train" in parts else "training"
+            listing.warnings.append(f"The given split has no labelled {missing} part, so it is not used.")
+    return splits

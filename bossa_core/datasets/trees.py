@@ -1,0 +1,79 @@
+"""The files under a folder, by name, less the clutter that systems and people leave there."""
+
+import os
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from bossa_core.datasets import formats, limits
+from bossa_core.datasets.decoding import NOT_AN_IMAGE
+from bossa_core.datasets.listing import clean_name
+from bossa_core.datasets.model import Skipped
+from bossa_core.errors import InputError
+
+TABLE_SUFFIXES = (".csv", ".tsv", ".txt")
+_SYSTEM_NAMES = {"__macosx", "thumbs.db", "ehthumbs.db", "desktop.ini", "dicomdir", "@eadir", "$recycle.bin", "icon\r"}
+_TEXT_SUFFIXES = (*TABLE_SUFFIXES, ".md", ".rst", ".json", ".xml", ".yaml", ".yml", ".toml", ".html", ".log", ".xmp")
+_TEXT_NAMES = {"readme", "license", "licence", "copying", "notes"}
+# A file with one of these endings shapes the layout unopened. Its content still decides how it is read.
+_MEDIA_SUFFIXES = (".jpg", ".jpeg", ".png", ".tif", ".tiff", ".bmp", ".webp", ".dcm", ".mp4", ".avi", ".mov", ".mkv")
+
+
+@dataclass
+class Tree:
+    """The files of a folder or an archive, by their names within it, with forward slashes."""
+
+    files: dict[str, Path] = field(default_factory=dict)
+    skipped: list[Skipped] = field(default_factory=list)
+
+
+def is_clutter(name: str) -> bool:
+    """Whether one file or folder is hidden, or is the operating system's."""
+    return name.startswith(".") or name.casefold() in _SYSTEM_NAMES
+
+
+def walk(root: Path) -> Tree:
+    tree = Tree()
+
+    def visit(folder: Path, prefix: str, ancestors: frozenset[Path]) -> None:
+        real = folder.resolve()
+        if real in ancestors:  # A link back up the tree.
+            return
+        try:
+            with os.scandir(folder) as listing:
+                children = sorted((child.name, child.is_dir()) for child in listing if not is_clutter(child.name))
+        except OSError as error:
+            if not prefix:
+                raise InputError(f"Cannot open the folder {root}: {error.strerror}.") from error
+            tree.skipped.append(Skipped(prefix, f"the folder cannot be opened ({error.strerror})"))
+            return
+        limits.check_file_count(len(tree.files) + len(children), root.name)
+        for name, is_folder in children:
+            if is_folder:
+                visit(folder / name, f"{prefix}{clean_name(name)}/", ancestors | {real})
+            else:
+                tree.files[prefix + clean_name(name)] = folder / name
+
+    visit(root, "", frozenset(root.resolve().parents))
+    return tree
+
+
+def media_of(tree: Tree) -> Tree:
+    """The images and videos. Text files are passed over, and any other file is named as skipped."""
+    media = Tree(skipped=list(tree.skipped))
+    for name, path in tree.files.items():
+        folded = name.rpartition("/")[2].casefold()
+        if folded.endswith(_MEDIA_SUFFIXES) or _has_media_content(path):
+            media.files[name] = path
+        elif not folded.endswith(_TEXT_SUFFIXES) and folded not in _TEXT_NAMES:
+            media.skipped.append(Skipped(name, NOT_AN_IMAGE))
+    return media
+
+
+def _has_media_content(path: Path) -> bool:
+    try:
+        if not path.is_file():  # Opening a pipe would wait for ever.
+            return False
+        with path.open("rb") as file:
+            return formats.identify(file.read(formats.HEAD_BYTES)) is not None
+    except OSError:
+        return True  # The scan names the cause.
