@@ -1,0 +1,16 @@
+"""Normalisations along the last axis. A zero vector stays zero."""
+
+import numpy as np
+
+
+def l1(values: np.ndarray) -> np.ndarray:
+    return values / np.maximum(np.abs(values).sum(axis=-1, keepdims=True), 1e-30)
+
+
+def l2(values: np.ndarray) -> np.ndarray:
+    return values / np.maximum(np.sqrt(np.einsum("...i,...i->...", values, values))[..., None], 1e-30)
+
+
+def signed_power(values: np.ndarray, power: float) -> np.ndarray:
+    """sign(z)·|z|^power, which tames words that come in bursts."""
+    return values if power == 1 else np.copysign(np.abs(values) ** power, values)

@@ -1,0 +1,75 @@
+"""Wavelet reduction: keep only the approximation band, which halves each side per level."""
+
+import functools
+
+import cv2
+import numpy as np
+import pywt
+
+from bossa_core.compiled import compiled
+
+RESIZE = "resize"
+
+
+def reduced_side(side: int, level: int) -> int:
+    return -(-side // 2**level)
+
+
+def reduce(pixels: np.ndarray, level: int, wavelet: str | None = "bior2.2") -> np.ndarray:
+    """The uint8 image after `level` reductions. The wavelet "resize" is the control: plain area averaging."""
+    if level == 0:
+        return pixels
+    if wavelet == RESIZE:
+        return cv2.resize(pixels, [reduced_side(side, level) for side in pixels.shape[1::-1]], interpolation=cv2.INTER_AREA)
+    band = pixels
+    for _ in range(level):
+        band = approximation(band, wavelet)
+    # Rounded once, at the end. The filters overshoot at edges, hence the clipping.
+    return np.clip(band + np.float32(0.5), 0, 255).astype(np.uint8)
+
+
+def approximation(image: np.ndarray, wavelet: str) -> np.ndarray:
+    """One level, as float32: `pywt.dwt2(image, wavelet, mode="reflect")[0] / 2` without its border."""
+    taps, first = _low_pass(wavelet)
+    rows, columns = (_reflected_sources(side, first, len(taps)) for side in image.shape[:2])
+    flat = np.ascontiguousarray(image).reshape(len(image), -1)
+    channels = flat.shape[1] // image.shape[1]
+    return _filter_and_halve(flat, taps, rows, columns, channels).reshape(len(rows), len(columns), *image.shape[2:])
+
+
+@functools.cache
+def _low_pass(wavelet: str) -> tuple[np.ndarray, int]:
+    """The analysis filter with a gain of 1, and the offset of its first tap that centres it on even samples."""
+    taps = np.array(pywt.Wavelet(wavelet).dec_lo) / np.sqrt(2)
+    border = int(taps @ np.arange(len(taps)) + 1e-6) // 2
+    used = np.flatnonzero(taps)
+    return taps[used[0] : used[-1] + 1].astype(np.float32), 2 * border + 1 - int(used[0])
+
+
+@functools.lru_cache(maxsize=1024)
+def _reflected_sources(side: int, first: int, n_taps: int) -> np.ndarray:
+    """For each output sample and tap, the input sample it reads."""
+    period = max(2 * side - 2, 1)
+    sources = (np.arange(0, side, 2)[:, None] + first - np.arange(n_taps)) % period
+    return np.minimum(sources, period - sources).astype(np.uint32)
+
+
+@compiled
+def _filter_and_halve(
+    image: np.ndarray, taps: np.ndarray, rows: np.ndarray, columns: np.ndarray, channels: int
+) -> np.ndarray:
+    out = np.zeros((len(rows), len(columns) * channels), np.float32)
+    line = np.empty(image.shape[1], np.float32)
+    for y in range(len(rows)):
+        line[:] = 0
+        for tap in range(len(taps)):
+            source, weight = image[rows[y, tap]], taps[tap]
+            for x in range(len(line)):
+                line[x] += weight * np.float32(source[x])
+        for channel in range(channels):
+            source, target = line[channel::channels], out[y, channel::channels]
+            for tap in range(len(taps)):
+                weight = taps[tap]
+                for x in range(len(columns)):
+                    target[x] += weight * source[columns[x, tap]]
+    return out
