@@ -94,7 +94,8 @@ def _about_split(dataset: Dataset, split: Sequence[str], files: list[int], copie
     torn = [
         members
         for members in _collect((dataset.groups[file], file) for file in used).values()
-        if len({split[file] for file in members}) > 1 and len({dataset.images[file].file_digest for file in members}) > 1
+        if len({split[file] for file in members}) > 1
+        and len({dataset.images[file].file_digest for file in members}) > 1
     ]
     if torn:
         yield (

@@ -1,28 +1,77 @@
 """Decide what kind of thing a source is, and have the right reader list it."""
 
+import os
 from pathlib import Path
 
-from bossa_core.datasets import catalogue, trees
-from bossa_core.datasets.folders import list_folders
+from bossa_core.datasets import catalogue, saved, trees
+from bossa_core.datasets.layouts import list_tree
 from bossa_core.datasets.listing import Listing, clean_name
 from bossa_core.datasets.model import Progress, no_progress
-from bossa_core.datasets.mura import list_mura
 from bossa_core.datasets.spec import DatasetSpec
+from bossa_core.datasets.typed_paths import typed_path
 from bossa_core.errors import InputError
+
+_WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods", ".numbers")
 
 
 def resolve_spec(spec: DatasetSpec) -> DatasetSpec:
-    if spec.source in catalogue.names():
-        return spec
-    return spec.model_copy(update={"source": str(Path(spec.source).expanduser().absolute())})
+    """The same request in a form that holds from any working folder and after a saved dataset is renamed.
+
+    The source becomes a catalogue name, a saved dataset's id or an absolute path. A saved dataset's own
+    classes and group apply unless `spec` chooses others.
+    """
+    source = spec.source.strip()
+    if source in catalogue.names():
+        return spec.model_copy(update={"source": source})
+    record = saved.find(source)
+    if record is None or record.id != source:
+        if source and os.path.lexists(path := typed_path(spec.source)):
+            return spec.model_copy(update={"source": str(path)})
+        if source.casefold() in catalogue.names():
+            return spec.model_copy(update={"source": source.casefold()})
+    if record is None:
+        raise InputError(
+            f"There is no dataset, folder or file named {source!r}. Give a folder, a zip, a CSV manifest, "
+            f"a saved dataset, or one of: {', '.join(catalogue.names())}."
+        )
+    group = record.group if spec.group == "auto" else spec.group
+    return spec.model_copy(update={"source": record.id, "classes": spec.classes or record.classes, "group": group})
 
 
 def list_source(source: str, progress: Progress = no_progress) -> Listing:
+    """`source` is one that `resolve_spec` gave."""
     if source in catalogue.names():
         return catalogue.list_entry(source, progress)
-    path = Path(source)
-    if not path.is_dir():
-        raise InputError(f"There is no folder {source}.")
-    media = trees.media_of(trees.walk(path))
-    name = clean_name(path.name)
-    return list_mura(name, media) or list_folders(name, media)
+    record = None if Path(source).is_absolute() else saved.get(source)
+    path = record.location if record else Path(source)
+    name = record.name if record else clean_name(path.name)
+    try:
+        listing = (
+            list_tree(name, trees.walk(path), confined=False) if path.is_dir() else _list_file(path, name, progress)
+        )
+    except FileNotFoundError as error:
+        raise InputError(f"{name} is no longer at {path}. Was it moved, or is its drive not connected?") from error
+    except OSError as error:
+        raise InputError(f"Cannot read {error.filename or path}: {error.strerror}.") from error
+    listing.name = record.name if record else listing.name
+    return listing
+
+
+def _list_file(path: Path, name: str, progress: Progress) -> Listing:
+    suffix = path.suffix.lower()
+    if suffix in trees.TABLE_SUFFIXES:
+        from bossa_core.datasets.manifests import list_manifest, on_disk
+
+        return list_manifest(path, clean_name(path.name), on_disk(path.parent))
+    if suffix in _WORKBOOKS:
+        raise InputError(f"{name} is a workbook. Save its sheet as CSV, and give that file.")
+    if suffix != ".zip":
+        path.stat()  # A missing file has a message of its own.
+        raise InputError(
+            f"{name} is not a folder, a zip or a CSV manifest. If it is another kind of archive, unpack it first."
+        )
+    from bossa_core.datasets.archives import unpack
+
+    listing = list_tree(name, unpack(path, name, progress), confined=True)
+    listing.name, listing.origin = clean_name(path.stem), str(path)
+    return listing

@@ -86,7 +86,7 @@ def _random_view(quadrant: np.ndarray, random: np.random.Generator) -> np.ndarra
 
 def _relight(view: np.ndarray, random: np.random.Generator) -> np.ndarray:
     """Vary tint, saturation and exposure, and add grain; otherwise colour or sharpness alone would tell the class."""
-    light = view.astype(np.float32)
+    light: np.ndarray = view.astype(np.float32)
     grain = random.standard_normal((SIDE, SIDE), np.float32) * random.uniform(0, 4)
     if view.ndim == 3:
         saturation = random.uniform(0.3, 1.1)

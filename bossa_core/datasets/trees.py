@@ -1,6 +1,7 @@
 """The files under a folder, by name, less the clutter that systems and people leave there."""
 
 import os
+import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -29,6 +30,11 @@ class Tree:
 def is_clutter(name: str) -> bool:
     """Whether one file or folder is hidden, or is the operating system's."""
     return name.startswith(".") or name.casefold() in _SYSTEM_NAMES
+
+
+def is_outside(name: str) -> bool:
+    """Whether a name with forward slashes is absolute, on any system, or climbs out of its folder."""
+    return bool(re.match(r"/|[A-Za-z]:/", name)) or ".." in name.split("/")
 
 
 def walk(root: Path) -> Tree:

@@ -1,0 +1,177 @@
+"""Datasets that the owner added. Each is one small JSON file; an upload has a zip beside it."""
+
+import contextlib
+import io
+import os
+import re
+import secrets
+import zipfile
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from bossa_core.datasets import catalogue, grouping, limits
+from bossa_core.datasets.listing import clean_name
+from bossa_core.datasets.spec import DatasetSpec
+from bossa_core.datasets.typed_paths import typed_path
+from bossa_core.errors import InputError
+from bossa_core.storage.files import write_atomically
+from bossa_core.storage.places import data_folder
+
+_ID = re.compile(r"saved-[0-9a-f]{12}")
+_LONGEST_NAME = 200
+
+
+class SavedDataset(BaseModel):
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+    id: str  # Never changes. Use it as `DatasetSpec.source`.
+    name: str
+    path: str = ""  # The user's own folder, zip or manifest. Empty for an upload.
+    classes: tuple[str, ...] = ()
+    group: str = "auto"
+    offered: bool = False  # Whether the visitors of a shared server may use it.
+
+    @property
+    def is_upload(self) -> bool:
+        return not self.path
+
+    @property
+    def location(self) -> Path:
+        return _file(self.id, ".zip") if self.is_upload else Path(self.path)
+
+    @property
+    def spec(self) -> DatasetSpec:
+        return DatasetSpec(source=self.id, classes=self.classes, group=self.group)
+
+
+def list_saved() -> list[SavedDataset]:
+    """In order of name."""
+    records = []
+    for file in _folder().glob("saved-*.json"):
+        with contextlib.suppress(OSError, ValidationError):  # One damaged record must not hide the others.
+            record = SavedDataset.model_validate_json(file.read_bytes())
+            if record.id == file.stem and _ID.fullmatch(record.id):
+                records.append(record)
+    return sorted(records, key=lambda record: (record.name.casefold(), record.id))
+
+
+def find(id_or_name: str) -> SavedDataset | None:
+    wanted = clean_name(id_or_name).strip().casefold()
+    return next((record for record in list_saved() if wanted in (record.id, record.name.casefold())), None)
+
+
+def get(id_or_name: str) -> SavedDataset:
+    if (record := find(id_or_name)) is None:
+        raise InputError(f"There is no saved dataset {id_or_name!r}. It may have been removed.")
+    return record
+
+
+def add_path(path: str | Path, name: str = "") -> SavedDataset:
+    """Remember a folder, a zip or a manifest where it lies. Nothing is copied."""
+    location = typed_path(path)
+    if not str(path).strip() or not os.path.lexists(location):
+        raise InputError(f"There is no folder or file at {str(path)!r}.")
+    suggested = location.name if location.is_dir() else location.stem
+    return _write(SavedDataset(id=_new_id(), name=_name_for_new(name, suggested), path=str(location)))
+
+
+def add_zip(file_name: str, content: bytes, name: str = "") -> SavedDataset:
+    from bossa_core.datasets.archives import open_zip
+
+    limits.check_bytes(len(content), limits.MAX_UPLOAD_BYTES, file_name)
+    with open_zip(io.BytesIO(content), file_name):
+        return _add_upload(content, _name_for_new(name, Path(file_name).stem))
+
+
+def add_folder(files: Iterable[tuple[str, bytes]], name: str = "") -> SavedDataset:
+    """Keep an uploaded folder, given as relative names and contents. It is stored as a zip, and confined like one."""
+    contents = {clean_name(file).replace("\\", "/"): content for file, content in files}
+    if not contents:
+        raise InputError("The uploaded folder is empty.")
+    limits.check_file_count(len(contents), "The uploaded folder")
+    limits.check_bytes(sum(map(len, contents.values())), limits.MAX_UPLOAD_BYTES, "The uploaded folder")
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w") as archive:
+        for file, content in contents.items():
+            archive.writestr(zipfile.ZipInfo(file), content)
+    tops = {file.partition("/")[0] for file in contents}
+    return _add_upload(packed.getvalue(), _name_for_new(name, tops.pop() if len(tops) == 1 else ""))
+
+
+def update(
+    id_or_name: str, *, classes: Sequence[str] | None = None, group: str | None = None, offered: bool | None = None
+) -> SavedDataset:
+    """Change the choices that are given, and keep the others."""
+    if group is not None:
+        grouping.check_rule(group)
+    changes = {"classes": None if classes is None else tuple(classes), "group": group, "offered": offered}
+    return _write(get(id_or_name).model_copy(update={key: new for key, new in changes.items() if new is not None}))
+
+
+def rename(id_or_name: str, name: str) -> SavedDataset:
+    record = get(id_or_name)
+    return _write(record.model_copy(update={"name": _checked_name(name, own_id=record.id)}))
+
+
+def remove(id_or_name: str) -> None:
+    """Forget the dataset, and delete BOSSA Lab's own copies of it. The user's files and all results stay."""
+    from bossa_core.datasets.archives import forget
+
+    record = get(id_or_name)
+    try:
+        _file(record.id, ".zip").unlink(missing_ok=True)
+        _file(record.id, ".json").unlink(missing_ok=True)
+    except OSError as error:
+        raise InputError(f"Cannot remove {record.name}: {error.strerror}.") from error
+    forget(record.location)
+
+
+def _folder() -> Path:
+    return data_folder() / "datasets"
+
+
+def _file(dataset_id: str, suffix: str) -> Path:
+    return _folder() / f"{dataset_id}{suffix}"
+
+
+def _new_id() -> str:
+    return f"saved-{secrets.token_hex(6)}"
+
+
+def _write(record: SavedDataset) -> SavedDataset:
+    write_atomically(_file(record.id, ".json"), record.model_dump_json(indent=2).encode())
+    return record
+
+
+def _add_upload(content: bytes, name: str) -> SavedDataset:
+    record = SavedDataset(id=_new_id(), name=name)
+    write_atomically(record.location, content, private=True)
+    return _write(record)
+
+
+def _is_taken(name: str, own_id: str = "") -> bool:
+    other = find(name)
+    return name.casefold() in catalogue.names() or bool(_ID.fullmatch(name)) or bool(other and other.id != own_id)
+
+
+def _checked_name(name: str, own_id: str = "") -> str:
+    name = clean_name(name).strip()
+    if not 0 < len(name) <= _LONGEST_NAME:
+        raise InputError(f"A dataset's name needs 1 to {_LONGEST_NAME} characters.")
+    if _is_taken(name, own_id):
+        raise InputError(f"There is already a dataset named {name!r}. Choose another name.")
+    return name
+
+
+def _name_for_new(chosen: str, suggested: str) -> str:
+    """A name that the user chose must be free. One taken from the file is numbered until it is."""
+    if chosen.strip():
+        return _checked_name(chosen)
+    name = base = clean_name(suggested).strip()[:_LONGEST_NAME] or "Uploaded folder"
+    number = 1
+    while _is_taken(name):
+        number += 1
+        name = f"{base} ({number})"
+    return name

@@ -1,0 +1,60 @@
+"""A dataset in figures, for `inspect` and the Datasets page."""
+
+import dataclasses
+import statistics
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+from bossa_core.datasets.cautions import counted, file_indices
+from bossa_core.datasets.model import Dataset
+
+
+def summarise(dataset: Dataset, max_side: int) -> dict[str, Any]:
+    """Ready for JSON. A video is one item, however many `images` it gives."""
+    files = file_indices(dataset)
+    classes = Counter(sorted(dataset.images[file].label for file in files))
+    [(majority, majority_count)] = classes.most_common(1)
+    bound_notice = size_bound_notice(dataset, max_side)
+    return {
+        "name": dataset.name,
+        "description": dataset.description,
+        "credit": dataset.credit,
+        "items": len(files),
+        "images": len(dataset.images),
+        "is_video": dataset.is_video,
+        "classes": dict(classes),
+        "groups": len(set(dataset.groups)),
+        "splits": [
+            {part: sum(split[file] == part for file in files) for part in ("train", "val", "test", "unused")}
+            for split in dataset.splits
+        ],
+        "sizes": {
+            "width": _spread([image.width for image in dataset.images]),
+            "height": _spread([image.height for image in dataset.images]),
+        },
+        "max_side": max_side,
+        "shrunk": _count_shrunk(dataset, max_side),
+        "majority": {"label": majority, "accuracy": majority_count / len(files)},
+        "skipped": [dataclasses.asdict(file) for file in dataset.skipped],
+        "warnings": [*dataset.warnings, *([bound_notice] if bound_notice else [])],
+    }
+
+
+def size_bound_notice(dataset: Dataset, max_side: int) -> str | None:
+    """The sentence that tells the user that the size bound applied, if it did."""
+    if not (shrunk := _count_shrunk(dataset, max_side)):
+        return None
+    longest = max(max(image.width, image.height) for image in dataset.images)
+    return (
+        f"The size bound shrinks {counted(shrunk, 'image')} to a longest side of {max_side} px before level 0. "
+        f"A bound of {longest} keeps every original."
+    )
+
+
+def _count_shrunk(dataset: Dataset, max_side: int) -> int:
+    return sum(max(image.width, image.height) > max_side for image in dataset.images)
+
+
+def _spread(values: Sequence[int]) -> dict[str, int]:
+    return {"min": min(values), "median": statistics.median_low(values), "max": max(values)}

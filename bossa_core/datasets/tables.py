@@ -1,0 +1,100 @@
+"""A manifest's text as rows and named columns, however a spreadsheet saved it."""
+
+import csv
+import io
+import itertools
+import re
+from pathlib import Path
+from typing import NamedTuple
+
+import charset_normalizer
+
+from bossa_core.datasets import limits
+from bossa_core.errors import InputError
+
+# Headings for each role, in lower case and without punctuation. An earlier line wins over a later one.
+_HEADINGS = {
+    "path": (
+        "path",
+        "paths filepath filepaths imagepath imgpath videopath relativepath relpath fullpath pathname",
+        "file files filename filenames fname image images img imagefile imagefilename imagename imgname",
+        "video videofile photo picture",
+        "name imageid",
+    ),
+    "label": (
+        "label",
+        "labels class classes classname classlabel labelname category categoryname",
+        "target diagnosis species classid labelid categoryid y",
+    ),
+    "split": ("split", "splits splitname datasplit set subset partition traintest", "usage phase dataset"),
+    "group": (
+        "group",
+        "groups groupid groupname",
+        "patient patientid",
+        "subject subjectid participant participantid",
+        "caseid videoid",
+    ),
+}
+_DELIMITERS = ",;\t|"
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # What Excel and LibreOffice write.
+_HEADER_WITHIN = 50  # Rows that are not blank.
+
+
+class NoHeaderError(InputError):
+    """The file is not a manifest at all."""
+
+
+class Table(NamedTuple):
+    columns: tuple[str, ...]
+    roles: dict[str, str]  # The column for path and label, and for split and group where there is one.
+    rows: list[tuple[int, dict[str, str]]]  # Each row's line in the file, and its cells by column.
+
+
+def read_table(path: Path, name: str) -> Table:
+    """Every cell stays text, so `01` and `NA` are labels like any other."""
+    limits.check_bytes(path.stat().st_size, limits.MAX_MANIFEST_BYTES, name)
+    text = str(charset_normalizer.from_bytes(path.read_bytes(), cp_isolation=_ENCODINGS, threshold=10).best() or "")
+    for delimiter in _DELIMITERS:
+        reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
+        lines = ((reader.line_num, cells) for row in reader if any(cells := [cell.strip() for cell in row]))
+        try:
+            for _, header in itertools.islice(lines, _HEADER_WITHIN):
+                if _candidates("path", header) and _candidates("label", header):
+                    return _table(name, header, list(lines))
+        except csv.Error as error:
+            raise InputError(f"{name}, line {reader.line_num}: {error}. Is a quotation mark left open?") from error
+    raise NoHeaderError(
+        f"{name} has no header row with a path column and a label column. "
+        "Begin it with the line: path,label (split and group are optional)."
+    )
+
+
+def _candidates(role: str, header: list[str]) -> list[str]:
+    for headings in _HEADINGS[role]:
+        if found := [cell for cell in header if re.sub(r"[\W_]", "", cell.casefold()) in headings.split()]:
+            return found
+    return []
+
+
+def _table(name: str, header: list[str], lines: list[tuple[int, list[str]]]) -> Table:
+    roles = {}
+    for role in _HEADINGS:
+        if len(found := _candidates(role, header)) > 1:
+            raise InputError(f"In {name}, {' and '.join(found)} could each be the {role} column. Name just one {role}.")
+        if found:
+            roles[role] = found[0]
+    limits.check_file_count(len(lines), name)
+    width = max(index for index, cell in enumerate(header, 1) if cell)
+    rows = []
+    for line, cells in lines:
+        if any(cells[width:]):
+            raise InputError(
+                f"{name}, line {line}, has more cells than the header. Give every column a heading, and put "
+                "quotation marks around any value that holds the separator."
+            )
+        if cells[:width] != header[:width]:  # Manifests that were joined repeat their header.
+            rows.append((line, dict(itertools.zip_longest(header[:width], cells[:width], fillvalue=""))))
+    for line, row in rows:
+        if any(re.search(r"[\r\n]", row[column]) for column in roles.values()):
+            raise InputError(f"{name} has a value that runs over several lines, to line {line}. Close its quotation.")
+    return Table(tuple(filter(None, header)), roles, rows)

@@ -1,0 +1,140 @@
+"""A video as the middle frame of each of its shots, following Avila et al.'s protocol."""
+
+import contextlib
+import functools
+import os
+import zlib
+from collections.abc import Iterator
+from itertools import pairwise
+from pathlib import Path
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+from scenedetect import FrameTimecode
+from scenedetect.detectors import AdaptiveDetector
+
+from bossa_core.datasets import limits
+from bossa_core.errors import InputError
+from bossa_core.storage import cache
+
+# FFmpeg would print a line for each damaged block. The scan names the file instead.
+os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
+
+_VERSION = 1
+_DETECTION_WIDTH = 128
+_SHORTEST_SHOT = 8  # Frames. Anything shorter is a flash.
+_SEEK_BEYOND = 60  # Frames. Decoding up to a nearer one is quicker than seeking.
+_UNDECODABLE = "the video cannot be decoded"
+
+
+class Shots(NamedTuple):
+    starts: list[int]  # Each shot's first frame, counted from 0.
+    checksums: list[int]  # One per frame.
+    declared_frames: int
+
+    @property
+    def middles(self) -> list[int]:
+        return [(start + end) // 2 for start, end in pairwise([*self.starts, len(self.checksums)])]
+
+
+class Video(NamedTuple):
+    key_frames: dict[int, bytes]  # JPEG files, by frame number.
+    width: int
+    height: int
+    ends_early: bool
+
+
+def find_shots(path: Path) -> Shots:
+    """Cuts are changes that stand out from those of the neighbouring frames, so fast motion is not taken for one."""
+    detector = AdaptiveDetector(min_scene_len=_SHORTEST_SHOT)
+    starts, checksums = [0], list[int]()
+    with _open(path) as capture:
+        declared_frames = int(capture.get(cv2.CAP_PROP_FRAME_COUNT))
+        while (frame := _next_frame(capture)) is not None:
+            small = _shrink(frame)
+            # Only frame numbers are used, so any rate will do.
+            cuts = detector.process_frame(FrameTimecode(len(checksums), fps=25.0), small)
+            starts += [cut.frame_num for cut in cuts]
+            checksums.append(zlib.crc32(small.data))
+    if not checksums:
+        raise InputError(_UNDECODABLE)
+    return Shots(starts, checksums, declared_frames)
+
+
+def cache_key_frames(path: Path, digest: str) -> Video:
+    video = _extract(path, digest)
+    for frame, content in video.key_frames.items():
+        cache.put_arrays(_cache_key(digest, frame), {"jpeg": np.frombuffer(content, np.uint8)})
+    return video
+
+
+def key_frame(path: Path, digest: str, frame: int) -> bytes:
+    """One key frame as a JPEG file, extracted again if the cache has lost it."""
+    if found := cache.get_arrays(_cache_key(digest, frame)):
+        return found["jpeg"].tobytes()
+    if (content := cache_key_frames(path, digest).key_frames.get(frame)) is None:
+        raise InputError(f"{path.name} no longer splits into the same shots. Clear the cache and load it again.")
+    return content
+
+
+def _cache_key(digest: str, frame: int) -> str:
+    return f"key-frame-{_VERSION}-{digest}-{frame}"
+
+
+# With a cache that cannot be written, each key frame would otherwise cost a pass over its whole video.
+@functools.lru_cache(maxsize=4)
+def _extract(path: Path, digest: str) -> Video:
+    shots = find_shots(path)
+    key_frames, (height, width) = {}, (0, 0)
+    for number, frame in _middle_frames(path, shots):
+        key_frames[number] = cv2.imencode(".jpg", frame, [cv2.IMWRITE_JPEG_QUALITY, 98])[1].tobytes()
+        height, width = frame.shape[:2]
+    # Some containers only estimate their length.
+    return Video(key_frames, width, height, ends_early=len(shots.checksums) < 0.9 * shots.declared_frames - 2)
+
+
+def _middle_frames(path: Path, shots: Shots) -> Iterator[tuple[int, np.ndarray]]:
+    """Seeking is quick but inexact in some containers, so each frame is checked; a miss means decoding in order."""
+    wanted = shots.middles
+    for may_seek in (True, False):
+        with _open(path) as capture:
+            position = 0
+            while wanted:
+                if may_seek and wanted[0] - position > _SEEK_BEYOND:
+                    capture.set(cv2.CAP_PROP_POS_FRAMES, wanted[0])
+                else:
+                    for _ in range(position, wanted[0]):
+                        capture.grab()
+                position, frame = wanted[0] + 1, _next_frame(capture)
+                if frame is None or (may_seek and zlib.crc32(_shrink(frame).data) != shots.checksums[wanted[0]]):
+                    break
+                yield wanted.pop(0), frame
+        if not wanted:
+            return
+    raise InputError(_UNDECODABLE)
+
+
+@contextlib.contextmanager
+def _open(path: Path) -> Iterator[cv2.VideoCapture]:
+    # Given a stream, FFmpeg never interprets the name, which may be in any encoding or look like a frame pattern.
+    with path.open("rb") as file:
+        capture = cv2.VideoCapture(file, cv2.CAP_FFMPEG, [])  # type: ignore[call-overload]
+        try:
+            if not capture.isOpened():
+                raise InputError(_UNDECODABLE)
+            limits.check_pixels(int(capture.get(cv2.CAP_PROP_FRAME_WIDTH)), int(capture.get(cv2.CAP_PROP_FRAME_HEIGHT)))
+            capture.set(cv2.CAP_PROP_ORIENTATION_AUTO, 1)
+            yield capture
+        finally:
+            capture.release()
+
+
+def _next_frame(capture: cv2.VideoCapture) -> np.ndarray | None:
+    found, frame = capture.read()
+    return frame if found else None
+
+
+def _shrink(frame: np.ndarray) -> np.ndarray:
+    height = max(1, round(_DETECTION_WIDTH * frame.shape[0] / frame.shape[1]))
+    return cv2.resize(frame, (_DETECTION_WIDTH, height), interpolation=cv2.INTER_LINEAR)
