@@ -1,9 +1,12 @@
 """What would make a dataset's scores misleading, in plain sentences. They name files and classes, never a group."""
 
+import itertools
+import re
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from typing import TypeVar
 
+from bossa_core.datasets.fingerprints import digest_of_patient
 from bossa_core.datasets.model import Dataset
 
 TINY_CLASS = 10
@@ -39,6 +42,19 @@ def find_cautions(dataset: Dataset) -> list[str]:
     if dataset.is_video and (stills := [image.name for image in dataset.images if image.frame is None]):
         cautions.append(f"Still images lie among the videos, and each counts as a video: {some_of(stills)}.")
     return list(dict.fromkeys(cautions))
+
+
+def mask_patients(warnings: Iterable[str], patients: Mapping[str, str]) -> tuple[str, ...]:
+    """Warnings travel with results, and a file's name may spell out its patient. `patients` holds digests by name."""
+    masked = []
+    for text in warnings:
+        for name in [name for name in patients if name in text]:
+            words = list(re.finditer(r"[^\W_]+", name))
+            for first, last in itertools.combinations_with_replacement(words, 2):
+                if digest_of_patient(spelled := name[first.start() : last.end()]) == patients[name]:
+                    text = text.replace(name, name.replace(spelled, "…"))
+        masked.append(text)
+    return tuple(masked)
 
 
 def _collect(pairs: Iterable[tuple[Key, Value]]) -> dict[Key, list[Value]]:

@@ -16,7 +16,6 @@ _REFUSALS = {
     "HEIC": "HEIC photographs cannot be read; export it as JPEG",
     "video": "it is a video, not a still image",
 }
-_WHITE_IS_ZERO = 0
 
 
 class Picture(NamedTuple):
@@ -78,27 +77,40 @@ def _decode_with_pillow(content: bytes, kind: str) -> Picture:
 
 
 def _decode_tiff(content: bytes) -> Picture:
-    import tifffile
+    from tifffile import PHOTOMETRIC, PLANARCONFIG, TiffFile
 
-    with tifffile.TiffFile(io.BytesIO(content)) as tiff:
+    with TiffFile(io.BytesIO(content)) as tiff:
         page = tiff.pages.first
         pages = sum(not other.aspage().is_reduced for other in tiff.pages)
-    limits.check_pixels(page.imagewidth, page.imagelength)
-    if any(start + size > len(content) for start, size in zip(page.dataoffsets, page.databytecounts, strict=True)):
-        raise EOFError
-    if page.dtype in (np.uint8, np.bool_):
-        return Picture(_decode_with_pillow(content, "TIFF").pixels, pages)
-    pixels = _decode_deep(content)  # OpenCV applies a TIFF's orientation itself.
-    return Picture(255 - pixels if page.photometric == _WHITE_IS_ZERO else pixels, pages)
+        limits.check_pixels(page.imagewidth, page.imagelength)
+        if any(start + size > len(content) for start, size in zip(page.dataoffsets, page.databytecounts, strict=True)):
+            raise EOFError
+        is_grey = page.photometric in (PHOTOMETRIC.MINISWHITE, PHOTOMETRIC.MINISBLACK)
+        if page.dtype in (np.uint8, np.bool_) or not (is_grey or page.photometric == PHOTOMETRIC.RGB):
+            return Picture(_decode_with_pillow(content, "TIFF").pixels, pages)
+        in_planes = page.samplesperpixel > 1 and page.planarconfig == PLANARCONFIG.SEPARATE
+        # OpenCV knows more compressions, but it scrambles deep planes and cannot read half floats.
+        if in_planes or page.dtype == np.float16:
+            values = np.moveaxis(page.asarray(), 0, -1) if in_planes else page.asarray()
+            pixels = _flatten_deep(values[..., 0] if is_grey and values.ndim == 3 else values)
+            pixels = turn_upright(pixels, page.tags.valueof(formats.ORIENTATION_TAG, 1))
+        else:
+            pixels = _decode_deep(content)  # OpenCV applies a TIFF's orientation itself.
+    return Picture(255 - pixels if page.photometric == PHOTOMETRIC.MINISWHITE else pixels, pages)
 
 
 def _decode_deep(content: bytes) -> np.ndarray:
     values = cv2.imdecode(np.frombuffer(content, np.uint8), cv2.IMREAD_UNCHANGED)
     if values is None:
         raise EOFError
+    return _flatten_deep(values if values.ndim == 2 else values[..., [2, 1, 0, 3][: values.shape[2]]])
+
+
+def _flatten_deep(values: np.ndarray) -> np.ndarray:
+    """Grey, RGB or RGBA of any depth, as opaque 8-bit pixels."""
     if values.ndim == 2:
         return to_eight_bits(values)
-    colours = to_eight_bits(values[..., 2::-1])
+    colours = np.ascontiguousarray(to_eight_bits(values[..., :3]))
     return _over_white(colours, to_eight_bits(values[..., 3])) if values.shape[2] == 4 else colours
 
 

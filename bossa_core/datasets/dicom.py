@@ -11,6 +11,9 @@ from bossa_core.datasets import limits
 from bossa_core.datasets.contrast import stretch, to_eight_bits
 from bossa_core.errors import InputError
 
+# pydicom would quote malformed values, a patient's among them, in warnings of its own.
+pydicom.config.settings.reading_validation_mode = pydicom.config.IGNORE
+
 
 def decode_dicom(content: bytes) -> tuple[np.ndarray, int, str]:
     """The first frame at 8 bits, the number of frames, and the patient id."""

@@ -18,6 +18,11 @@ def digest_of_file(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
+def digest_of_patient(patient_id: str) -> str:
+    """Tells patients apart without storing who they are."""
+    return patient_id and digest_of(patient_id.encode(errors="replace"))[:20]
+
+
 def stamp_of(status: os.stat_result) -> str:
     """Changes with any edit; the change time catches copies that keep size and date. Empty if it cannot be trusted."""
     if abs(time.time_ns() - status.st_ctime_ns) < _SETTLING_NANOSECONDS:

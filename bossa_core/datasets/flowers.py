@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from bossa_core.datasets import downloads
-from bossa_core.datasets.housekeeping import generated_folder
+from bossa_core.datasets.housekeeping import generated_folder, is_generated
 from bossa_core.datasets.listing import Entry
 from bossa_core.datasets.model import Part, Progress
 from bossa_core.storage import cache
@@ -24,7 +24,7 @@ def list_flowers(record: dict[str, Any], progress: Progress) -> list[Entry]:
     names = [f"{label}/image_{number:04}.jpg" for number, label in enumerate(labels, 1)]
     folder = generated_folder() / version
     paths = [folder / name for name in names]
-    missing = {f"jpg/{path.name}": path for path in paths if not path.exists()}
+    missing = {f"jpg/{path.name}": path for path in paths if not is_generated(path)}
     parts = cache.get_json(version)  # Spares importing SciPy on every load.
     if missing or parts is None:
         downloads.verify(_NAME, record)

@@ -16,6 +16,14 @@ def generated_folder() -> Path:
     return folder
 
 
+def is_generated(path: Path) -> bool:
+    """A power cut can leave a file that was just written empty."""
+    try:
+        return path.stat().st_size > 0
+    except OSError:
+        return False
+
+
 def cache_size() -> int:
     """Bytes on disk."""
     size = cache.size()

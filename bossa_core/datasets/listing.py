@@ -15,6 +15,7 @@ class Entry:
     label: str
     parts: tuple[Part, ...] = ()  # One per given split.
     group: str = ""  # The source's own idea of a group. It may be a patient id, so it never leaves this package.
+    patient: str = ""  # Where the source names one. It is masked in warnings.
     cells: Mapping[str, str] | None = None  # A manifest's row, by column.
 
 

@@ -6,7 +6,8 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from bossa_core.datasets import grouping
-from bossa_core.datasets.cautions import counted, find_cautions, some_of
+from bossa_core.datasets.cautions import counted, find_cautions, mask_patients, some_of
+from bossa_core.datasets.fingerprints import digest_of_patient
 from bossa_core.datasets.listing import Entry, Listing, clean_name
 from bossa_core.datasets.model import Dataset, Image, Part, Progress, Skipped, no_progress
 from bossa_core.datasets.scanning import Scan, scan_file, scan_files
@@ -45,7 +46,12 @@ def load_dataset(spec: DatasetSpec, progress: Progress = no_progress) -> Dataset
         all_classes=tuple(sorted({entry.label for entry in listing.entries})),
         columns=listing.columns,
     )
-    return dataclasses.replace(dataset, warnings=(*listing.warnings, *find_cautions(dataset)))
+    patients = {
+        entry.name: scan.patient or digest_of_patient(entry.patient)
+        for entry, scan in zip(entries, scans, strict=True)
+        if scan.patient or entry.patient
+    }
+    return dataclasses.replace(dataset, warnings=mask_patients([*listing.warnings, *find_cautions(dataset)], patients))
 
 
 def load_files(paths: Iterable[str | Path]) -> tuple[tuple[Image, ...], tuple[Skipped, ...]]:
@@ -100,7 +106,7 @@ def _groups(listing: Listing, entries: list[Entry], scans: list[Scan], rule: str
         key_lists = [own_keys, patients]
     elif rule == "none":
         key_lists = []
-        if listing.is_mura or any(patients):
+        if any(patients) or any(entry.patient for entry in entries):
             listing.warnings.append(
                 "Splitting by image mixes patients: one patient's images can lie on both sides, which flatters scores."
             )

@@ -3,6 +3,7 @@
 import functools
 import os
 import posixpath
+import re
 from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
@@ -17,6 +18,7 @@ from bossa_core.errors import InputError
 
 # Finds the file that a tidied path cell means, or raises LookupError with the reason.
 Locate = Callable[[str], Path]
+_PATIENT = re.compile(r"(patient|subject|participant)[\W_]*(id)?", re.IGNORECASE)
 _NOT_FOUND = "the file does not exist (paths count from the manifest's folder)"
 
 
@@ -27,13 +29,15 @@ def list_manifest(path: Path, name: str, locate: Locate) -> Listing:
     listing = Listing(Path(name).stem, [], columns=table.columns)
     cells = [_tidy(row[table.roles["path"]]) for _, row in table.rows]
     names = _names(cells, path.parent)
+    patient_column = next((column for column in table.columns if _PATIENT.fullmatch(column)), None)
     for (line, row), cell, file_name, parts in zip(table.rows, cells, names, _parts(table, name, listing), strict=True):
         label = clean_name(row[table.roles["label"]])
         try:
             if not cell or not label:
                 raise LookupError(f"line {line} of {name} has no {'label' if cell else 'path'}")
             group = row[table.roles["group"]] if "group" in table.roles else ""
-            listing.entries.append(Entry(file_name, locate(cell), label, parts, group, row))
+            patient = row[patient_column] if patient_column else ""
+            listing.entries.append(Entry(file_name, locate(cell), label, parts, group, patient, row))
         except LookupError as problem:
             listing.skipped.append(Skipped(file_name or name, str(problem)))
     _settle_repeats(listing)
@@ -64,7 +68,7 @@ def in_archive(tree: Tree, manifest: str) -> Locate:
 
     def locate(cell: str) -> Path:
         name = posixpath.normpath(posixpath.join(posixpath.dirname(manifest), clean_name(cell)))
-        if is_outside(name) or is_outside(cell.replace("..", "")):
+        if is_outside(name):
             raise LookupError("its path leads outside the archive")
         return tree.files.get(name) or _only(folded, name)
 

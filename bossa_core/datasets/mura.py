@@ -25,6 +25,7 @@ def list_mura(name: str, media: Tree) -> Listing | None:
             label=match["body_part"].lower(),
             parts=(_PARTS.get((match["part"] or "").lower(), "unused"),),
             group=match["patient"].lower(),
+            patient=match["patient"],
         )
         for file, match in matches.items()
     ]

@@ -2,6 +2,7 @@
 
 import functools
 import re
+import unicodedata
 
 from bossa_core.datasets.model import Part
 
@@ -18,7 +19,7 @@ _FILLER = re.compile(r"dataset|data|set|split|images?|imgs?|videos?|files|folder
 @functools.lru_cache(maxsize=1024)
 def part_named(name: str) -> Part | None:
     """The part that `Training`, `test_set`, `val2017` and the like stand for."""
-    return _PART_OF.get(_FILLER.sub("", name.casefold()))
+    return _PART_OF.get(_FILLER.sub("", unicodedata.normalize("NFKC", name).casefold()))
 
 
 def is_filler(name: str) -> bool:

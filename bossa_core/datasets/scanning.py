@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from bossa_core.datasets import formats, limits
 from bossa_core.datasets.decoding import decode_picture
-from bossa_core.datasets.fingerprints import digest_of, digest_of_file, stamp_of
+from bossa_core.datasets.fingerprints import digest_of, digest_of_file, digest_of_patient, stamp_of
 from bossa_core.datasets.model import Image, Progress
 from bossa_core.errors import InputError
 from bossa_core.storage import cache
@@ -94,7 +94,7 @@ def _examine(path: Path) -> Scan:
         return Scan(stamp, digest_of(content), *header.upright_size)
     picture = decode_picture(content)
     height, width = picture.pixels.shape[:2]
-    patient = picture.patient and content_id("patient", picture.patient)
+    patient = digest_of_patient(picture.patient)
     return Scan(stamp, digest_of(content), width, height, patient=patient, partly_used=picture.pages > 1)
 
 

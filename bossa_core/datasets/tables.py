@@ -7,7 +7,7 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-import charset_normalizer
+from charset_normalizer import from_bytes
 
 from bossa_core.datasets import limits
 from bossa_core.errors import InputError
@@ -53,10 +53,11 @@ class Table(NamedTuple):
 def read_table(path: Path, name: str) -> Table:
     """Every cell stays text, so `01` and `NA` are labels like any other."""
     limits.check_bytes(path.stat().st_size, limits.MAX_MANIFEST_BYTES, name)
-    text = str(charset_normalizer.from_bytes(path.read_bytes(), cp_isolation=_ENCODINGS, threshold=10).best() or "")
+    # The one-byte sample turns off guessing by language, so the first encoding that fits the whole file is taken.
+    text = str(from_bytes(path.read_bytes(), steps=1, chunk_size=1, cp_isolation=_ENCODINGS).best() or "")
     for delimiter in _DELIMITERS:
         reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
-        lines = ((reader.line_num, cells) for row in reader if any(cells := [cell.strip() for cell in row]))
+        lines = ((reader.line_num, cells) for row in reader if any(cells := [_trim(cell) for cell in row]))
         try:
             for _, header in itertools.islice(lines, _HEADER_WITHIN):
                 if _candidates("path", header) and _candidates("label", header):
@@ -67,6 +68,11 @@ def read_table(path: Path, name: str) -> Table:
         f"{name} has no header row with a path column and a label column. "
         "Begin it with the line: path,label (split and group are optional)."
     )
+
+
+def _trim(cell: str) -> str:
+    """Without what nobody can see: spaces, NULs of fixed-width exports, zero-width spaces, a second file's BOM."""
+    return cell.strip().strip("\0\u200b\ufeff").strip()
 
 
 def _candidates(role: str, header: list[str]) -> list[str]:
@@ -96,5 +102,5 @@ def _table(name: str, header: list[str], lines: list[tuple[int, list[str]]]) -> 
             rows.append((line, dict(itertools.zip_longest(header[:width], cells[:width], fillvalue=""))))
     for line, row in rows:
         if any(re.search(r"[\r\n]", row[column]) for column in roles.values()):
-            raise InputError(f"{name} has a value that runs over several lines, to line {line}. Close its quotation.")
+            raise InputError(f"{name}, line {line}, ends a value with a line break or an open quotation mark in it.")
     return Table(tuple(filter(None, header)), roles, rows)

@@ -8,7 +8,7 @@ from typing import Any
 import cv2
 import numpy as np
 
-from bossa_core.datasets.housekeeping import generated_folder
+from bossa_core.datasets.housekeeping import generated_folder, is_generated
 from bossa_core.datasets.listing import Entry
 from bossa_core.datasets.model import Progress
 from bossa_core.errors import InputError
@@ -34,7 +34,7 @@ def list_tiles(record: dict[str, Any], progress: Progress) -> list[Entry]:
         ]
         for label in photographs
     }
-    if missing := [label for label in photographs if not all(entry.path.exists() for entry in entries[label])]:
+    if missing := [label for label in photographs if not all(is_generated(entry.path) for entry in entries[label])]:
         progress("Making the tiles", 0, len(missing))
         parallel_map(lambda label: _write_views(photographs[label], entries[label]), missing)
         progress("Making the tiles", len(missing), len(missing))

@@ -1,0 +1,162 @@
+import functools
+import hashlib
+import http.server
+import io
+import socket
+import subprocess
+import sys
+import tarfile
+import threading
+from collections import Counter
+
+import numpy as np
+import pytest
+from scipy.io import savemat
+
+from bossa_core.datasets import catalogue, housekeeping, tiles
+from bossa_core.datasets.downloads import download_folder
+from bossa_core.datasets.loading import load_dataset
+from bossa_core.datasets.pixels import read_pixels
+from bossa_core.datasets.spec import DatasetSpec
+from bossa_core.errors import Cancelled, InputError
+from tests.datasets.samples import encoded, load, picture, write_files
+
+COUNT = 17 * 3
+
+
+def test_tiles_has_twelve_classes_of_four_regions():
+    dataset = load("tiles")
+    assert Counter(image.label for image in dataset.images) == dict.fromkeys(dataset.classes, 32)
+    assert Counter(dataset.groups) == dict.fromkeys(range(48), 8)
+    assert {(image.width, image.height) for image in dataset.images} == {(192, 192)}
+    assert (dataset.skipped, dataset.warnings) == ((), ())
+    assert all(label in dataset.credit for label in dataset.classes)
+
+
+def test_a_view_shows_no_pixel_of_another_quadrant():
+    photograph = picture(width=451, height=300)
+    edited = 255 - photograph
+    edited[:150, 226:] = photograph[:150, 226:]
+    unchanged = [
+        np.array_equal(*pair) for pair in zip(*(tiles.make_views(p, 0) for p in (photograph, edited)), strict=True)
+    ]
+    assert unchanged == [False] * 8 + [True] * 8 + [False] * 16
+
+
+def test_tiles_are_made_again_the_same_even_by_two_processes_at_once():
+    first = load("tiles")
+    housekeeping.clear_cache()
+    assert read_pixels(first.images[0], colour=True, max_side=192).shape == (192, 192, 3)
+    housekeeping.clear_cache()
+    script = "from bossa_core.datasets.loading import *; assert len(load_dataset(DatasetSpec()).images) == 384"
+    rivals = [subprocess.Popen([sys.executable, "-c", script]) for _ in range(2)]
+    assert [rival.wait() for rival in rivals] == [0, 0]
+    first.images[5].path.write_bytes(b"")
+    assert load("tiles") == first
+
+
+@pytest.fixture
+def published(tmp_path):
+    """A small Flowers 17 in the publisher's form. Image n is n pixels wide, and the parts rotate between splits."""
+    members = {f"jpg/image_{n:04}.jpg": encoded(picture(n, width=n), "JPEG") for n in range(COUNT, 0, -1)}
+    with tarfile.open(tmp_path / "17flowers.tgz", "w:gz") as archive:
+        for name, content in {"jpg/files.txt": b"list", **members}.items():
+            member = tarfile.TarInfo(name)
+            member.size = len(content)
+            archive.addfile(member, io.BytesIO(content))
+    rows = {
+        f"{prefix}{split + 1}": np.arange(1 + (offset + split) % 3, COUNT + 1, 3, dtype=np.uint16)[None]
+        for offset, prefix in enumerate(["trn", "val", "tst"])
+        for split in range(3)
+    }
+    savemat(tmp_path / "datasplits.mat", rows)
+    return {name: (tmp_path / name).read_bytes() for name in ("17flowers.tgz", "datasplits.mat")}
+
+
+@pytest.fixture
+def server(tmp_path, published, monkeypatch):
+    """Serves `published` on the loopback interface, and points the catalogue at it."""
+    handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=tmp_path)
+    with http.server.HTTPServer(("127.0.0.1", 0), handler) as running:
+        threading.Thread(target=running.serve_forever, args=(0.01,), daemon=True).start()
+        files = [
+            {"name": name, "bytes": len(content), "sha256": hashlib.sha256(content).hexdigest()}
+            for name, content in published.items()
+        ]
+        changes = {"url": f"http://127.0.0.1:{running.server_port}/", "files": files, "images_per_class": 3}
+        monkeypatch.setitem(catalogue.records(), "flowers17", catalogue.records()["flowers17"] | changes)
+        monkeypatch.setenv("no_proxy", "127.0.0.1")
+        yield running
+        running.shutdown()
+
+
+@pytest.fixture
+def offline(server):
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        port = closed.getsockname()[1]
+    catalogue.records()["flowers17"]["url"] = f"http://127.0.0.1:{port}/"
+
+
+def readiness():
+    return {entry.name: entry.is_ready for entry in catalogue.entries()}
+
+
+def test_the_catalogue_says_what_would_be_downloaded():
+    assert [(entry.name, entry.download_bytes // 10**6) for entry in catalogue.entries()] == [
+        ("tiles", 0),
+        ("flowers17", 60),
+    ]
+    assert readiness() == {"tiles": True, "flowers17": False}
+
+
+def test_flowers_is_downloaded_once_with_its_three_splits(server, published, tmp_path):
+    reports = []
+    dataset = load_dataset(DatasetSpec(source="flowers17"), lambda *report: reports.append(report))
+    size = len(published["17flowers.tgz"])
+    assert ("Downloading 17flowers.tgz", size, size) in reports
+    by_number = {image.width: index for index, image in enumerate(dataset.images)}
+    assert [dataset.images[by_number[n]].label for n in (1, 3, 4, COUNT)] == [
+        "Daffodil",
+        "Daffodil",
+        "Snowdrop",
+        "Pansy",
+    ]
+    assert [split[by_number[1]] for split in dataset.splits] == ["train", "test", "val"]
+    assert [Counter(split) for split in dataset.splits] == [{"train": 17, "val": 17, "test": 17}] * 3
+    (tmp_path / "17flowers.tgz").unlink()
+    housekeeping.clear_cache()
+    assert readiness()["flowers17"]
+    assert load("flowers17") == dataset
+
+
+def test_a_wrong_download_is_refused_and_not_kept(server, tmp_path):
+    (tmp_path / "17flowers.tgz").write_bytes(b"<html>Please log in</html>")
+    with pytest.raises(InputError, match="wrong checksum"):
+        load("flowers17")
+    (tmp_path / "17flowers.tgz").unlink()
+    with pytest.raises(InputError, match="answered 404"):
+        load("flowers17")
+    assert not list(download_folder("flowers17").iterdir())
+
+
+def test_a_cancelled_download_leaves_nothing(server):
+    def cancel(stage, done, total):
+        if done:
+            raise Cancelled
+
+    with pytest.raises(Cancelled):
+        load_dataset(DatasetSpec(source="flowers17"), cancel)
+    assert not list(download_folder("flowers17").iterdir())
+
+
+def test_offline_the_message_says_where_to_put_the_files_and_that_works(offline, published):
+    folder = download_folder("flowers17")
+    with pytest.raises(InputError, match=r"offline.*17flowers\.tgz and datasplits\.mat") as refusal:
+        load("flowers17")
+    assert str(folder) in str(refusal.value)
+    write_files(folder, published | {"datasplits.mat": b"wrong"})
+    with pytest.raises(InputError, match=r"datasplits\.mat has the wrong checksum"):
+        load("flowers17")
+    write_files(folder, published)
+    assert len(load("flowers17").images) == COUNT

@@ -1,0 +1,277 @@
+import io
+import os
+import struct
+import time
+import zlib
+
+import cv2
+import numpy as np
+import pydicom
+import pytest
+import tifffile
+from hypothesis import given
+from hypothesis import strategies as st
+from PIL import Image, ImageOps
+
+from bossa_core.datasets.loading import load_files
+from bossa_core.datasets.pixels import bounded_size, decode, read_pixels, thumbnail
+from bossa_core.errors import InputError
+from tests.datasets.samples import dicom, encoded, mean_error, picture, write_files
+
+RGB = picture()
+GREY = cv2.cvtColor(RGB, cv2.COLOR_RGB2GRAY)
+TWELVE_BITS = (GREY * (4095 / 255)).round().astype(np.uint16)
+
+
+def tiff(values, **options):
+    buffer = io.BytesIO()
+    tifffile.imwrite(buffer, values, **options)
+    return buffer.getvalue()
+
+
+def opencv(suffix, values):
+    return cv2.imencode(suffix, values)[1].tobytes()
+
+
+def rewritten(content, *, compression=None):
+    """A DICOM file either compressed, or as old scanners wrote it, with no preamble and no header."""
+    dataset, buffer = pydicom.dcmread(io.BytesIO(content)), io.BytesIO()
+    if compression:
+        dataset.compress(compression)
+        dataset.save_as(buffer)
+    else:
+        pydicom.Dataset({element.tag: element for element in dataset}).save_as(buffer, implicit_vr=True)
+    return buffer.getvalue()
+
+
+def with_chunk(png, kind, body):
+    return png[:33] + struct.pack(">I", len(body)) + kind + body + struct.pack(">I", zlib.crc32(kind + body)) + png[33:]
+
+
+def pixels_of(content, colour=True, max_side=1280):
+    return decode(content, "picture", colour=colour, max_side=max_side)
+
+
+COLOUR_FORMS = {
+    "png": encoded(RGB),
+    "png with gamma": with_chunk(encoded(RGB), b"gAMA", struct.pack(">I", 45455)),
+    "png with alpha": encoded(Image.fromarray(RGB).convert("RGBA")),
+    "png 16-bit": opencv(".png", RGB[..., ::-1].astype(np.uint16) * 257),
+    "png 16-bit with alpha": opencv(".png", cv2.cvtColor(RGB.astype(np.uint16) * 257, cv2.COLOR_RGB2BGRA)),
+    "png 12-bit": opencv(".png", (RGB[..., ::-1] * (4095 / 255)).round().astype(np.uint16)),
+    "bmp": encoded(RGB, "BMP"),
+    "ppm": encoded(RGB, "PPM"),
+    "webp lossless": encoded(RGB, "WEBP", lossless=True),
+    "tiff lzw": encoded(RGB, "TIFF", compression="tiff_lzw"),
+    "tiff cmyk": encoded(Image.fromarray(RGB).convert("CMYK"), "TIFF"),
+    "tiff planar": tiff(RGB.transpose(2, 0, 1), photometric="rgb", planarconfig="separate"),
+    "tiff 16-bit": tiff(RGB.astype(np.uint16) * 257),
+    "tiff 16-bit lzw": opencv(".tif", RGB[..., ::-1].astype(np.uint16) * 257),
+    "tiff 16-bit planar": tiff(RGB.transpose(2, 0, 1).astype(np.uint16) * 257, photometric="rgb", planarconfig=2),
+    "tiff float": tiff(RGB.astype(np.float32) / 255, photometric="rgb"),
+    "dicom": dicom(RGB, "RGB", 8),
+}
+GREY_FORMS = {
+    "png": encoded(GREY),
+    "png palette": encoded(Image.fromarray(GREY).convert("P")),
+    "png with alpha": encoded(Image.fromarray(GREY).convert("LA")),
+    "png 16-bit": encoded(GREY.astype(np.uint16) * 257),
+    "png 12-bit": encoded(TWELVE_BITS),
+    "png 8 bits in 16": encoded(GREY.astype(np.uint16)),
+    "gif": encoded(GREY, "GIF"),
+    "pgm 16-bit": opencv(".pgm", GREY.astype(np.uint16) * 257),
+    "tiff white is zero": tiff(255 - GREY, photometric="miniswhite"),
+    "tiff 16-bit white is zero": tiff((255 - GREY).astype(np.uint16) * 257, photometric="miniswhite"),
+    "tiff 16-bit big-endian": tiff(GREY.astype(np.uint16) * 257, byteorder=">"),
+    "tiff 12-bit tiled": tiff(TWELVE_BITS, tile=(16, 16), compression="zlib", bigtiff=True),
+    "tiff signed": tiff(TWELVE_BITS.astype(np.int16) - 1024),
+    "tiff 32-bit": tiff(GREY.astype(np.uint32) * 0x01010101),
+    "tiff half float": tiff((GREY / 255).astype(np.float16)),
+    "tiff float": tiff(GREY.astype(np.float32) / 255),
+    "tiff float to 255": tiff(GREY.astype(np.float32)),
+    "tiff double": tiff(GREY / 100 - 1),
+    "dicom 8-bit": dicom(GREY, bits=8),
+    "dicom 12-bit": dicom(TWELVE_BITS, bits=12),
+    "dicom monochrome1": dicom(4095 - TWELVE_BITS, "MONOCHROME1", 12),
+    "dicom signed": dicom(TWELVE_BITS.astype(np.int16) - 1024),
+    "dicom negative slope": dicom(4095 - TWELVE_BITS, RescaleSlope=-1, RescaleIntercept=4095),
+    "dicom rescale and window": dicom(
+        GREY.astype(np.uint16) * 2 + 900,
+        RescaleSlope=0.5,
+        RescaleIntercept=-1000,
+        WindowCenter=[-422, 0],
+        WindowWidth=[256, 9000],
+    ),
+    "dicom empty window": dicom(TWELVE_BITS, WindowCenter="", WindowWidth=""),
+    "dicom rle": rewritten(dicom(TWELVE_BITS, bits=12), compression=pydicom.uid.RLELossless),
+    "dicom without preamble": rewritten(dicom(TWELVE_BITS, bits=12)),
+}
+LOSSY_FORMS = {
+    "jpeg": encoded(RGB, "JPEG", quality=95),
+    "jpeg progressive": encoded(RGB, "JPEG", quality=95, progressive=True),
+    "jpeg cmyk": encoded(Image.fromarray(RGB).convert("CMYK"), "JPEG", quality=95),
+    "jpeg with a trailer": encoded(RGB, "JPEG", quality=95) + b"motion photo" * 50,
+    "webp": encoded(RGB, "WEBP", quality=95),
+    "avif": encoded(RGB, "AVIF", quality=95),
+    "png palette": encoded(Image.fromarray(RGB).quantize()),
+}
+ALL_FORMS = [*COLOUR_FORMS.values(), *GREY_FORMS.values(), *LOSSY_FORMS.values()]
+
+
+@pytest.mark.parametrize("form", COLOUR_FORMS)
+def test_colour_forms_decode_to_the_same_pixels(form):
+    np.testing.assert_array_equal(pixels_of(COLOUR_FORMS[form]), RGB)
+    np.testing.assert_array_equal(pixels_of(COLOUR_FORMS[form], colour=False), GREY)
+
+
+@pytest.mark.parametrize("form", GREY_FORMS)
+def test_grey_forms_decode_to_the_same_pixels(form):
+    np.testing.assert_array_equal(pixels_of(GREY_FORMS[form], colour=False), GREY)
+    np.testing.assert_array_equal(pixels_of(GREY_FORMS[form]), np.dstack([GREY] * 3))
+
+
+@pytest.mark.parametrize("form", LOSSY_FORMS)
+def test_lossy_forms_decode_to_nearly_the_same_pixels(form):
+    assert mean_error(pixels_of(LOSSY_FORMS[form]), RGB) < 6
+    assert mean_error(pixels_of(LOSSY_FORMS[form], colour=False), GREY) < 4
+
+
+def test_every_form_is_told_by_content_and_scanned_at_its_size(tmp_path):
+    write_files(tmp_path, {f"{number}.jpg": content for number, content in enumerate(ALL_FORMS)})
+    images, skipped = load_files(tmp_path.iterdir())
+    assert not skipped
+    assert [(image.width, image.height) for image in images] == [(64, 48)] * len(ALL_FORMS)
+
+
+@pytest.mark.parametrize("orientation", range(1, 9))
+@pytest.mark.parametrize("kind", ["JPEG", "PNG", "TIFF", "WEBP", "16-bit PNG", "16-bit TIFF"])
+def test_orientation_is_applied_once(tmp_path, kind, orientation):
+    stored = Image.fromarray(GREY)
+    stored.getexif()[274] = orientation
+    expected = np.asarray(ImageOps.exif_transpose(stored))
+    values = TWELVE_BITS if kind.startswith("16") else GREY
+    write_files(tmp_path, {"turned": encoded(values, kind.split()[-1], exif=stored.getexif())})
+    [image], _ = load_files([tmp_path / "turned"])
+    assert (image.height, image.width) == expected.shape
+    assert mean_error(read_pixels(image, colour=False, max_side=1280), expected) < 3
+
+
+def test_transparent_pixels_are_white_whatever_lies_under_them():
+    layers = np.dstack([RGB, np.tile(np.linspace(0, 255, 64).astype(np.uint8), (48, 1))])
+    expected = Image.alpha_composite(Image.new("RGBA", (64, 48), "white"), Image.fromarray(layers))
+    assert mean_error(pixels_of(encoded(layers)), np.asarray(expected)[..., :3]) < 0.1
+    assert (pixels_of(encoded(GREY, transparency=0), colour=False)[GREY == 0] == 255).all()
+
+
+def test_a_dim_picture_is_the_same_at_8_and_16_bits():
+    dim = GREY // 3 + 40
+    np.testing.assert_array_equal(pixels_of(encoded(dim.astype(np.uint16) * 257), colour=False), dim)
+
+
+@pytest.mark.parametrize("flaw", ["offset", "hot pixel", "nan", "tiny floats"])
+def test_contrast_survives_awkward_ranges(flaw):
+    values = {
+        "offset": GREY.astype(np.uint16) * 2 + 30_000,
+        "hot pixel": TWELVE_BITS.copy(),
+        "nan": GREY.astype(np.float32),
+        "tiny floats": GREY.astype(np.float32) * 1e-9,
+    }[flaw]
+    values[5, 5] = {"hot pixel": 65_535, "nan": np.nan}.get(flaw, values[5, 5])
+    assert mean_error(pixels_of(tiff(values), colour=False), GREY) < 3
+
+
+@pytest.mark.parametrize("function", ["LINEAR", "LINEAR_EXACT", "SIGMOID"])
+def test_dicom_windows_agree_with_pydicom(function):
+    content = dicom(TWELVE_BITS, bits=12, WindowCenter=1500, WindowWidth=1200, VOILUTFunction=function)
+    expected = pydicom.pixels.apply_windowing(TWELVE_BITS, pydicom.dcmread(io.BytesIO(content))) * 255 / 4095
+    assert np.abs(pixels_of(content, colour=False) - expected).max() < 0.51
+
+
+def test_a_dicom_lookup_table_is_applied():
+    table = pydicom.Dataset()
+    table.add_new("LUTDescriptor", "US", [256, 0, 16])
+    table.add_new("LUTData", "US", [(255 - level) * 257 for level in range(256)])
+    content = dicom(255 - GREY.astype(np.uint16), VOILUTSequence=[table])
+    np.testing.assert_array_equal(pixels_of(content, colour=False), GREY)
+
+
+@pytest.mark.parametrize("colour", [False, True])
+@pytest.mark.parametrize("max_side", [100, 300, 600, 1001])
+def test_large_images_are_bounded(colour, max_side):
+    large = picture(width=1001, height=703)
+    expected = cv2.resize(large, bounded_size(1001, 703, max_side), interpolation=cv2.INTER_AREA)
+    for content in (encoded(large, "JPEG", quality=95), encoded(large, "BMP")):
+        pixels = pixels_of(content, colour, max_side)
+        assert pixels.flags.c_contiguous
+        assert max(pixels.shape) == max_side
+        assert mean_error(pixels, expected if colour else cv2.cvtColor(expected, cv2.COLOR_RGB2GRAY)) < 1.5
+
+
+def test_bounding_never_enlarges_and_never_reaches_zero():
+    assert bounded_size(1280, 720, 1280) == (1280, 720)
+    assert bounded_size(3000, 4000, 1280) == (960, 1280)
+    assert bounded_size(9000, 1, 100) == (100, 1)
+
+
+@given(st.sampled_from(ALL_FORMS), st.floats(0.01, 0.7))
+def test_a_cut_off_file_is_skipped(tmp_path, content, share):
+    write_files(tmp_path, {"cut.jpg": content[: int(share * len(content))]})
+    images, skipped = load_files([tmp_path / "cut.jpg"])
+    assert (len(images), len(skipped)) == (0, 1)
+
+
+@pytest.mark.parametrize(
+    ("content", "reason"),
+    [
+        (b"", "empty"),
+        (b"<html>Not found</html>", "not an image"),
+        (b"\0\0\0\x18ftypheic" + bytes(40), "HEIC"),
+        (LOSSY_FORMS["jpeg"][:-400] + bytes(4000), "cut off"),
+        (COLOUR_FORMS["png"][:200] + b"flipped" + COLOUR_FORMS["png"][207:], "damaged"),
+        (encoded(Image.new("1", (13_000, 13_000))), "160 megapixels"),
+    ],
+    ids=["empty", "html", "heic", "padded", "damaged", "huge"],
+)
+def test_unusable_files_are_named_with_the_cause(tmp_path, content, reason):
+    write_files(tmp_path, {"bad.jpg": content})
+    _, [skipped] = load_files([tmp_path / "bad.jpg"])
+    assert reason in skipped.reason
+    with pytest.raises(InputError, match=f"bad.jpg.*{reason}"):
+        decode(content, "bad.jpg", colour=False, max_side=100)
+
+
+def test_a_thumbnail_inside_a_cut_off_jpeg_does_not_pass_for_its_end(tmp_path):
+    content = encoded(RGB, "JPEG", quality=95, comment=encoded(GREY[:8, :8], "JPEG"))
+    write_files(tmp_path, {"cut.jpg": content[:-300]})
+    assert "cut off" in load_files([tmp_path / "cut.jpg"])[1][0].reason
+
+
+def test_a_file_that_changed_or_vanished_is_named(tmp_path):
+    path = write_files(tmp_path, {"фото.bmp": encoded(RGB, "BMP")}) / "фото.bmp"
+    time.sleep(0.05)  # Until the scan trusts the file's times.
+    [image], _ = load_files([path])
+    before = path.stat()
+    os.utime(path)
+    np.testing.assert_array_equal(read_pixels(image, colour=True, max_side=64), RGB)
+    path.write_bytes(encoded(255 - RGB, "BMP"))
+    os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns - 10**9 * (os.name == "nt")))
+    with pytest.raises(InputError, match=r"фото\.bmp has changed"):
+        read_pixels(image, colour=True, max_side=64)
+    path.unlink()
+    with pytest.raises(InputError, match=r"фото\.bmp any more"):
+        read_pixels(image, colour=True, max_side=64)
+
+
+def test_a_thumbnail_keeps_shape_and_colours(tmp_path):
+    [image], _ = load_files([write_files(tmp_path, {"a.png": encoded(picture(width=640, height=480))}) / "a.png"])
+    assert mean_error(np.asarray(Image.open(io.BytesIO(thumbnail(image, 64)))), RGB) < 5
+
+
+def test_loose_files_keep_their_names_and_order(tmp_path, monkeypatch):
+    monkeypatch.chdir(write_files(tmp_path, {"b.png": encoded(RGB), "a.png": encoded(GREY)}))
+    images, skipped = load_files(["./b.png", "gone.png", "a.png", "."])
+    assert [image.name for image in images] == ["./b.png", "a.png"]
+    assert [(file.path, file.reason) for file in skipped] == [
+        ("gone.png", "the file does not exist"),
+        (".", "it is not a file"),
+    ]
