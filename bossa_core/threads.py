@@ -83,3 +83,24 @@ def parallel_map(
         wait(started)
     _state.credit += sum(helper.result()[1] for helper in started)
     return values
+
+
+def tracked_map(
+    function: Callable[[Item], Value],
+    items: Iterable[Item],
+    stage: str,
+    progress: Callable[[str, int, int], None],
+    *,
+    at_once: int | None = None,
+) -> list[Value]:
+    """`parallel_map`, telling `progress` about each finished item. If that raises, the rest are not started."""
+    queue, finished = list(items), itertools.count(1)
+
+    def step(item: Item) -> Value:
+        value = function(item)
+        progress(stage, next(finished), len(queue))
+        return value
+
+    if queue:
+        progress(stage, 0, len(queue))
+    return parallel_map(step, queue, at_once=at_once)

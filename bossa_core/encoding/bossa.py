@@ -39,7 +39,13 @@ def pool_bossa(
 
 @compiled
 def distance_histograms(
-    word: np.ndarray, distance: np.ndarray, region: np.ndarray, n_regions: int, low: np.ndarray, high: np.ndarray, bins: int
+    word: np.ndarray,
+    distance: np.ndarray,
+    region: np.ndarray,
+    n_regions: int,
+    low: np.ndarray,
+    high: np.ndarray,
+    bins: int,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Equation 5: z_{m,k} = card{x_j : α_{m,j} ∈ α_m^max · [k/B, (k+1)/B)}, where α_m^max = λσ_m is `high`.
 

@@ -8,7 +8,9 @@ from bossa_core.encoding.nearest import Codes
 from bossa_core.encoding.normalise import l2, signed_power
 
 
-def pool_fisher(codes: Codes, region: np.ndarray, n_regions: int, codebook: Codebook, *, power: float) -> list[np.ndarray]:
+def pool_fisher(
+    codes: Codes, region: np.ndarray, n_regions: int, codebook: Codebook, *, power: float
+) -> list[np.ndarray]:
     """The gradients for the means, Σγu / √π, and deviations, Σγ(u² − 1) / √(2π), power- and L2-normalised."""
     _, moments = statistics(codes, region, n_regions, codebook)
     moments /= np.sqrt(np.outer(np.array([1, 2], np.float32), codebook.arrays["priors"]))[..., None]

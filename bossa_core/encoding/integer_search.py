@@ -49,7 +49,9 @@ def search(descriptors: np.ndarray, packed: tuple[np.ndarray, np.ndarray]) -> tu
 
 
 @compiled
-def _search(descriptors: np.ndarray, words: np.ndarray, norms: np.ndarray, word: np.ndarray, distance: np.ndarray) -> None:
+def _search(
+    descriptors: np.ndarray, words: np.ndarray, norms: np.ndarray, word: np.ndarray, distance: np.ndarray
+) -> None:
     n, depth = descriptors.shape
     # Loads that straddle two cache lines are half as fast, so the tile starts on a multiple of 64 bytes.
     space = np.zeros(depth * _TILE + 16, np.int32)
@@ -111,7 +113,9 @@ def _emit_tile_search(context: Any, builder: Any, signature: Any, arguments: Any
         with cgutils.for_range(builder, depth) as loop:
             lanes = [builder.load(vector_at(tile, loop.index, vector), align=4) for vector in range(_VECTORS)]
             for number, totals in zip(numbers, products, strict=True):
-                part = spread(builder.load(builder.gep(words.data, [builder.add(builder.mul(number, depth), loop.index)])))
+                part = spread(
+                    builder.load(builder.gep(words.data, [builder.add(builder.mul(number, depth), loop.index)]))
+                )
                 for total, descriptors in zip(totals, lanes, strict=True):
                     accumulate(total, descriptors, part)
         for number, totals in zip(numbers, products, strict=True):

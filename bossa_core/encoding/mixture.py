@@ -66,7 +66,9 @@ def posteriors(descriptors: np.ndarray, codebook: Codebook) -> Codes:
         part = slice(first, first + _BLOCK_ROWS)
         block = np.matmul(descriptors[part].astype(np.float32, copy=False), arrays["axes"], out=projected[part])
         _centre_and_square(block, arrays["shift"], terms)
-        kept = _sparse_softmax(terms[: len(block)] @ arrays["slopes"], arrays["intercepts"], start[first:], word, weight)
+        kept = _sparse_softmax(
+            terms[: len(block)] @ arrays["slopes"], arrays["intercepts"], start[first:], word, weight
+        )
         words.append(word[:kept].copy())
         weights.append(weight[:kept].copy())
     return {"projected": projected, "start": start, "word": np.concatenate(words), "weight": np.concatenate(weights)}
@@ -99,7 +101,9 @@ def _centre_and_square(block: np.ndarray, shift: np.ndarray, terms: np.ndarray) 
 
 
 @compiled
-def _sparse_softmax(scores: np.ndarray, intercepts: np.ndarray, start: np.ndarray, word: np.ndarray, weight: np.ndarray) -> int:
+def _sparse_softmax(
+    scores: np.ndarray, intercepts: np.ndarray, start: np.ndarray, word: np.ndarray, weight: np.ndarray
+) -> int:
     kept = np.uint64(0)
     for row in range(len(scores)):
         score, first, top = scores[row], kept, np.float32(-3e38)

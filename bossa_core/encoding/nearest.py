@@ -28,7 +28,9 @@ def assign(descriptors: np.ndarray, codebook: Codebook, *, neighbours: int | str
 
 
 @compiled
-def _keep_nearest(products: np.ndarray, squares: np.ndarray, norms: np.ndarray, word: np.ndarray, distance: np.ndarray) -> None:
+def _keep_nearest(
+    products: np.ndarray, squares: np.ndarray, norms: np.ndarray, word: np.ndarray, distance: np.ndarray
+) -> None:
     n_words, k = len(norms), word.shape[1]
     squared = np.empty(n_words, np.float32)
     bits = squared.view(np.int32)  # Non-negative floats sort like their bits, and integer minima vectorise.

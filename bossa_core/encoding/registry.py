@@ -43,7 +43,9 @@ POOLINGS: dict[str, Pooling] = {
         settings={"bins": 6, "radius": 2.0, "inner_radius": 0.0, "neighbours": 1, "counts": "balanced", "power": 1.0},
         values_per_word=lambda length, settings: settings["bins"] + 1,
     ),
-    "soft": Pooling("Soft, sum", "Each descriptor is shared among its nearest words.", f"{_HERE}.soft:pool_sum", settings=_SOFT),
+    "soft": Pooling(
+        "Soft, sum", "Each descriptor is shared among its nearest words.", f"{_HERE}.soft:pool_sum", settings=_SOFT
+    ),
     "soft-max": Pooling(
         "Soft, max",
         "Each word's largest share of any descriptor.",

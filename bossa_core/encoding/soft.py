@@ -8,12 +8,16 @@ from bossa_core.encoding.nearest import Codes
 from bossa_core.encoding.normalise import l1
 
 
-def pool_sum(codes: Codes, region: np.ndarray, n_regions: int, codebook: Codebook, *, softness: float) -> list[np.ndarray]:
+def pool_sum(
+    codes: Codes, region: np.ndarray, n_regions: int, codebook: Codebook, *, softness: float
+) -> list[np.ndarray]:
     shares = _shares(codes, codebook, softness)
     return [l1(gather(codes["word"], shares, region, n_regions, len(codebook.centres), False))]
 
 
-def pool_max(codes: Codes, region: np.ndarray, n_regions: int, codebook: Codebook, *, softness: float) -> list[np.ndarray]:
+def pool_max(
+    codes: Codes, region: np.ndarray, n_regions: int, codebook: Codebook, *, softness: float
+) -> list[np.ndarray]:
     return [gather(codes["word"], _shares(codes, codebook, softness), region, n_regions, len(codebook.centres), True)]
 
 

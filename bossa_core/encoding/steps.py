@@ -38,7 +38,9 @@ class Steps:
         assert self._code
         return self._code(descriptors, codebook)
 
-    def pool(self, codes: Codes, cells: np.ndarray, counts: Sequence[int] | np.ndarray, codebook: Codebook) -> list[np.ndarray]:
+    def pool(
+        self, codes: Codes, cells: np.ndarray, counts: Sequence[int] | np.ndarray, codebook: Codebook
+    ) -> list[np.ndarray]:
         """Blocks of shape (images, length), for images with `counts` descriptors each, one after another in `codes`."""
         assert self._pool
         image, blocks = np.repeat(np.arange(len(counts), dtype=np.uint32), counts), []

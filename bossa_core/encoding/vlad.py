@@ -12,7 +12,9 @@ def code_vlad(descriptors: np.ndarray, codebook: Codebook) -> Codes:
     return {"word": assign(descriptors, codebook)["word"], "descriptors": descriptors}
 
 
-def pool_vlad(codes: Codes, region: np.ndarray, n_regions: int, codebook: Codebook, *, power: float) -> list[np.ndarray]:
+def pool_vlad(
+    codes: Codes, region: np.ndarray, n_regions: int, codebook: Codebook, *, power: float
+) -> list[np.ndarray]:
     """v_m = Σ (x_j − c_m) over the descriptors nearest to word m, then power- and L2-normalised."""
     residuals = _sum_residuals(codes["descriptors"], codes["word"], region, n_regions, codebook.float_centres)
     return [l2(signed_power(residuals.reshape(n_regions, -1), power))]

@@ -11,7 +11,6 @@ from bossa_core.errors import InputError
 from bossa_core.threads import parallel_map
 
 ITERATIONS = 15
-BLOCK_ROWS = 16_384
 _SHARES = 8  # Partial sums are taken over fixed shares of the blocks, so the thread count cannot change them.
 
 
@@ -60,7 +59,12 @@ def _cluster_totals(sample: Sequence[np.ndarray], centres: np.ndarray) -> list[n
 
 @compiled
 def _add_members(
-    block: np.ndarray, word: np.ndarray, distance: np.ndarray, sums: np.ndarray, members: np.ndarray, squares: np.ndarray
+    block: np.ndarray,
+    word: np.ndarray,
+    distance: np.ndarray,
+    sums: np.ndarray,
+    members: np.ndarray,
+    squares: np.ndarray,
 ) -> None:
     for row in range(len(block)):
         m = word[row, 0]

@@ -57,7 +57,9 @@ def _tokens(rgb: np.ndarray) -> np.ndarray:
     network, _ = _network(os.environ.get("BOSSA_DINOV2", HUB_NAME))
     import torch
 
-    square = cv2.resize(rgb, (SIDE, SIDE), interpolation=cv2.INTER_AREA if min(rgb.shape[:2]) > SIDE else cv2.INTER_CUBIC)
+    square = cv2.resize(
+        rgb, (SIDE, SIDE), interpolation=cv2.INTER_AREA if min(rgb.shape[:2]) > SIDE else cv2.INTER_CUBIC
+    )
     batch = ((square / np.float32(255) - _IMAGENET_MEAN) / _IMAGENET_DEVIATION).transpose(2, 0, 1)[None]
     with torch.inference_mode():
         tokens = network(pixel_values=torch.from_numpy(batch)).last_hidden_state[0].numpy()

@@ -20,7 +20,9 @@ def reduce(pixels: np.ndarray, level: int, wavelet: str | None = "bior2.2") -> n
     if level == 0:
         return pixels
     if wavelet == RESIZE:
-        return cv2.resize(pixels, [reduced_side(side, level) for side in pixels.shape[1::-1]], interpolation=cv2.INTER_AREA)
+        return cv2.resize(
+            pixels, [reduced_side(side, level) for side in pixels.shape[1::-1]], interpolation=cv2.INTER_AREA
+        )
     band = pixels
     for _ in range(level):
         band = approximation(band, wavelet)

@@ -1,0 +1,49 @@
+"""From a signature's blocks to one distance, and from distances to the SVM's kernel."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from bossa_core.evaluation.distances import distances
+from bossa_core.evaluation.registry import KERNELS
+
+
+def mean_distance(matrix: np.ndarray) -> float:
+    """The mean over pairs of different reference images, which lead the rows. 1 if they are all alike."""
+    n = matrix.shape[1]
+    mean = float(matrix[:n].sum(axis=1).sum(dtype=np.float64)) / max(n * (n - 1), 1)
+    return mean if mean > 1e-5 else 1.0
+
+
+def balanced_distances(blocks: Sequence[np.ndarray], n_reference: int, kernel: str) -> tuple[np.ndarray, np.ndarray]:
+    """The distances from every row to the first `n_reference`, and the blocks' weights.
+
+    The weights sum to 1 and give each block the same mean distance among the reference rows.
+    """
+    weights: list[float] = []
+    for block in blocks:
+        matrix = distances(block, n_reference, KERNELS[kernel].metric)
+        weights.append(1 / mean_distance(matrix))
+        matrix *= weights[-1]
+        if len(weights) == 1:
+            total = matrix
+        else:
+            total += matrix
+    total /= sum(weights)
+    return total, np.array(weights) / sum(weights)
+
+
+def weighted_sum(matrices: Sequence[np.ndarray], weights: Sequence[float] | np.ndarray) -> np.ndarray:
+    total = matrices[0] * np.float32(weights[0])
+    for matrix, weight in zip(matrices[1:], weights[1:], strict=True):
+        total += matrix * np.float32(weight)
+    return total
+
+
+def similarity(matrix: np.ndarray, exponential: bool) -> np.ndarray:
+    """exp(−d) or 1 − d/2, in place."""
+    if exponential:
+        return np.exp(np.negative(matrix, out=matrix), out=matrix)
+    matrix *= np.float32(-0.5)
+    matrix += 1
+    return matrix

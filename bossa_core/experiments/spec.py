@@ -1,0 +1,211 @@
+"""What to run: a dataset, a protocol and a grid of settings. The page, the options and TOML all make one of these."""
+
+import difflib
+import functools
+import itertools
+import math
+import re
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any
+
+import tomli_w
+from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError, field_validator
+
+from bossa_core.datasets.spec import DEFAULT_MAX_SIDE, DatasetSpec
+from bossa_core.errors import InputError
+from bossa_core.experiments.settings import PARAMETERS, Channel, Config
+from bossa_core.storage.places import CATALOGUE_FOLDER
+
+MAX_GRID = 100_000
+
+
+class Spec(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True, coerce_numbers_to_str=True)
+
+    name: str = Field("", max_length=200, title="Name", description="What to call the sweep.")
+    notes: str = Field("", max_length=20_000, title="Notes", description="Anything worth remembering about it.")
+    protocol: str | None = Field(
+        None,
+        title="Protocol",
+        description="given, cv:K or holdout:TRAIN_FRACTION. By default given where the dataset has splits, else cv:4.",
+    )
+    repeats: int = Field(
+        1,
+        ge=1,
+        le=100,
+        title="Repeats",
+        description="How often to repeat the protocol with new folds and vocabularies.",
+    )
+    seed: int = Field(0, ge=0, lt=2**32, title="Seed", description="The same seed gives the same folds and scores.")
+    select: bool = Field(
+        False,
+        title="Select",
+        description="Also choose among the configurations, in each fold, on its validation part or inner folds.",
+    )
+    max_side: int = Field(
+        DEFAULT_MAX_SIDE,
+        ge=16,
+        le=20_000,
+        title="Longest side",
+        description="Larger images are shrunk to this many pixels first.",
+    )
+    dataset: DatasetSpec = DatasetSpec()
+    # A list of values per parameter. BoW against BOSSA, unless `pooling` says otherwise.
+    grid: dict[str, list[Any]] = {}
+    # Channels to join in the kernel. Each holds the settings in which it differs from the grid.
+    channels: list[dict[str, Any]] = Field([], max_length=16)
+
+    @field_validator("dataset", mode="before")
+    @classmethod
+    def _source_alone(cls, dataset: Any) -> Any:
+        return {"source": str(dataset)} if isinstance(dataset, str | Path) else dataset
+
+    @field_validator("protocol")
+    @classmethod
+    def _known_protocol(cls, protocol: str | None) -> str | None:
+        if protocol is None:
+            return None
+        match re.sub(r"\s", "", protocol.lower()).split(":"):
+            case ["given"]:
+                return "given"
+            case ["cv", folds] if folds.isdecimal() and 2 <= int(folds) <= 100:
+                return f"cv:{int(folds)}"
+            case ["holdout", fraction] if re.fullmatch(r"0?\.\d*[1-9]\d*", fraction):
+                return f"holdout:{float(fraction)}"
+        raise ValueError(
+            "use given, cv:K with K from 2 to 100, or holdout:F with F between 0 and 1, such as holdout:0.5"
+        )
+
+    @field_validator("grid", mode="before")
+    @classmethod
+    def _checked_lists(cls, grid: Any) -> Any:
+        if not isinstance(grid, Mapping):
+            return grid
+        lists = {name.replace("-", "_"): _as_list(values) for name, values in grid.items() if values is not None}
+        return {name: _checked(name, values) for name, values in lists.items()}
+
+    @field_validator("channels")
+    @classmethod
+    def _checked_channels(cls, channels: list[dict[str, Any]]) -> list[dict[str, Any]]:
+        channels = [{name.replace("-", "_"): value for name, value in channel.items()} for channel in channels]
+        for name in {name for channel in channels for name in channel} & (PARAMETERS.keys() - Channel.model_fields):
+            raise ValueError(f"{name} applies to the whole configuration, so it belongs in the grid")
+        return [{name: _checked(name, [value])[0] for name, value in channel.items()} for channel in channels]
+
+    def configs(self) -> list[Config]:
+        """The grid's combinations, without repeats: BoW has no bins, so it comes once however many are listed."""
+        grid = self.grid | {"pooling": self.grid.get("pooling", ["bow", "bossa"])}
+        names = [name for name in PARAMETERS if name in grid]
+        if (size := math.prod(map(len, grid.values()))) > MAX_GRID:
+            raise InputError(f"The grid has {size:,} combinations, and the limit is {MAX_GRID:,}. List fewer values.")
+        configs = {}
+        for values in itertools.product(*(grid[name] for name in names)):
+            point = dict(zip(names, values, strict=True))
+            shared = {name: value for name, value in point.items() if name in Channel.model_fields}
+            first, *others = self.channels or [{}]
+            configs[Config(**point | first, channels=tuple(Channel(**shared | other) for other in others))] = None
+        return list(configs)
+
+    def override(self, **options: Any) -> "Spec":
+        """A copy with these fields and grid parameters replaced. None leaves one as it is."""
+        options = {name: value for name, value in options.items() if value is not None}
+        grid = {name: options.pop(name) for name in list(options) if name not in Spec.model_fields}
+        channels = [{name: value for name, value in channel.items() if name not in grid} for channel in self.channels]
+        return make_spec(self.model_dump() | {"grid": self.grid | grid, "channels": channels} | options)
+
+    def to_toml(self) -> str:
+        return tomli_w.dumps(self.model_dump(mode="json", exclude_defaults=True) | {"dataset": self._dataset_table()})
+
+    def _dataset_table(self) -> dict[str, Any]:
+        return {"source": self.dataset.source} | self.dataset.model_dump(mode="json", exclude_defaults=True)
+
+
+def make_spec(fields: Mapping[str, Any]) -> Spec:
+    """`Spec(**fields)`, with errors written for the user. A parameter outside `grid` is moved into it."""
+    loose = {name: value for name, value in fields.items() if name.replace("-", "_") in PARAMETERS}
+    rest = {name.replace("-", "_"): value for name, value in fields.items() if name not in loose}
+    if loose and isinstance(grid := rest.get("grid", {}), Mapping):
+        rest["grid"] = {**loose, **grid}
+    try:
+        return Spec.model_validate(rest)
+    except ValidationError as error:
+        first = error.errors()[0]
+        place = ".".join(map(str, first["loc"]))
+        if isinstance(cause := first.get("ctx", {}).get("error"), InputError):
+            raise cause from None
+        if first["type"] == "extra_forbidden":
+            raise InputError(_unknown(place)) from None
+        raise InputError(f"{place} cannot be {str(first['input'])[:60]!r}: {_reason(error)}.") from None
+
+
+def parse_spec(content: bytes, name: str) -> Spec:
+    try:
+        return make_spec(tomllib.loads(content.decode("utf-8-sig")))
+    except UnicodeDecodeError as error:
+        raise InputError(f"{name} is not UTF-8 text, which TOML requires. Save it as UTF-8.") from error
+    except (tomllib.TOMLDecodeError, InputError) as error:
+        raise InputError(f"{name}: {error}") from error
+
+
+def read_spec(path: Path) -> Spec:
+    """A dataset's path in the file is relative to the file."""
+    try:
+        spec = parse_spec(path.read_bytes(), path.name)
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
+    beside = path.parent / spec.dataset.source
+    return spec.override(dataset=spec.dataset.model_copy(update={"source": str(beside)})) if beside.exists() else spec
+
+
+def preset_names() -> list[str]:
+    return sorted(path.stem for path in (CATALOGUE_FOLDER / "presets").glob("*.toml"))
+
+
+def load_preset(name: str) -> Spec:
+    if name not in preset_names():
+        raise InputError(f"There is no preset {name!r}. Choose from {', '.join(preset_names())}.")
+    return parse_spec((CATALOGUE_FOLDER / "presets" / f"{name}.toml").read_bytes(), name)
+
+
+def _as_list(values: Any) -> list[Any]:
+    if isinstance(values, str):
+        return [value for value in map(str.strip, values.split(",")) if value]
+    return list(values) if hasattr(values, "__iter__") else [values]
+
+
+def _checked(name: str, values: list[Any]) -> list[Any]:
+    """The values in their proper types, each once."""
+    if name not in PARAMETERS:
+        raise InputError(_unknown(name))
+    if not values:
+        raise InputError(f"{name} has no values. List at least one, or leave it out.")
+    checked = []
+    for value in values:
+        try:
+            if isinstance(value, bool):
+                raise InputError(f"{name} cannot be {value}. {PARAMETERS[name].description}")
+            checked.append(_adapter(name).validate_python(value))
+        except ValidationError as error:
+            raise InputError(f"{name} cannot be {value!r}: {_reason(error)}.") from None
+    return list(dict.fromkeys(checked))
+
+
+@functools.cache
+def _adapter(name: str) -> TypeAdapter[Any]:
+    field = PARAMETERS[name]
+    return TypeAdapter(Annotated[field.annotation, *field.metadata, None], config=ConfigDict(allow_inf_nan=False))  # type: ignore[name-defined]
+
+
+def _reason(error: ValidationError) -> str:
+    place = error.errors()[0]["loc"][:1] if error.title == "Spec" else ()
+    reasons = (each["msg"] for each in error.errors() if each["loc"][: len(place)] == place)
+    return ", or ".join(reason.removeprefix("Value error, ").replace("Input should", "it should") for reason in reasons)
+
+
+def _unknown(name: str) -> str:
+    close = difflib.get_close_matches(name.split(".")[-1].lower(), [*PARAMETERS, *Spec.model_fields], n=1)
+    if close == [name]:
+        return f"{name} applies to the whole sweep, so it belongs at the top of the file, above any table."
+    return f"There is no setting {name!r}." + (f" Did you mean {close[0]}?" if close else "")

@@ -1,0 +1,61 @@
+"""Run a plan on Dask distributed. Configurations that share descriptors form one task."""
+
+import threading
+from typing import Any
+
+import numpy as np
+
+from bossa_core.datasets.model import Progress
+from bossa_core.errors import InputError
+from bossa_core.experiments import runner
+from bossa_core.experiments.plan import Plan, plan_again
+from bossa_core.experiments.records import Result, Sweep
+
+_STAGE = "Running on the cluster"
+_one_task_at_a_time = threading.Lock()  # Each already uses all of its worker's cores.
+
+
+def run_on_cluster(plan: Plan, address: str, progress: Progress) -> None:
+    """Results come back through the scheduler and are stored here. Dask reruns the tasks of a worker that dies."""
+    try:
+        import distributed
+    except ImportError as error:
+        raise InputError('--scheduler needs the dask extra. In the project\'s folder: pip install ".[dask]"') from error
+    try:
+        client = distributed.Client(address, timeout=10, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise InputError(
+            f"No Dask scheduler answers at {address}. Give the address that `dask scheduler` prints."
+        ) from error
+    missing, sweep, done = plan.missing(), plan.sweep.model_dump_json(), 0
+    with client:
+        wanted = [[entry.result for entry in batch] for batch in runner.batches(missing)]
+        tasks = {client.submit(_run_batch, sweep, batch, pure=False): batch for batch in wanted}
+        while tasks:
+            progress(_STAGE if client.nthreads() else "Waiting for a Dask worker", done, len(missing))
+            try:
+                ended = distributed.wait(list(tasks), timeout=0.5, return_when="FIRST_COMPLETED").done
+            except TimeoutError:
+                continue
+            for task in ended:
+                batch = tasks.pop(task)
+                try:
+                    outcomes = task.result()
+                except Exception as error:
+                    outcomes = dict.fromkeys(batch, f"On the cluster: {runner.explain(error)}")
+                for identifier, outcome in outcomes.items():
+                    runner.keep(identifier, outcome if isinstance(outcome, str) else (Result(**outcome[0]), outcome[1]))
+                done += len(batch)
+        progress(_STAGE, done, len(missing))
+
+
+def _run_batch(sweep: str, wanted: list[str]) -> dict[str, Any]:
+    outcomes: dict[str, Any] = {}
+
+    def collect(identifier: str, outcome: tuple[Result, np.ndarray] | str) -> None:
+        outcomes[identifier] = outcome if isinstance(outcome, str) else (outcome[0].model_dump(), outcome[1])
+
+    with _one_task_at_a_time:
+        plan = plan_again(Sweep.model_validate_json(sweep))
+        runner.run(plan, entries=[entry for entry in plan.sweep.entries if entry.result in wanted], deliver=collect)
+    return outcomes

@@ -1,0 +1,28 @@
+"""Run a sweep in this process, where the dashboard can watch and cancel it."""
+
+import time
+
+from bossa_core.datasets.model import Progress, no_progress
+from bossa_core.experiments import runner, store
+from bossa_core.experiments.estimates import estimate, learn_pace
+from bossa_core.experiments.plan import Plan
+from bossa_core.experiments.records import Sweep
+from bossa_core.jobs import board
+
+
+def run_here(plan: Plan, progress: Progress = no_progress, *, scheduler: str | None = None) -> Sweep:
+    """Compute what is missing, failures included, here or on the Dask cluster at `scheduler`."""
+    sweep = plan.save()
+    if not plan.missing():
+        return sweep
+    with board.working_on(sweep.id, progress) as shared:
+        missing, start = plan.missing(), time.monotonic()
+        store.clear_failures(entry.result for entry in missing)
+        if scheduler:
+            from bossa_core.jobs.cluster import run_on_cluster
+
+            run_on_cluster(plan, scheduler, shared)
+        else:
+            runner.run(plan, shared)
+            learn_pace(estimate(missing, plan.studies).seconds, time.monotonic() - start)
+    return sweep

@@ -1,0 +1,75 @@
+"""A background worker: `python -m bossa_core.jobs.worker LANE SERVER_PID`. It leaves when idle and no longer needed."""
+
+import contextlib
+import logging
+import sys
+import time
+
+import psutil
+from filelock import FileLock, Timeout
+
+from bossa_core.datasets.model import Progress, no_progress
+from bossa_core.errors import Cancelled
+from bossa_core.experiments import runner, store
+from bossa_core.experiments.plan import plan_again
+from bossa_core.experiments.spec import make_spec
+from bossa_core.jobs import board
+from bossa_core.models import library
+from bossa_core.storage.places import data_folder
+
+_IDLE_SECONDS = {"quick": 1800, "long": 5}
+_MOST_ATTEMPTS = 4
+
+
+def serve(lane: board.Lane, server: int) -> None:
+    busy = time.monotonic()
+    while True:
+        if waiting := board.queue(lane):
+            attempt(waiting[0])
+            busy = time.monotonic()
+        elif time.monotonic() - busy > _IDLE_SECONDS[lane] or not psutil.pid_exists(server):
+            return
+        else:
+            time.sleep(0.05)
+
+
+def attempt(job: str) -> None:
+    try:
+        with board.working_on(job, no_progress, for_requests=True) as progress:
+            _carry_out(job, progress)
+    except Cancelled:
+        return
+    except Exception as error:
+        board.write(job, "error", runner.explain(error))
+    board.withdraw(job)
+
+
+def _carry_out(job: str, progress: Progress) -> None:
+    task = board.read(job, "task")
+    plan = plan_again(store.load_sweep(job), progress) if task["kind"] == "sweep" else None
+    # A job that kills its worker every time, as one that exhausts memory does, must not be resumed for ever.
+    left = len(plan.missing()) if plan else 1
+    left_before, attempts = board.read(job, "attempts") or (left, 0)
+    if left == left_before and attempts >= _MOST_ATTEMPTS:
+        board.write(job, "error", f"Its worker was killed {attempts} times in a row, perhaps for lack of memory.")
+        return
+    board.write(job, "attempts", [left, attempts + 1 if left == left_before else 1])
+    if plan:
+        runner.run(plan, progress)
+    else:
+        library.train_and_keep(job, make_spec(task["spec"]), progress)
+
+
+def main(lane: board.Lane, server: int) -> None:
+    logging.basicConfig(format="%(asctime)s %(message)s")
+    logging.getLogger("bossa_core").setLevel(logging.INFO)
+    if lane == "long":  # Pages and short comparisons get the processor first.
+        psutil.Process().nice(
+            psutil.BELOW_NORMAL_PRIORITY_CLASS if psutil.WINDOWS else max(10, psutil.Process().nice())
+        )
+    with contextlib.suppress(Timeout), FileLock(data_folder() / "jobs" / f"{lane}.lock", timeout=1):
+        serve(lane, server)
+
+
+if __name__ == "__main__":
+    main("long" if sys.argv[1] == "long" else "quick", int(sys.argv[2]))

@@ -1,0 +1,1 @@
+"""Trained models: made from any configuration, kept as one file, and used to classify and search."""

@@ -1,0 +1,73 @@
+"""The models kept for the dashboard. Beside each file lies a card that says where its images are on this machine."""
+
+import contextlib
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from bossa_core.datasets.model import Progress
+from bossa_core.datasets.spec import DatasetSpec
+from bossa_core.errors import InputError
+from bossa_core.experiments.estimates import estimate
+from bossa_core.experiments.plan import pinned
+from bossa_core.experiments.records import Id, Record
+from bossa_core.experiments.spec import Spec
+from bossa_core.experiments.store import path_of
+from bossa_core.jobs.submitting import submit
+from bossa_core.models.files import save_model
+from bossa_core.models.training import plan_model, train_model
+from bossa_core.storage.files import write_atomically
+from bossa_core.storage.places import data_folder
+
+
+class Card(Record):
+    id: Id
+    name: str
+    dataset: str
+    source: DatasetSpec
+    config: dict[str, Any]
+    created: str
+
+
+def model_path(identifier: str) -> Path:
+    return path_of("models", identifier, ".bossa")
+
+
+def cards() -> list[Card]:
+    """Newest first."""
+    found = []
+    for path in (data_folder() / "models").glob("*.json"):
+        with contextlib.suppress(OSError, ValueError):
+            found.append(Card.model_validate_json(path.read_bytes()))
+    return sorted(found, key=lambda card: card.created, reverse=True)
+
+
+def submit_training(spec: Spec, requester: str) -> str:
+    """Have a worker train the model, unless it is already kept. Returns its id, which is also the job's."""
+    entry, study, _ = plan_model(spec)
+    if not path_of("models", entry.result).exists():
+        task = {"kind": "model", "spec": pinned(spec).model_dump(mode="json")}
+        submit(entry.result, task, estimate([entry], {study.id: study}).seconds, requester)
+    return entry.result
+
+
+def train_and_keep(identifier: str, spec: Spec, progress: Progress) -> None:
+    model = train_model(spec, progress)
+    save_model(model, model_path(identifier))
+    card = Card(
+        id=identifier,
+        name=spec.name,
+        dataset=model.dataset,
+        source=spec.dataset,
+        config=model.config.model_dump(mode="json"),
+        created=datetime.now(UTC).isoformat(),
+    )
+    write_atomically(path_of("models", identifier), card.model_dump_json().encode())
+
+
+def delete_model(identifier: str) -> None:
+    try:
+        for path in (path_of("models", identifier), model_path(identifier)):
+            path.unlink(missing_ok=True)
+    except OSError as error:
+        raise InputError(f"Cannot delete the model: {error.strerror}.") from error

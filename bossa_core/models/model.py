@@ -1,0 +1,143 @@
+"""A trained model, which classifies a new image and finds the training images nearest to it."""
+
+import functools
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from bossa_core.datasets.model import Image
+from bossa_core.datasets.pixels import decode, read_pixels
+from bossa_core.encoding.codebook import Codebook
+from bossa_core.encoding.steps import Steps, pyramid_cells
+from bossa_core.errors import InputError
+from bossa_core.evaluation.classifier import decision_values
+from bossa_core.evaluation.distances import distances
+from bossa_core.evaluation.kernels import similarity, weighted_sum
+from bossa_core.evaluation.metrics import decide
+from bossa_core.evaluation.registry import KERNELS
+from bossa_core.experiments.settings import Channel, Config
+from bossa_core.features.registry import DESCRIPTORS
+from bossa_core.features.wavelet import reduce
+from bossa_core.pipeline.describing import Recipe
+from bossa_core.threads import parallel_map
+
+_BATCH = 128
+
+
+@dataclass(frozen=True, eq=False)
+class TrainedChannel:
+    codebook: Codebook
+    blocks: list[np.ndarray]  # The training images' signatures.
+    weights: np.ndarray  # Each block's factor in the model's distance.
+    network: str | None  # Names the pretrained weights, if the descriptor has any.
+
+
+@dataclass(frozen=True)
+class Match:
+    path: str
+    label: str
+    distance: float
+    frame: int | None
+
+
+@dataclass(frozen=True)
+class Answer:
+    label: str
+    scores: dict[str, float]  # One-vs-all SVM decision values, not probabilities. A video's are means over its frames.
+    matches: list[Match]
+    seconds: float
+    blank: bool  # The image gave no descriptors, so the answer says nothing about it.
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    dataset: str
+    config: Config
+    max_side: int
+    c: float
+    validation_accuracy: float | None  # Over inner folds of the training images.
+    classes: list[str]
+    # Per training image:
+    names: list[str]
+    frames: list[int | None]
+    labels: np.ndarray
+    channels: list[TrainedChannel]
+    coefficients: np.ndarray  # For the leading training images, by class.
+    biases: np.ndarray
+
+    def ask(self, content: bytes, name: str = "The image", *, top: int = 10) -> Answer:
+        """Answer for the bytes of one image file."""
+        start = time.perf_counter()
+        pixels = {colour: decode(content, name, colour=colour, max_side=self.max_side) for colour in self._colours}
+        return self._answer(*self._distances([self._signature(pixels)]), top, time.perf_counter() - start)
+
+    def ask_files(self, images: Sequence[Image], *, top: int = 10) -> dict[str, Answer]:
+        """Answers by file name, for the images of `load_files`. A video's key frames vote."""
+
+        def signature(image: Image) -> tuple[list[np.ndarray], bool]:
+            return self._signature({c: read_pixels(image, colour=c, max_side=self.max_side) for c in self._colours})
+
+        files: dict[str, list[Image]] = {}
+        for image in images:
+            files.setdefault(image.name, []).append(image)
+        names, answers = list(files), {}
+        for at in range(0, len(names), _BATCH):
+            start, batch = time.perf_counter(), names[at : at + _BATCH]
+            matrix, blank = self._distances(parallel_map(signature, [image for name in batch for image in files[name]]))
+            each, ends = (
+                (time.perf_counter() - start) / len(batch),
+                np.cumsum([len(files[name]) for name in batch])[:-1],
+            )
+            for name, rows, blanks in zip(batch, np.split(matrix, ends), np.split(blank, ends), strict=True):
+                answers[name] = self._answer(rows, blanks, top, each)
+        return answers
+
+    @functools.cached_property
+    def _stages(self) -> list[tuple[Channel, Steps, TrainedChannel]]:
+        pairs = list(zip(self.config.all_channels(), self.channels, strict=True))
+        if any(Recipe.of(channel).weights() != trained.network for channel, trained in pairs):
+            raise InputError("This model was trained with other DINOv2 weights. Point BOSSA_DINOV2 at those.")
+        return [(channel, Steps(channel.settings()), trained) for channel, trained in pairs]
+
+    @functools.cached_property
+    def _colours(self) -> set[bool]:
+        return {DESCRIPTORS[channel.descriptor].colour for channel, _, _ in self._stages}
+
+    def _signature(self, pixels: dict[bool, np.ndarray]) -> tuple[list[np.ndarray], bool]:
+        """Every channel's blocks, and whether the image was blank."""
+        blocks, found = [], 0
+        for channel, steps, trained in self._stages:
+            reduced = reduce(pixels[DESCRIPTORS[channel.descriptor].colour], channel.level, channel.wavelet)
+            values, positions = Recipe.of(channel).describe(reduced)
+            blocks += steps.pool(
+                steps.code(values, trained.codebook), pyramid_cells(positions), [len(values)], trained.codebook
+            )
+            found += len(values)
+        return blocks, not found
+
+    def _distances(self, signatures: list[tuple[list[np.ndarray], bool]]) -> tuple[np.ndarray, np.ndarray]:
+        queries = map(np.concatenate, zip(*(blocks for blocks, _ in signatures), strict=True))
+        matrices = [
+            distances(next(queries), block, KERNELS[channel.kernel or ""].metric)
+            for channel, _, trained in self._stages
+            for block in trained.blocks
+        ]
+        weights = np.concatenate([trained.weights for trained in self.channels])
+        return weighted_sum(matrices, weights), np.array([blank for _, blank in signatures])
+
+    def _answer(self, rows: np.ndarray, blank: np.ndarray, top: int, seconds: float) -> Answer:
+        start = time.perf_counter()
+        kernel = similarity(rows[:, : len(self.coefficients)].copy(), self.config.exponential)
+        scores, closest = decision_values(kernel, self.coefficients, self.biases), rows.min(axis=0)
+        return Answer(
+            self.classes[decide(scores, np.zeros(len(scores), int))[1][0]],
+            dict(zip(self.classes, scores.mean(axis=0).tolist(), strict=True)),
+            [
+                Match(self.names[index], self.classes[self.labels[index]], float(closest[index]), self.frames[index])
+                for index in np.argsort(closest, kind="stable")[:top]
+            ],
+            seconds + time.perf_counter() - start,
+            bool(blank.all()),
+        )

@@ -1,0 +1,73 @@
+"""A stage's output together with what it cost, so that a cache hit is charged like the real thing."""
+
+import json
+import threading
+from collections import OrderedDict
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from bossa_core.storage import cache
+from bossa_core.storage.files import Arrays
+
+# Raise this with any change that alters a stage's output. It is part of every cache key and result id.
+ENGINE_VERSION = 1
+_MEMORY = 256_000_000
+
+# Seconds by stage, and counts of descriptors, bytes and images.
+Cost = dict[str, float]
+
+
+class Output(NamedTuple):
+    arrays: Arrays
+    cost: Cost
+
+
+def add_costs(costs: Iterable[Mapping[str, float]]) -> Cost:
+    total: Cost = {}
+    for cost in costs:
+        for name, amount in cost.items():
+            total[name] = total.get(name, 0) + amount
+    return total
+
+
+class Outputs:
+    """The disk cache, with a run's most recently used outputs also in memory."""
+
+    def __init__(self) -> None:
+        self._recent: OrderedDict[str, Output] = OrderedDict()
+        self._bytes = 0
+        self._lock = threading.Lock()
+
+    def __contains__(self, key: str) -> bool:
+        return key in self._recent or cache.contains(key)
+
+    def get(self, key: str, *, remember: bool = True) -> Output | None:
+        with self._lock:
+            if key in self._recent:
+                self._recent.move_to_end(key)
+                return self._recent[key]
+        if (arrays := cache.get_arrays(key)) is None:
+            return None
+        output = Output(arrays, json.loads(arrays.pop("_cost").tobytes()))
+        if remember:
+            self._remember(key, output)
+        return output
+
+    def put(self, key: str, output: Output, *, remember: bool = True) -> None:
+        cache.put_arrays(key, output.arrays | {"_cost": np.frombuffer(json.dumps(output.cost).encode(), np.uint8)})
+        if remember:
+            self._remember(key, output)
+
+    def _remember(self, key: str, output: Output) -> None:
+        with self._lock:
+            if key not in self._recent:
+                self._recent[key] = output
+                self._bytes += _size(output)
+            while self._bytes > _MEMORY:
+                self._bytes -= _size(self._recent.popitem(last=False)[1])
+
+
+def _size(output: Output) -> int:
+    return sum(array.nbytes for array in output.arrays.values())
