@@ -10,6 +10,9 @@ from bossa_core.datasets import formats, limits
 from bossa_core.datasets.contrast import to_eight_bits
 from bossa_core.errors import InputError
 
+# OpenCV would print a line for each private TIFF tag and each damaged file. The scan names the file instead.
+cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_FATAL)
+
 NOT_AN_IMAGE = "it is not an image or a video in a known format"
 _REFUSALS = {
     None: NOT_AN_IMAGE,

@@ -23,8 +23,7 @@ def decode_dicom(content: bytes) -> tuple[np.ndarray, int, str]:
     limits.check_pixels(dataset.Columns, dataset.Rows)
     if "TransferSyntaxUID" not in dataset.file_meta:  # Old files have no header, and use the standard's default.
         dataset.file_meta.TransferSyntaxUID = ImplicitVRLittleEndian
-    _check_compression(dataset.file_meta.TransferSyntaxUID)
-    stored = dicom_pixels.pixel_array(dataset, index=0)
+    stored = _first_frame(dataset)
     if dataset.PhotometricInterpretation == "PALETTE COLOR":
         shown = to_eight_bits(dicom_pixels.apply_color_lut(stored, dataset)[..., :3])
     elif stored.ndim == 3:
@@ -36,13 +35,15 @@ def decode_dicom(content: bytes) -> tuple[np.ndarray, int, str]:
     return shown, int(dataset.get("NumberOfFrames") or 1), str(dataset.get("PatientID") or "").strip()
 
 
-def _check_compression(syntax: pydicom.uid.UID) -> None:
+def _first_frame(dataset: pydicom.Dataset) -> np.ndarray:
     try:
-        readable = dicom_pixels.get_decoder(syntax).is_available
-    except NotImplementedError:
-        raise InputError(f"its DICOM compression ({syntax.name}) cannot be read") from None
-    if not readable:
-        raise InputError(f"its DICOM compression ({syntax.name}) needs a decoder: pip install python-gdcm")
+        return dicom_pixels.pixel_array(dataset, index=0)
+    except RuntimeError as error:  # No installed decoder could read it.
+        compression = dataset.file_meta.TransferSyntaxUID.name
+        raise InputError(
+            f"its DICOM compression ({compression}) cannot be decoded; "
+            "pip install pylibjpeg pylibjpeg-libjpeg adds the rarer JPEG forms"
+        ) from error
 
 
 def _grey_levels(stored: np.ndarray, dataset: pydicom.Dataset) -> np.ndarray:

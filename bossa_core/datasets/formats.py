@@ -6,6 +6,10 @@ import zlib
 from collections.abc import Iterator
 from typing import NamedTuple
 
+import numpy as np
+
+from bossa_core.errors import InputError
+
 HEAD_BYTES = 400  # Enough for every signature.
 
 _SIGNATURES = {
@@ -26,9 +30,12 @@ _SIGNATURES = {
 }
 _SIGNATURE = re.compile(b"|".join(b"(?P<%s>%s)" % (name.encode(), rule) for name, rule in _SIGNATURES.items()), re.S)
 
-JPEG_END = b"\xff\xd9"
+_JPEG_END = b"\xff\xd9"
 _ORDINARY_JPEG_FRAMES = (0xC0, 0xC1, 0xC2)
-_QUANTISATION_TABLE, _START_OF_SCAN, _EXIF_SEGMENT = 0xDB, 0xDA, 0xE1
+_HUFFMAN_TABLE, _START_OF_SCAN, _QUANTISATION_TABLE, _EXIF_SEGMENT = 0xC4, 0xDA, 0xDB, 0xE1
+# Tables, the restart interval, applications' data and comments.
+_JPEG_SEGMENTS = {_HUFFMAN_TABLE, _START_OF_SCAN, _QUANTISATION_TABLE, 0xDD, *range(0xE0, 0xF0), 0xFE}
+_WITHIN_SCAN = bytes([0x00, *range(0xD0, 0xD8), 0xFF])  # What may follow 0xFF there: stuffing, restarts and fill.
 ORIENTATION_TAG = 274
 
 
@@ -51,11 +58,14 @@ def identify(content: bytes) -> str | None:
 
 
 def ordinary_header(content: bytes, *, verify: bool = False) -> Header | None:
-    """The header of an ordinary JPEG or PNG, or None when only a full decode can tell. `verify` checks PNG's CRCs."""
+    """The header of an ordinary JPEG or PNG, or None when only a full decode can tell.
+
+    `verify` also looks through the pixel data for damage.
+    """
     try:
         match identify(content):
             case "JPEG":
-                return _jpeg_header(content)
+                return _jpeg_header(content, verify)
             case "PNG":
                 return _png_header(content, verify)
     except (struct.error, IndexError):  # The file ends inside a header.
@@ -63,23 +73,34 @@ def ordinary_header(content: bytes, *, verify: bool = False) -> Header | None:
     return None
 
 
-def _jpeg_header(content: bytes) -> Header | None:
+def _jpeg_header(content: bytes, verify: bool) -> Header | None:
     at, orientation, width, height, has_tables = 2, None, 0, 0, False
     while content[at] == 0xFF:
         marker, length = struct.unpack_from(">BH", content, at + 1)
         if marker == _START_OF_SCAN:
+            if verify and _has_stray_marker(content, at + 2 + length):
+                raise InputError("the JPEG file is damaged")  # Decoders would return a half-garbled picture.
             # Compressed data never holds the end marker. Searching from here passes over the thumbnail's own.
-            complete = content.rfind(JPEG_END, at) > 0
+            complete = content.rfind(_JPEG_END, at) > 0
             return Header(width, height, orientation or 1) if complete and has_tables and width * height else None
         if marker in _ORDINARY_JPEG_FRAMES:
             bits, height, width, channels = struct.unpack_from(">BHHB", content, at + 4)
-            if bits != 8 or channels not in (1, 3):
+            if bits != 8 or channels not in (1, 3) or length != 8 + 3 * channels:
                 return None
+        elif marker not in _JPEG_SEGMENTS:
+            return None
         elif marker == _EXIF_SEGMENT and orientation is None and content.startswith(b"Exif\0\0", at + 4):
             orientation = _exif_orientation(content[at + 10 : at + 2 + length])
         has_tables |= marker == _QUANTISATION_TABLE
         at += 2 + length
     return None
+
+
+def _has_stray_marker(content: bytes, start: int) -> bool:
+    """Whether the first scan runs into something that cannot follow it."""
+    data = np.frombuffer(content, np.uint8)[start:]
+    markers = data[1:][data[:-1] == 0xFF].tobytes().lstrip(_WITHIN_SCAN)
+    return bool(markers) and markers[0] != _JPEG_END[1] and markers[0] not in _JPEG_SEGMENTS
 
 
 def _exif_orientation(exif: bytes) -> int:

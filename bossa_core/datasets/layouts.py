@@ -10,6 +10,7 @@ from bossa_core.datasets.trees import Tree, media_of
 from bossa_core.errors import InputError
 
 _MANIFEST_SUFFIXES = (".csv", ".tsv")
+_NEARLY_ALL = 0.9
 _TABLES_TRIED = 20  # Some datasets keep a table of annotations beside every image.
 
 
@@ -23,11 +24,8 @@ def list_tree(name: str, tree: Tree, *, confined: bool) -> Listing:
     manifests, problems = _manifests_in(tree, confined)
     if problems and not manifests and not has_classes:
         raise InputError(problems[0])
-    # Beside class folders, a table that names only a few files is a by-product, and not the dataset.
     fitting = {
-        file: listing
-        for file, listing in manifests.items()
-        if not has_classes or 2 * len(listing.entries) > len(by_folders.entries)
+        file: listing for file, listing in manifests.items() if not has_classes or _supersedes(listing, by_folders)
     }
     fitting = {file: listing for file, listing in manifests.items() if _is_called_manifest(file)} or fitting
     if len(fitting) == 1:
@@ -48,13 +46,20 @@ def list_tree(name: str, tree: Tree, *, confined: bool) -> Listing:
     return by_folders
 
 
+def _supersedes(manifest: Listing, by_folders: Listing) -> bool:
+    """Beside class folders, a table that leaves out many files, or their split, is a by-product and not the dataset."""
+    if len(manifest.entries) < _NEARLY_ALL * len(by_folders.entries):
+        return False
+    return bool(manifest.entries[0].parts) or not by_folders.entries[0].parts
+
+
 def _is_called_manifest(file: str) -> bool:
     return PurePosixPath(file).stem.casefold() == "manifest"
 
 
 def _manifests_in(tree: Tree, confined: bool) -> tuple[dict[str, Listing], list[str]]:
     """The tables that read as manifests, and what is wrong with those that only begin like one."""
-    tables = [file for file in tree.files if file.lower().endswith(_MANIFEST_SUFFIXES)]
+    tables = [file for file, path in tree.files.items() if file.lower().endswith(_MANIFEST_SUFFIXES) and path.is_file()]
     listings, problems = {}, []
     for file in sorted(tables, key=lambda file: (not _is_called_manifest(file), file.count("/"), file))[:_TABLES_TRIED]:
         from bossa_core.datasets.manifests import in_archive, list_manifest, on_disk

@@ -61,7 +61,7 @@ def read_table(path: Path, name: str) -> Table:
         try:
             for _, header in itertools.islice(lines, _HEADER_WITHIN):
                 if _candidates("path", header) and _candidates("label", header):
-                    return _table(name, header, list(lines))
+                    return _table(name, header, list(itertools.islice(lines, limits.MAX_FILES + 1)))
         except csv.Error as error:
             raise InputError(f"{name}, line {reader.line_num}: {error}. Is a quotation mark left open?") from error
     raise NoHeaderError(

@@ -139,6 +139,14 @@ def test_class_folders_win_over_a_table_of_a_few_files_unless_it_is_called_manif
     assert load(tmp_path).classes == ["z"]
 
 
+def test_a_full_table_supersedes_class_folders_unless_their_split_would_be_lost(tmp_path):
+    names = ["train/x/a.png", "train/y/a.png", "test/x/a.png", "test/y/a.png"]
+    write_files(tmp_path, {**images_named(*names), "all.csv": "path,label\n" + "".join(f"{n},z\n" for n in names)})
+    assert load(tmp_path).classes == ["x", "y"]
+    write_files(tmp_path, {"all.csv": "path,label,set\n" + "".join(f"{n},z,{n.split('/')[0]}\n" for n in names)})
+    assert load(tmp_path).classes == ["z"]
+
+
 def test_rival_manifests_are_refused(manifest):
     folder = write_files(manifest("path,label\nimg/a.png,x\n").parent, {"other.csv": "path,label\nimg/a.png,y\n"})
     with pytest.raises(InputError, match=r"list\.csv, other\.csv"):

@@ -195,6 +195,14 @@ def test_a_dicom_lookup_table_is_applied():
     np.testing.assert_array_equal(pixels_of(content, colour=False), GREY)
 
 
+def test_a_dicom_compression_that_cannot_be_decoded_is_named():
+    dataset, buffer = pydicom.dcmread(io.BytesIO(GREY_FORMS["dicom rle"])), io.BytesIO()
+    dataset.file_meta.TransferSyntaxUID = pydicom.uid.JPEGLSLossless
+    dataset.save_as(buffer)
+    with pytest.raises(InputError, match=r"JPEG-LS.*pip install"):
+        pixels_of(buffer.getvalue())
+
+
 @pytest.mark.parametrize("colour", [False, True])
 @pytest.mark.parametrize("max_side", [100, 300, 600, 1001])
 def test_large_images_are_bounded(colour, max_side):
@@ -213,6 +221,7 @@ def test_bounding_never_enlarges_and_never_reaches_zero():
     assert bounded_size(9000, 1, 100) == (100, 1)
 
 
+@pytest.mark.filterwarnings("ignore:End of file reached")
 @given(st.sampled_from(ALL_FORMS), st.floats(0.01, 0.7))
 def test_a_cut_off_file_is_skipped(tmp_path, content, share):
     write_files(tmp_path, {"cut.jpg": content[: int(share * len(content))]})
@@ -244,6 +253,16 @@ def test_a_thumbnail_inside_a_cut_off_jpeg_does_not_pass_for_its_end(tmp_path):
     content = encoded(RGB, "JPEG", quality=95, comment=encoded(GREY[:8, :8], "JPEG"))
     write_files(tmp_path, {"cut.jpg": content[:-300]})
     assert "cut off" in load_files([tmp_path / "cut.jpg"])[1][0].reason
+
+
+@pytest.mark.parametrize("options", [{}, {"restart_marker_blocks": 2}, {"progressive": True}, {"optimize": True}])
+def test_a_jpeg_overwritten_in_the_middle_is_skipped_and_a_sound_one_is_not(tmp_path, options):
+    content = encoded(picture(width=320, height=240), "JPEG", **options)
+    middle = content.index(b"\xff\xda") + 100
+    noise = np.random.default_rng(0).bytes(2000)
+    write_files(tmp_path, {"sound": content + noise, "hurt": content[:middle] + noise + content[middle + 2000 :]})
+    [sound], [hurt] = load_files([tmp_path / "sound", tmp_path / "hurt"])
+    assert (sound.path.name, hurt.reason) == ("sound", "the JPEG file is damaged")
 
 
 def test_a_file_that_changed_or_vanished_is_named(tmp_path):
