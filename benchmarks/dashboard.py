@@ -1,0 +1,82 @@
+"""A dashboard on loopback and a browser to drive it, for the benchmarks and the browser tests."""
+
+import contextlib
+import os
+import re
+import shutil
+import subprocess
+import sys
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import psutil
+from playwright.sync_api import Browser, Page, sync_playwright
+
+CHECKOUT = Path(__file__).resolve().parents[1]
+_SERVE = "from bossa_core.serving.launch import serve; serve(None, 0, open_browser=False)"
+_BROWSERS = ("chromium", "chromium-browser", "google-chrome", "chrome")
+
+
+@dataclass(frozen=True)
+class Server:
+    url: str  # Without the final slash.
+    owner_link: str
+    home: Path
+    log: Path
+    process: psutil.Process
+
+    def processes(self) -> list[psutil.Process]:
+        """The server and its workers."""
+        return [self.process, *self.process.children(recursive=True)]
+
+
+@contextlib.contextmanager
+def running_server(
+    folder: Path,
+    arguments: Sequence[str] = ("-c", _SERVE),
+    environment: Mapping[str, str] | None = None,
+    cwd: Path = CHECKOUT,
+) -> Iterator[Server]:
+    """Runs Python with `arguments`, on a free port, with `folder`/home as its BOSSA_HOME."""
+    home, log = folder / "home", folder / "server.log"
+    with log.open("wb") as output:
+        started = subprocess.Popen(
+            [sys.executable, *arguments],
+            cwd=cwd,
+            env={**os.environ, "BOSSA_HOME": str(home), **(environment or {})},
+            stdout=output,
+            stderr=output,
+        )
+    process = psutil.Process(started.pid)
+    try:
+        deadline = time.monotonic() + 120
+        while not (link := re.search(r"(http://\S+)/\?token=\S+(?=\s)", log.read_text(encoding="utf-8"))):
+            if started.poll() is not None or time.monotonic() > deadline:
+                raise RuntimeError(f"The server did not start:\n{log.read_text(encoding='utf-8')}")
+            time.sleep(0.05)
+        yield Server(link[1], link[0], home, log, process)
+    finally:
+        with contextlib.suppress(psutil.NoSuchProcess):
+            for each in [process, *process.children(recursive=True)]:
+                with contextlib.suppress(psutil.NoSuchProcess):
+                    each.kill()
+        started.wait()
+
+
+def find_chromium() -> str | None:
+    return next(filter(None, map(shutil.which, _BROWSERS)), None)
+
+
+@contextlib.contextmanager
+def chromium() -> Iterator[Browser]:
+    with sync_playwright() as playwright:
+        with contextlib.closing(playwright.chromium.launch(executable_path=find_chromium())) as browser:
+            yield browser
+
+
+def settle(page: Page) -> None:
+    """Wait until the page's script has run to its end."""
+    page.locator(".st-key-navigation").wait_for()
+    page.locator('[data-testid="stApp"][data-test-script-state="notRunning"]').wait_for()

@@ -1,0 +1,117 @@
+"""What a visitor may run and stop. The owner has no limits. `docs/hosting.md` lists these."""
+
+import math
+import threading
+
+from bossa_core.datasets.model import Progress, no_progress
+from bossa_core.datasets.spec import DEFAULT_MAX_SIDE
+from bossa_core.errors import InputError
+from bossa_core.experiments import store
+from bossa_core.experiments.estimates import estimate, fold_memory
+from bossa_core.experiments.plan import Plan, make_plan, plan_again
+from bossa_core.experiments.records import Sweep
+from bossa_core.experiments.settings import Config
+from bossa_core.experiments.spec import Spec, make_spec
+from bossa_core.features.registry import DESCRIPTORS
+from bossa_core.jobs import board
+from bossa_core.jobs.submitting import submit_sweep
+from bossa_core.serving.viewers import Viewer
+
+MAX_CONFIGURATIONS = 60
+MAX_REPEATS = 10
+MAX_SECONDS = 180
+MAX_MEMORY = 1_000_000_000
+MAX_OWN_JOBS = 2
+MAX_QUEUE = 100  # For all visitors together, since a new browser profile is a new visitor.
+MAX_UPLOAD_BYTES = 25_000_000
+LIMITS = (
+    f"up to {MAX_CONFIGURATIONS} configurations and an estimated {MAX_SECONDS // 60} minutes per run, "
+    f"{MAX_OWN_JOBS} runs at a time, and uploads of up to {MAX_UPLOAD_BYTES // 10**6} MB"
+)
+_admitting = threading.Lock()  # Or two tabs could both take a visitor's last place.
+
+
+def allowed_plan(viewer: Viewer, spec: Spec, progress: Progress = no_progress) -> Plan:
+    """The spec's plan. Raises InputError, naming the limit, if this viewer may not run it."""
+    if viewer.is_owner:
+        return make_plan(spec, progress)
+    _check_settings(viewer, spec)  # First, so that nothing is read for a request that will be refused.
+    plan = make_plan(spec, progress)
+    _check_cost(plan)
+    _check_queue(viewer, plan)
+    return plan
+
+
+def submit_as(viewer: Viewer, spec: Spec, progress: Progress = no_progress) -> Sweep:
+    plan = allowed_plan(viewer, spec, progress)
+    if viewer.is_owner:
+        return submit_sweep(plan, viewer.id)
+    if store.path_of("sweeps", plan.sweep.id).exists() and viewer.may_see(old := store.load_sweep(plan.sweep.id)):
+        if not plan.missing():
+            return old
+        plan = Plan(old, plan.studies, plan.images)  # An equal request must not rename someone else's sweep.
+    with _admitting:
+        _check_queue(viewer, plan)
+        return submit_sweep(plan, viewer.id)
+
+
+def resume_as(viewer: Viewer, sweep: Sweep, progress: Progress = no_progress) -> Sweep:
+    spec = make_spec(sweep.spec)
+    if not viewer.is_owner:
+        _check_settings(viewer, spec)
+    plan_again(sweep, progress)  # Refuses if the images have changed.
+    return submit_as(viewer, spec, progress)
+
+
+def may_cancel(viewer: Viewer, job: str) -> bool:
+    return viewer.is_owner or board.is_requested_by(job, viewer.id)
+
+
+def cancel_as(viewer: Viewer, job: str) -> None:
+    """A visitor takes back only their own request, so the work goes on while anyone else wants it."""
+    if viewer.is_owner:
+        board.cancel(job)
+    else:
+        board.withdraw(job, viewer.id)
+
+
+def _check_settings(viewer: Viewer, spec: Spec) -> None:
+    if not viewer.may_use(spec.dataset):
+        raise InputError("Visitors can use only the datasets that the owner offers. Choose one from the list.")
+    # Repeats are dropped from a grid, but a huge one takes seconds even to list.
+    size = math.prod(map(len, spec.grid.values()))
+    if size > 50 * MAX_CONFIGURATIONS or (size := len(configs := spec.configs())) > MAX_CONFIGURATIONS:
+        raise InputError(f"This makes {size:,} configurations, and visitors may run {MAX_CONFIGURATIONS}. List fewer.")
+    if spec.repeats > MAX_REPEATS:
+        raise InputError(f"Visitors may use up to {MAX_REPEATS} repeats, not {spec.repeats}.")
+    if spec.max_side > DEFAULT_MAX_SIDE:
+        raise InputError(f"Visitors may use a longest side of up to {DEFAULT_MAX_SIDE} px, not {spec.max_side}.")
+    if any(DESCRIPTORS[channel.descriptor].weights for config in configs for channel in config.all_channels()):
+        raise InputError("Only the owner can run a pretrained network, since that may download it. Use SIFT instead.")
+
+
+def _check_cost(plan: Plan) -> None:
+    missing = plan.missing()
+    if (seconds := estimate(missing, plan.studies).seconds) > MAX_SECONDS:
+        raise InputError(
+            f"This would take about {seconds:,.0f} s, and visitors may use {MAX_SECONDS} s per run. "
+            "Use fewer settings or words, a deeper level, or a limit on the items."
+        )
+    needs = [fold_memory(Config(**entry.config), plan.studies[entry.study]) for entry in missing if entry.study]
+    if max(needs, default=0) > MAX_MEMORY:
+        raise InputError(
+            f"This would need about {max(needs) / 1e9:.1f} GB of memory, and visitors may use {MAX_MEMORY / 1e9:g} GB. "
+            "Use fewer words, or a limit on the items."
+        )
+
+
+def _check_queue(viewer: Viewer, plan: Plan) -> None:
+    jobs = [job for lane in board.LANES for job in board.queue(lane)]
+    if plan.sweep.id in jobs or not plan.missing():  # Neither adds any work.
+        return
+    if sum(board.is_requested_by(job, viewer.id) for job in jobs) >= MAX_OWN_JOBS:
+        raise InputError(
+            f"You have {MAX_OWN_JOBS} runs under way, which is a visitor's limit. Wait for one to end, or cancel it."
+        )
+    if len(jobs) >= MAX_QUEUE:
+        raise InputError(f"The queue is full, with {MAX_QUEUE} runs. Try again in a minute.")

@@ -1,0 +1,65 @@
+"""The owner's token and the visitors' access code. They are kept on disk, so that links outlive a restart."""
+
+import functools
+import os
+import secrets
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from urllib.parse import urlencode
+
+from bossa_core.errors import InputError
+from bossa_core.storage.files import content_id, write_atomically
+from bossa_core.storage.places import data_folder
+
+_CODE_LETTERS = "abcdefghjkmnpqrstuvwxyz23456789"  # None that can be misread from a projector.
+
+
+@dataclass(frozen=True)
+class Keys:
+    token: str
+    code: str
+
+    def cookie_name(self, kind: str) -> str:
+        """Browsers share cookies between a host's ports, so each installation has names of its own."""
+        return f"bossa-{kind}-{content_id('cookie name', self.token)[:8]}"
+
+    def cookie_value(self, kind: str) -> str:
+        """What a browser holds once it has shown the "token" or the "code"."""
+        return content_id("cookie", kind, self.token, getattr(self, kind))
+
+    def link(self, url: str, kind: str) -> str:
+        return f"{url}{'&' if '?' in url else '?'}{urlencode({kind: getattr(self, kind)})}"
+
+    def opens(self, kind: str, given: str) -> bool:
+        return _equal(given.strip(), getattr(self, kind))
+
+    def remembered(self, kind: str, cookies: Mapping[str, str]) -> bool:
+        return _equal(cookies.get(self.cookie_name(kind), ""), self.cookie_value(kind))
+
+
+def load_keys() -> Keys:
+    folder = data_folder() / "keys"
+    return Keys(
+        os.environ.get("BOSSA_OWNER_TOKEN") or _kept(folder / "token"),
+        os.environ.get("BOSSA_ACCESS_CODE") or _kept(folder / "code"),
+    )
+
+
+@functools.cache
+def _kept(file: Path) -> str:
+    try:
+        if key := file.read_text(encoding="utf-8").strip():
+            return key
+    except (OSError, ValueError):
+        pass
+    key = secrets.token_hex(24) if file.name == "token" else "".join(secrets.choice(_CODE_LETTERS) for _ in range(10))
+    try:
+        write_atomically(file, key.encode(), private=True)
+    except InputError as error:
+        print(f"{error} These links hold only until the server stops.")
+    return key
+
+
+def _equal(given: str, expected: str) -> bool:
+    return secrets.compare_digest(given.encode(errors="replace"), expected.encode(errors="replace"))

@@ -1,0 +1,65 @@
+"""Who is looking, and what they may see. Rights come from the owner's token alone, never from an address."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from bossa_core.datasets import catalogue, saved
+from bossa_core.datasets.spec import DatasetSpec
+from bossa_core.experiments.records import Sweep
+from bossa_core.serving.keys import Keys
+from bossa_core.storage.places import APP_FOLDER, cache_folder, data_folder
+
+_PATH_START = r"(?<![^\s'\"(])(?:/|[A-Za-z]:[\\/]|\\\\)(?=\S)"
+_PATH_REST = r"[^\s'\"]*?(?=[.,:;)]?(?:[\s'\"]|$))"
+
+
+@dataclass(frozen=True)
+class Viewer:
+    id: str  # The `requester` of this browser's jobs.
+    is_owner: bool
+
+    def may_use(self, dataset: DatasetSpec) -> bool:
+        return self.is_owner or is_offered(dataset)
+
+    def may_see(self, sweep: Sweep) -> bool:
+        try:
+            return self.is_owner or is_offered(DatasetSpec.model_validate(sweep.spec.get("dataset")))
+        except ValueError:  # An imported sweep need not say where its images were.
+            return False
+
+    def redact(self, message: str) -> str:
+        """The message as this viewer may read it: a visitor learns no path on the server."""
+        if self.is_owner:
+            return message
+        # Named one by one, since a path with spaces has no end that a pattern could find.
+        known = [
+            data_folder(),
+            cache_folder(),
+            APP_FOLDER,
+            Path.home(),
+            *(each.location for each in saved.list_saved()),
+        ]
+        starts = [re.escape(path) for path in sorted(map(str, known), key=len, reverse=True) if len(path) > 1]
+        return re.sub(f"(?:{'|'.join([*starts, _PATH_START])}){_PATH_REST}", "(a path on the server)", message)
+
+
+def identify(cookies: Mapping[str, str], keys: Keys) -> Viewer:
+    if keys.remembered("token", cookies):
+        return Viewer("owner", is_owner=True)
+    return Viewer(f"visitor {cookies.get(keys.cookie_name('visitor'), '')}", is_owner=False)
+
+
+def is_offered(dataset: DatasetSpec) -> bool:
+    """Catalogue datasets on disk, and saved ones marked as offered, with no class that the owner left out.
+
+    A saved dataset counts by its id alone, because its name could also be the name of a folder.
+    """
+    if dataset.source in catalogue.names():
+        ready = any(entry.name == dataset.source and entry.is_ready for entry in catalogue.entries())
+        return ready and dataset.group in ("auto", "none")
+    record = saved.find(dataset.source)
+    if record is None or record.id != dataset.source or not record.offered:
+        return False
+    return dataset.group in ("auto", record.group) and (not record.classes or set(dataset.classes) <= {*record.classes})

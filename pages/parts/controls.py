@@ -1,0 +1,100 @@
+"""Widgets for the dataset and for the parameters of the settings model."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import streamlit as st
+
+from bossa_core.datasets import catalogue, saved
+from bossa_core.datasets.spec import DatasetSpec
+from bossa_core.encoding.registry import POOLINGS
+from bossa_core.evaluation.registry import KERNELS
+from bossa_core.experiments.settings import CHOICES, PARAMETERS
+from bossa_core.experiments.spec import make_spec
+from bossa_core.features.registry import DESCRIPTORS
+from pages.parts.downloading import require_download
+from pages.parts.frame import Viewer
+from pages.parts.problems import shown_to_user
+
+_REGISTRIES: dict[str, Mapping[str, Any]] = {"pooling": POOLINGS, "descriptor": DESCRIPTORS, "kernel": KERNELS}
+_FEW_VALUES = {"level": range(6), "pyramid": range(3)}
+# Offered in the lists. Any other value can be typed.
+_USUAL: dict[str, list[Any]] = {
+    "step": [4, 6, 8, 12],
+    "scales": [1, 2, 3, 5],
+    "words": [16, 32, 64, 128, 256, 512, 1024, 2048],
+    "sample": [50, 200, 0.8],
+    "bins": [2, 4, 6, 8, 10],
+    "radius": [1, 1.5, 2, 3],
+    "inner_radius": [0, 0.4],
+    "neighbours": [1, 5, 10, "all"],
+    "power": [0.5, 1],
+    "softness": [0.1, 0.25, 1],
+    "pca": [32, 64, 80],
+    "c": ["auto", 0.1, 1, 10, 100, 1000],
+    "limit": [100, 200, 500, 1000],
+}
+
+
+def dataset_names(viewer: Viewer) -> dict[str, str]:
+    """The datasets that this viewer may choose, by source."""
+    names = {entry.name: entry.title for entry in catalogue.entries()}
+    names |= {record.id: record.name for record in saved.list_saved()}
+    return {source: name for source, name in names.items() if viewer.may_use(DatasetSpec(source=source))}
+
+
+def choose_dataset(viewer: Viewer, key: str, *, default: DatasetSpec | None = None) -> DatasetSpec:
+    """A dataset that is not on disk yet ends the page here, with a button that downloads it."""
+    names, default = dataset_names(viewer), default or DatasetSpec()
+    if viewer.may_use(default):
+        names.setdefault(default.source, default.source)  # A path that a sweep was run on from the command line.
+    source = st.selectbox(
+        "Dataset",
+        list(names),
+        index=list(names).index(default.source) if default.source in names else 0,
+        format_func=names.__getitem__,
+        key=key,
+        help="Add your own on the Datasets page." if viewer.is_owner else "The datasets that the owner offers.",
+    )
+    require_download(viewer, source)
+    return default if source == default.source else DatasetSpec(source=source)
+
+
+def parameter_control(name: str, key: str, *, default: Any = None, several: bool = False, **options: Any) -> Any:
+    """A checked value, or with `several` a list of them. None, or an empty list, leaves the method's own default.
+
+    A value that cannot work ends the page with an alert below the widget. `options` go to the widget.
+    """
+    field = PARAMETERS[name]
+    if default is None and not several:
+        default = field.default
+    start = [] if default is None else list(default) if isinstance(default, list | tuple | range) else [default]
+    start = [_as_text(value) for value in start]
+    known = CHOICES[name]() if name in CHOICES else _FEW_VALUES.get(name) or _USUAL.get(name, [])
+    values = list(dict.fromkeys([*map(_as_text, known), *start]))
+    labels = {value: entry.label for value, entry in _REGISTRIES.get(name, {}).items()}
+    shared = {"label": field.title, "options": values, "key": key, "help": field.description} | options
+    lists = {
+        "format_func": lambda value: labels.get(value, value),
+        "placeholder": "Default",
+        "accept_new_options": name not in CHOICES,
+    }
+    chosen: Any
+    if name in _FEW_VALUES and several:
+        chosen = st.pills(selection_mode="multi", default=start, **shared)
+        chosen = sorted(chosen)
+    elif name in _FEW_VALUES:
+        chosen = st.pills(default=start[0], required=True, **shared)
+    elif several:
+        chosen = st.multiselect(default=start, **lists | shared)
+    else:
+        chosen = st.selectbox(index=values.index(start[0]) if start else None, **lists | shared)
+    if not chosen:
+        return [] if several else None
+    with shown_to_user():
+        checked = make_spec({name: ",".join(chosen) if several else [chosen]}).grid[name]
+    return checked if several else checked[0]
+
+
+def _as_text(value: Any) -> str:
+    return str(value).removesuffix(".0") if isinstance(value, float) else str(value)
