@@ -1,0 +1,76 @@
+"""Set two stored results, or two choices among results, against each other on the same folds."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from bossa_core.errors import InputError
+from bossa_core.evaluation.statistics import Difference, Rows, paired_difference
+from bossa_core.experiments import store
+from bossa_core.experiments.records import Result
+from bossa_core.reports.labels import flatten
+from bossa_core.reports.selection import Selection, by_method, choose, grouped
+
+# What two poolings must have in common for the difference to be theirs.
+_SHARED = ("level", "wavelet", "descriptor", "step", "scales", "pyramid", "c", "solver", "channels", "weights")
+LENGTH_TOLERANCE = 1.25
+
+
+@dataclass(frozen=True)
+class Match:
+    first: Selection
+    second: Selection
+    difference: Difference
+
+
+def compare(first: Result | Selection, second: Result | Selection, metric: str = "accuracy") -> Match:
+    one, other = (side if isinstance(side, Selection) else Selection.of(side) for side in (first, second))
+    if one.study != other.study:
+        raise InputError(
+            "These results were tested on different images or folds, so they cannot be paired. "
+            "Run both with the same dataset, protocol, repeats, seed and limit."
+        )
+    study = store.load_study(one.study)
+    folds, images = study.test_rows
+    rows = Rows(folds, study.labels[images], study.items[images], study.groups[images])
+    return Match(one, other, paired_difference(_scores(one, folds), _scores(other, folds), rows, metric))
+
+
+def _scores(selection: Selection, folds: np.ndarray) -> np.ndarray:
+    stored = {identifier: store.load_scores(identifier) for identifier in {each.id for each in selection.chosen}}
+    return np.concatenate([stored[result.id][folds == number] for number, result in enumerate(selection.chosen)])
+
+
+def fair_match(first: Sequence[Result], second: Sequence[Result], metric: str) -> Match | None:
+    """Each side chooses on validation data, among the settings that both have tried. None if there are none.
+
+    Without validation scores, each is represented by the first such setting.
+    """
+    sides = [grouped(side, _shared_settings) for side in (first, second)]
+    if not (common := [settings for settings in sides[0] if settings in sides[1]]):
+        return None
+    one, other = ([result for settings in common for result in side[settings]] for side in sides)
+    return compare(choose(one, metric) or one[0], choose(other, metric) or other[0], metric)
+
+
+def _shared_settings(result: Result) -> tuple[object, ...]:
+    return tuple(map(flatten(result.config).get, _SHARED))
+
+
+def on_largest_study(results: Sequence[Result]) -> list[Result]:
+    """Each `limit` has its own test images. Conclusions are drawn from the largest set."""
+    studies = grouped(results, lambda result: result.study).values()
+    return max(studies, key=lambda own: own[0].config.get("limit") or float("inf"), default=[])
+
+
+def equal_length_matches(results: Sequence[Result], metric: str) -> list[Match]:
+    """For each length of BoW's signature, BOSSA at the nearest length within the tolerance, against that BoW."""
+    methods = by_method(on_largest_study(results))
+    bow, bossa = (grouped(methods.get(name, []), lambda result: result.signature_length) for name in ("bow", "bossa"))
+    matches = []
+    for length in sorted(bow) if bossa else ():
+        ratio, nearest = min((max(other / length, length / other), other) for other in bossa)
+        if ratio <= LENGTH_TOLERANCE and (match := fair_match(bossa[nearest], bow[length], metric)):
+            matches.append(match)
+    return matches

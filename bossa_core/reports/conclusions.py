@@ -1,0 +1,125 @@
+"""What the results say, in plain sentences. They are plain text: escape them wherever they are shown."""
+
+from collections.abc import Sequence
+
+from bossa_core.evaluation.statistics import FEWEST_GROUPS, Difference
+from bossa_core.experiments import store
+from bossa_core.experiments.records import Result
+from bossa_core.reports.comparing import fair_match, on_largest_study
+from bossa_core.reports.labels import labels_for, method_label, method_of
+from bossa_core.reports.measures import in_a_sentence, machine_names
+from bossa_core.reports.selection import by_method, choose, validation_key
+
+SCOPE = (
+    "The 95% interval comes from a paired bootstrap over groups of test items. "
+    "It holds for these trained models; other training data would move the scores further."
+)
+_FEW_GROUPS = 60
+
+
+def conclusion(results: Sequence[Result], metric: str = "accuracy") -> str:
+    """One sentence on which pooling is ahead and by how much. No test score has a say in what is compared."""
+    if not (own := on_largest_study(results)):
+        return "No configuration has finished yet."
+    methods = by_method(own)
+    if len(methods) == 1:
+        return _alone(own, metric)
+    leaders = sorted(methods, key=lambda method: -_validation_score(methods[method], metric))[:2]
+    sentence = _between(methods[leaders[0]], methods[leaders[1]], metric)
+    return sentence if len(methods) == 2 else f"Of {len(methods)} poolings, these two lead in validation: {sentence}"
+
+
+def findings(results: Sequence[Result], metric: str = "accuracy") -> list[str]:
+    """The conclusion, and then BoW against BOSSA where other poolings took their place in it."""
+    sentences, methods = [conclusion(results, metric)], by_method(on_largest_study(results))
+    if len(methods) > 2 and {"bow", "bossa"} <= methods.keys():
+        classic = _between(methods["bossa"], methods["bow"], metric)
+        sentences += [] if sentences[0].endswith(classic) else [classic]
+    return sentences
+
+
+def _validation_score(results: Sequence[Result], metric: str) -> float:
+    selection = choose(results, metric)
+    return selection.mean(validation_key(metric)[0]) if selection else 0.0
+
+
+def _alone(results: Sequence[Result], metric: str) -> str:
+    name, measure = method_label(method_of(results[0].config)), in_a_sentence(metric)
+    scores = [result.mean(metric) or 0 for result in results]
+    if len(results) == 1:
+        return f"{name} reaches {scores[0]:.1%} {measure}."
+    if not (selection := choose(results, metric)):
+        return f"{name} reaches {min(scores):.1%} to {max(scores):.1%} {measure}, depending on its settings."
+    labels = dict(zip((each.id for each in results), labels_for(each.config for each in results), strict=True))
+    settled = f" ({selection.describe(labels)})" if len({each.id for each in selection.chosen}) == 1 else ""
+    return (
+        f"{name} reaches {selection.mean(metric):.1%} {measure} with the best of "
+        f"{selection.candidates:,} settings on validation data{settled}."
+    )
+
+
+def _between(first: Sequence[Result], second: Sequence[Result], metric: str) -> str:
+    names = [method_label(method_of(side[0].config)) for side in (first, second)]
+    if not (match := fair_match(first, second, metric)):
+        return f"{' and '.join(sorted(names))} have no finished settings in common, so they cannot be compared fairly."
+    how = ""
+    if match.first.candidates > 1 or match.second.candidates > 1:
+        how = "with settings chosen on validation data"
+    elif len(first) + len(second) > 2:
+        how = "at the first settings that both share"
+    return state_difference(match.difference, names[0], names[1], metric, how)
+
+
+def state_difference(difference: Difference, first: str, second: str, metric: str, how: str = "") -> str:
+    """The leader comes first, whichever side it is."""
+    sign = -1 if difference.value < 0 else 1
+    ahead, behind = (first, second)[::sign]
+    high, low = (difference.first, difference.second)[::sign]
+    measure, how = in_a_sentence(metric), f" {how}" if how else ""
+    if difference.interval:
+        start, end = sorted(sign * bound for bound in difference.interval)
+        interval = f"95% interval {points(start)} to {points(end)}"
+        doubt = "but that is within the noise, so we cannot tell which is better"
+    else:
+        interval = f"an interval needs {FEWEST_GROUPS} independent test groups, and there are {difference.groups}"
+        doubt = "but we cannot tell which is better"
+    if high - low < 0.0005:
+        return f"{' and '.join(sorted([first, second]))} are level at {high:.1%} {measure}{how} ({interval})."
+    ending = doubt if difference.verdict == "cannot tell" else "which is more than chance would explain"
+    return (
+        f"{ahead} is ahead of {behind} by {100 * (high - low):.1f} points of {measure}{how} "
+        f"({high:.1%} against {low:.1%}; {interval}), {ending}."
+    )
+
+
+def points(fraction: float) -> str:
+    return f"{100 * fraction:+.1f}".replace("-", "−")
+
+
+def cautions(results: Sequence[Result]) -> list[str]:
+    """What a reader could otherwise get wrong. None of them names a file."""
+    if not (own := on_largest_study(results)):
+        return []
+    study, notes = store.load_study(own[0].study), []
+    if len(own) > len(by_method(own)):
+        notes.append(
+            f"The best test score of {len(own):,} configurations is optimistic, because part of its lead is luck. "
+            "Report the score of a choice made on validation data instead."
+        )
+    if len(own) < len(results):
+        notes.append("Each limit is tested on its own images. The conclusion is drawn from the largest set.")
+    if (machines := len(machine_names(results))) > 1:
+        notes.append(f"Times were measured on {machines} different machines, and compare only within each.")
+    if (groups := len(set(study.groups[study.test_rows[1]].tolist()))) < _FEW_GROUPS:
+        notes.append(f"The test items form only {groups} independent groups, so small differences cannot be detected.")
+    if empty := max(result.empty_images for result in results):
+        notes.append(f"Up to {empty:,} of the images gave no descriptors, and were classified from a zero signature.")
+    if study.shrunk:
+        notes.append(
+            f"{study.shrunk:,} of the images were first shrunk to {study.max_side:,} px on their longest side."
+        )
+    if any(result.config.get("solver") == "map" for result in results):
+        notes.append("The map solver approximates the kernel, and gives no retrieval scores.")
+    if study.is_video:
+        notes.append("Accuracy is over videos, whose key frames vote. MAP is over key frames.")
+    return notes

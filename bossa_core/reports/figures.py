@@ -1,0 +1,160 @@
+"""Scores, time, storage, and score against cost."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import plotly.graph_objects as go
+
+from bossa_core.experiments.records import STAGES, Result
+from bossa_core.reports import drawing
+from bossa_core.reports.drawing import Trace, axis, chart_labels, method_trace, row_axis, rows_height, score_axis
+from bossa_core.reports.labels import format_bytes, format_seconds
+from bossa_core.reports.measures import ARTEFACTS, COSTS, SCORES, Cost, machine_names, pareto_front, spread
+from bossa_core.reports.palette import NEUTRAL, PARTS, colour_of
+from bossa_core.reports.selection import by_method, grouped
+
+_ARTEFACT_SYMBOLS = ("square", "square-open", "circle", "diamond", "triangle-up")
+
+
+def scores_figure(results: Sequence[Result], metric: str = "accuracy") -> go.Figure:
+    """A row per result: the mean, a bar of one standard deviation, and each fold as a small dot."""
+    if not (results := having(results, metric)):
+        return drawing.message("No result has this score.")
+    labels, traces = chart_labels(results), []
+    row = {result.id: number for number, result in enumerate(results)}
+    for method, own in by_method(results).items():
+        folds = [(result, number, fold) for result in own for number, fold in enumerate(result.folds, 1)]
+        traces += [
+            method_trace(
+                method,
+                size=6,
+                opacity=0.55,
+                x=[getattr(fold, metric) for _, _, fold in folds],
+                y=[row[result.id] + 0.25 for result, _, _ in folds],
+                text=[f"{labels[result.id]}, fold {number}" for result, number, _ in folds],
+                hovertemplate="%{text}: %{x:.1%}<extra></extra>",
+                showlegend=False,
+            ),
+            method_trace(
+                method,
+                size=12,
+                x=[result.mean(metric) for result in own],
+                y=[row[result.id] for result in own],
+                error_x={"array": [spread(result, metric) for result in own], "color": colour_of(method), "width": 4},
+                text=[labels[result.id] for result in own],
+                hovertemplate="%{text}: %{x:.1%}<extra></extra>",
+            ),
+        ]
+    means = [f"{labels[result.id]}  <b>{result.mean(metric):.1%}</b>" for result in results]
+    key = "mean ± SD; dots are folds" if len(results[0].folds) > 1 else "one split"
+    return drawing.draw(
+        traces, xaxis=score_axis(f"{SCORES[metric]} ({key})"), yaxis=row_axis(means), height=rows_height(len(results))
+    )
+
+
+def time_figure(results: Sequence[Result]) -> go.Figure:
+    """Stacked by stage. Each machine has a panel and a scale of its own."""
+    if not results:
+        return drawing.message("No results yet.")
+    labels, time = chart_labels(results), COSTS["time"]
+    row = {result.id: number for number, result in enumerate(results)}
+    panels = []
+    for title, own in _comparable(results, time).items():
+        traces = [
+            {
+                "type": "bar",
+                "orientation": "h",
+                "name": stage,
+                "legendgroup": stage,
+                "marker": {"color": colour},
+                "x": [result.seconds[stage] for result in own],
+                "y": [row[result.id] for result in own],
+                "width": 0.7,
+                "hovertext": [f"{labels[each.id]}<br>{stage}: {format_seconds(each.seconds[stage])}" for each in own],
+                "hoverinfo": "text",
+            }
+            for stage, colour in zip(STAGES, PARTS, strict=True)
+        ]
+        panels.append((axis(title), traces))
+    totals = [
+        f"{labels[each.id]}  <b>{time.text(each)}</b>" if len(panels) == 1 else labels[each.id] for each in results
+    ]
+    return drawing.side_by_side(
+        panels, columns=len(panels), barmode="stack", yaxis=row_axis(totals), height=rows_height(len(results)) + 20
+    )
+
+
+def storage_figure(results: Sequence[Result]) -> go.Figure:
+    """Dots on a logarithmic scale, since the artefacts differ a thousandfold."""
+    if not results:
+        return drawing.message("No results yet.")
+    labels = chart_labels(results)
+    traces = [
+        {
+            "type": "scatter",
+            "mode": "markers",
+            "name": title,
+            "marker": {"color": colour, "symbol": symbol, "size": 11},
+            "x": [result.bytes[name] for result in results],
+            "y": list(range(len(results))),
+            "hovertext": [f"{labels[each.id]}<br>{title}: {format_bytes(each.bytes[name])}" for each in results],
+            "hoverinfo": "text",
+        }
+        for (name, title), colour, symbol in zip(ARTEFACTS.items(), PARTS[::-1], _ARTEFACT_SYMBOLS, strict=False)
+    ]
+    sizes = [size for result in results for size in result.bytes.values()]
+    return drawing.draw(
+        traces,
+        xaxis=drawing.log_axis("Storage for the dataset (log scale)", sizes, "B"),
+        yaxis=row_axis([labels[result.id] for result in results]) | {"showgrid": True},
+        height=rows_height(len(results)) + 20,
+    )
+
+
+def cost_figure(results: Sequence[Result], metric: str = "accuracy", cost: str = "time") -> go.Figure:
+    """With the Pareto front. `cost` is a key of `measures.COSTS`; for times, each machine has its own panel."""
+    if not (results := having(results, metric)):
+        return drawing.message("No result has this score.")
+    labels, price, panels = chart_labels(results), COSTS[cost], []
+    for title, own in _comparable(results, price).items():
+
+        def points(group: Sequence[Result]) -> Trace:
+            return {
+                "x": np.array([price.of(result) for result in group]),
+                "y": np.array([result.mean(metric) for result in group]),
+                "hovertext": np.array([f"{labels[each.id]}<br>{price.text(each)}" for each in group]),
+                "hovertemplate": "%{hovertext}, %{y:.1%}<extra></extra>",
+            }
+
+        line = {"color": NEUTRAL, "dash": "dot", "shape": "hv", "width": 1.5}
+        ring = {"color": NEUTRAL, "symbol": "circle-open", "size": 19}
+        traces = [
+            method_trace(method, size=11 if len(own) < 60 else 7, opacity=0.85, **points(group))
+            for method, group in by_method(own).items()
+        ]
+        front = {"type": "scatter", "mode": "lines+markers", "name": "Pareto front", "line": line, "marker": ring}
+        traces.append(front | points(front_of(own, metric, cost)))
+        costs = [price.of(result) for result in own]
+        panels.append((drawing.log_axis(f"{title} (log scale)", costs, "" if price.is_time else "B"), traces))
+    return drawing.side_by_side(panels, yaxis=score_axis(SCORES[metric]))
+
+
+def front_of(results: Sequence[Result], metric: str, cost: str) -> list[Result]:
+    """The Pareto front, cheapest first. For times it is found within each machine."""
+    front = []
+    for own in _comparable(having(results, metric), COSTS[cost]).values():
+        positions = pareto_front([COSTS[cost].of(each) for each in own], [each.mean(metric) or 0 for each in own])
+        front += [own[position] for position in positions]
+    return front
+
+
+def having(results: Sequence[Result], metric: str) -> list[Result]:
+    return [result for result in results if result.mean(metric) is not None]
+
+
+def _comparable(results: Sequence[Result], cost: Cost) -> dict[str, list[Result]]:
+    """The sets of results whose costs may share an axis, by that axis' title."""
+    machines = machine_names(results)
+    if not cost.is_time or len(machines) == 1:
+        return {cost.title: list(results)}
+    return grouped(results, lambda result: f"{machines[result.machine]} only:<br>{cost.title}")
