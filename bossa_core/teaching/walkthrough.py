@@ -1,0 +1,135 @@
+"""One image on its way through the engine, with a small vocabulary learned from a sample of its dataset."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from bossa_core.datasets.model import Dataset, Image
+from bossa_core.datasets.pixels import read_pixels
+from bossa_core.encoding import sampling
+from bossa_core.encoding.codebook import Codebook
+from bossa_core.encoding.nearest import Codes, assign
+from bossa_core.encoding.steps import Steps
+from bossa_core.encoding.vocabulary import learn_words
+from bossa_core.experiments.settings import Channel
+from bossa_core.features.lattice import CELLS
+from bossa_core.features.local import LocalFeatures, describe
+from bossa_core.features.wavelet import reduce
+from bossa_core.threads import parallel_map
+
+# A sample this small lets a vocabulary be learned while a slider moves.
+MAX_SIDE = 384
+MOST_CLASSES = 12
+IMAGES_PER_CLASS = 6
+STEP = 6
+PATCH = CELLS * STEP
+_SAMPLE_PER_WORD = 200
+
+
+class Described(NamedTuple):
+    pixels: np.ndarray  # Grey, after reduction.
+    features: LocalFeatures
+
+    @property
+    def centres(self) -> np.ndarray:
+        """Each descriptor's row and column in pixels."""
+        return np.rint(self.features.positions * self.pixels.shape - 0.5).astype(int)
+
+    @property
+    def grid_shape(self) -> tuple[int, int]:
+        rows, columns = (len(np.unique(axis)) for axis in self.features.positions.T)
+        return rows, columns
+
+    def patch(self, index: int) -> np.ndarray:
+        """The pixels under one descriptor's 4×4 cells. Past its edge the image continues, as it does for SIFT."""
+        rows, columns = (
+            np.clip(np.arange(PATCH) + centre - PATCH // 2, 0, side - 1)
+            for centre, side in zip(self.centres[index], self.pixels.shape, strict=True)
+        )
+        return self.pixels[np.ix_(rows, columns)]
+
+
+class Patch(NamedTuple):
+    pixels: np.ndarray
+    distance: float  # From the word's centre, in units of its σ.
+    label: str
+
+
+class Signatures(NamedTuple):
+    bow: np.ndarray  # (images, words)
+    histograms: np.ndarray  # (images, words, bins)
+    counts: np.ndarray  # (images, words): BOSSA's N_m.
+
+    @property
+    def bossa(self) -> np.ndarray:
+        """Equation 6, of shape (images, words, bins + 1)."""
+        return np.concatenate([self.histograms, self.counts[..., None]], axis=2)
+
+
+@dataclass(frozen=True, eq=False)
+class Vocabulary:
+    codebook: Codebook
+    labels: list[str]
+    images: list[Described]
+    codes: list[Codes]
+
+    def code(self, image: Described) -> Codes:
+        return assign(image.features.values, self.codebook)
+
+    def patches(self, word: int, count: int) -> list[Patch]:
+        """Patches of the sample that belong to a word, evenly spread by rank from its nearest to its farthest."""
+        members = [np.flatnonzero(codes["word"][:, 0] == word) for codes in self.codes]
+        owners, rows = np.repeat(np.arange(len(members)), list(map(len, members))), np.concatenate(members)
+        distances = np.concatenate([codes["distance"][own, 0] for codes, own in zip(self.codes, members, strict=True)])
+        ranks = np.linspace(0, len(rows) - 1, min(count, len(rows))).round().astype(int)
+        sigma = float(self.codebook.sigma[word]) or 1.0
+        return [
+            Patch(self.images[owners[at]].patch(rows[at]), float(distances[at]) / sigma, self.labels[owners[at]])
+            for at in np.argsort(distances, kind="stable")[ranks]
+        ]
+
+
+def choose_sample(dataset: Dataset) -> list[Image]:
+    """A few images of each of the first classes, spread over the class so that they come from several groups."""
+    chosen = []
+    for label in dataset.classes[:MOST_CLASSES]:
+        own = [image for image in dataset.images if image.label == label]
+        chosen += [own[at] for at in np.unique(np.linspace(0, len(own) - 1, IMAGES_PER_CLASS).astype(int))]
+    return chosen
+
+
+def read_grey(image: Image) -> np.ndarray:
+    return read_pixels(image, colour=False, max_side=MAX_SIDE)
+
+
+def describe_at(grey: np.ndarray, level: int) -> Described:
+    reduced = reduce(grey, level)
+    return Described(reduced, describe(reduced, "sift", STEP))
+
+
+def describe_sample(greys: Sequence[np.ndarray], level: int) -> list[Described]:
+    return parallel_map(lambda grey: describe_at(grey, level), greys)
+
+
+def learn_vocabulary(images: list[Described], labels: list[str], words: int) -> Vocabulary:
+    """Raises InputError if the sample has fewer descriptors than there are words."""
+    descriptors = [image.features.values for image in images]
+    drawn = [
+        sampling.draw(values, sampling.quota(len(values), len(images), _SAMPLE_PER_WORD, words), [index])
+        for index, values in enumerate(descriptors)
+    ]
+    codebook = learn_words([np.concatenate(drawn)], 0, words=words)
+    return Vocabulary(codebook, labels, images, parallel_map(lambda values: assign(values, codebook), descriptors))
+
+
+def pool(codes: Sequence[Codes], codebook: Codebook, bins: int, radius: float) -> Signatures:
+    """Both poolings of each image's codes."""
+    joined = {name: np.concatenate([each[name] for each in codes]) for name in codes[0]}
+    sizes, no_pyramid = [len(each["word"]) for each in codes], np.zeros(len(joined["word"]), np.uint8)
+    [bow], [histograms, counts] = (
+        Steps(Channel(pooling=name, bins=bins, radius=radius).settings()).pool(joined, no_pyramid, sizes, codebook)
+        for name in ("bow", "bossa")
+    )
+    return Signatures(bow, histograms.reshape(len(codes), -1, bins), counts)

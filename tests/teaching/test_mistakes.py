@@ -1,0 +1,56 @@
+import numpy as np
+import pytest
+from sklearn.metrics import precision_recall_curve
+
+from bossa_core.experiments import store
+from bossa_core.experiments.plan import make_plan
+from bossa_core.experiments.spec import make_spec
+from bossa_core.jobs.foreground import run_here
+from bossa_core.teaching import mistakes
+from tests.datasets.samples import write_video
+
+
+def run(**fields):
+    results = store.results_of(run_here(make_plan(make_spec({"words": 16, "c": 10, **fields}))))
+    return store.load_study(results[0].study), results, [store.load_scores(result.id) for result in results]
+
+
+def test_the_views_add_up_to_the_stored_scores():
+    study, (result, _), (scores, _) = run(level=1, repeats=2)
+    decided = mistakes.decisions(study, scores)
+    confusion = decided.confusion()
+    assert confusion.sum() == 2 * 384
+    assert confusion.trace() / confusion.sum() == pytest.approx(result.mean("accuracy"))
+    assert mistakes.class_average_precisions(study, scores).mean() == pytest.approx(result.mean("map"))
+    assert mistakes.precision_curve(study, scores, None).mean() == pytest.approx(result.mean("map"), abs=0.002)
+
+    truth, predicted = decided.commonest_mistake()
+    rows = decided.in_cell(truth, predicted)
+    assert len(rows) == confusion[truth, predicted] == confusion[~np.eye(12, dtype=bool)].max()
+    assert {study.names[image].split("/")[0] for image in decided.images[rows]} == {study.classes[truth]}
+    assert list(decided.score[rows]) == sorted(decided.score[rows], reverse=True)
+    assert sorted(decided.images[decided.once_each(rows)]) == sorted(set(decided.images[rows]))
+
+
+def test_a_curve_is_scikit_learns():
+    study, _, (scores, _) = run(level=2, protocol="holdout:0.5")
+    precision, recall, _ = precision_recall_curve(study.labels[study.test_rows[1]] == 3, scores[:, 3])
+    expected = [precision[recall >= wanted][-1] for wanted in mistakes.RECALLS]
+    assert mistakes.precision_curve(study, scores, 3) == pytest.approx(expected)
+
+
+def test_disagreements_explain_the_whole_difference_in_accuracy():
+    study, (bow, bossa), both = run(level=1)
+    first, second = (mistakes.decisions(study, scores) for scores in both)
+    gained, lost = len(second.right_unlike(first)), len(first.right_unlike(second))
+    assert gained and lost
+    assert (gained - lost) / 384 == pytest.approx(bossa.mean("accuracy") - bow.mean("accuracy"))
+
+
+def test_a_video_is_one_decision(tmp_path):
+    for number in range(8):
+        write_video(tmp_path / f"class{number % 2}/{number}.avi", [12, 12, 12], seed=number)
+    study, (result, _), (scores, _) = run(dataset=tmp_path, protocol="cv:2")
+    decided = mistakes.decisions(study, scores)
+    assert (len(scores), len(decided.images)) == (24, 8)
+    assert decided.right.mean() == pytest.approx(result.mean("accuracy"))
