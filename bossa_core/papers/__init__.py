@@ -1,0 +1,1 @@
+"""The two papers: what each claims, and what stored results say about it."""

@@ -1,0 +1,108 @@
+"""The charts of the Papers page."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import plotly.graph_objects as go
+
+from bossa_core.experiments.records import Result
+from bossa_core.papers.bossa import having
+from bossa_core.papers.levels import Measure, by_level, by_size
+from bossa_core.reports.drawing import Trace, axis, draw, log_axis, method_trace, score_axis
+from bossa_core.reports.labels import in_order
+from bossa_core.reports.measures import in_a_sentence
+from bossa_core.reports.palette import NEUTRAL, PARTS, colour_of, symbol_of
+
+_HEIGHT = 320
+_LEVEL_COLOURS = (PARTS[4], PARTS[1], PARTS[2], PARTS[3], PARTS[5], PARTS[6])
+_LEVEL_SYMBOLS = ("circle", "diamond", "square", "triangle-up", "triangle-down", "star")
+
+
+def levels_figure(results: Sequence[Result], measure: Measure) -> go.Figure:
+    """The paper's study of levels, with the plain-resize control beside the wavelet."""
+    traces = []
+    for name, colour, control in (("Wavelet", colour_of("bow"), False), ("Plain resize (control)", NEUTRAL, True)):
+        if (levels := by_level(results, control=control)).keys() - {0} or not control:
+            traces.append(_series(name, levels, measure, colour, "circle", control))
+    return _measure_figure(traces, measure, axis("Wavelet level", dtick=1))
+
+
+def growth_figure(results: Sequence[Result], measure: Measure) -> go.Figure:
+    """The paper's study of a growing dataset: a line per level, and its control dotted."""
+    sizes, traces = by_size(results), []
+    for control in (False, True):
+        at_size = {size: by_level(own, control=control) for size, own in sizes.items()}
+        for level in sorted({level for levels in at_size.values() for level in levels if level or not control}):
+            line = {size: levels[level] for size, levels in at_size.items() if level in levels}
+            name = f"Level {level}{', resize' * control}"
+            trace = _series(name, line, measure, _LEVEL_COLOURS[level], _LEVEL_SYMBOLS[level], control)
+            traces.append(trace | {"legendgroup": str(level), "showlegend": not control})
+    return _measure_figure(traces, measure, axis("Items in the dataset", tickvals=list(sizes), tickformat=","))
+
+
+def penalty_figure(results: Sequence[Result], metric: str, words: int, bins: int) -> go.Figure:
+    """Both methods at each C, so that the paper's unequal pair can be seen beside the equal ones."""
+    own, traces = having(results, words=words, bins=bins), []
+    for pooling, place in (("bow", "middle left"), ("bossa", "middle right")):
+        at = {result.config["c"]: result for result in reversed(having(own, pooling=pooling))}
+        scores = [at[c].mean(metric) for c in in_order(at)]
+        traces.append(
+            method_trace(
+                pooling,
+                size=13,
+                mode="markers+text",
+                x=[_penalty_name(c) for c in in_order(at)],
+                y=scores,
+                texttemplate="%{y:.1%}",
+                textposition=place,
+                cliponaxis=False,
+            )
+        )
+    x_axis = axis(f"M = {words}, and B = {bins} for BOSSA", type="category", showgrid=False)
+    return draw(traces, xaxis=x_axis, yaxis=score_axis(f"Test {in_a_sentence(metric)}"), height=_HEIGHT)
+
+
+def validation_figure(results: Sequence[Result]) -> go.Figure:
+    """What the choice of M and B is made on: validation accuracy, each with its own best C."""
+    own = [result for result in having(results, c="auto") if result.mean("validation_accuracy") is not None]
+    traces = []
+    for index, words in enumerate(in_order(result.config["words"] for result in own)):
+        line = sorted(having(own, words=words), key=lambda result: result.config["bins"] or 0)
+        colour = _LEVEL_COLOURS[index % len(_LEVEL_COLOURS)]
+        traces.append(
+            {
+                "type": "scatter",
+                "mode": "lines+markers",
+                "name": f"M = {words}",
+                "x": [f"B = {each.config['bins']}" if each.config["bins"] else "BoW" for each in line],
+                "y": [result.mean("validation_accuracy") for result in line],
+                "line": {"color": colour},
+                "marker": {"color": colour, "size": 9, "symbol": [symbol_of(each.config["pooling"]) for each in line]},
+            }
+        )
+    x_axis = axis("BoW, and BOSSA by its bins", type="category")
+    return draw(traces, xaxis=x_axis, yaxis=score_axis("Validation accuracy"), height=_HEIGHT)
+
+
+def _penalty_name(c: float | str) -> str:
+    return "C by validation" if c == "auto" else f"C = {c}"
+
+
+def _series(name: str, points: dict[int, Result], measure: Measure, colour: str, symbol: str, control: bool) -> Trace:
+    return {
+        "type": "scatter",
+        "mode": "lines+markers",
+        "name": name,
+        "x": list(points),
+        "y": [measure.of(result) for result in points.values()],
+        "line": {"color": colour, "dash": "dot" if control else "solid"},
+        "marker": {"color": colour, "size": 9, "symbol": symbol + "-open" * control},
+    }
+
+
+def _measure_figure(traces: list[Trace], measure: Measure, x_axis: dict[str, Any]) -> go.Figure:
+    """Costs fall about fourfold per level, so only a logarithmic axis shows the deep ones."""
+    values = [value for trace in traces for value in trace["y"]]
+    cost_axis = log_axis(f"{measure.unit} (log)", values) | {"hoverformat": ".3~r"}
+    y_axis = cost_axis if measure.is_cost else score_axis(measure.unit)
+    return draw(traces, xaxis=x_axis, yaxis=y_axis, height=_HEIGHT, showlegend=True)

@@ -1,0 +1,100 @@
+"""The wavelet paper's four measures, by level and by the size of the dataset."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from bossa_core.experiments.records import Result
+from bossa_core.experiments.store import load_study
+from bossa_core.reports.comparing import on_largest_study
+from bossa_core.reports.labels import format_bytes, format_seconds
+
+CONTROL = "resize"
+# What we take "almost the same accuracy" to mean.
+TOLERANCE = 0.02
+
+
+def accuracy(result: Result) -> float:
+    return result.mean("accuracy") or 0.0
+
+
+def vocabulary_seconds(result: Result) -> float:
+    return sum(result.seconds[stage] for stage in ("reduce", "describe", "vocabulary"))
+
+
+def training_seconds(result: Result) -> float:
+    return sum(result.seconds[stage] for stage in ("encode", "kernel", "train"))
+
+
+def storage(result: Result) -> float:
+    return result.bytes["files"]
+
+
+class Measure(NamedTuple):
+    title: str
+    unit: str
+    of: Callable[[Result], float]
+    is_cost: bool = True
+
+
+MEASURES = {
+    "accuracy": Measure("Accuracy", "Test accuracy", accuracy, is_cost=False),
+    "vocabulary": Measure("Vocabulary time: reduce + describe + k-means", "Processor s per fold", vocabulary_seconds),
+    "training": Measure("Training time: encode + kernel + train", "Processor s per fold", training_seconds),
+    "storage": Measure("Storage as PNG files", "MB", lambda result: storage(result) / 1e6),
+}
+
+
+def by_size(results: Sequence[Result]) -> dict[int, list[Result]]:
+    """By the number of items in their study, smallest first."""
+    sizes = {study: len(set(load_study(study).items.tolist())) for study in {result.study for result in results}}
+    return {size: [each for each in results if sizes[each.study] == size] for size in sorted(sizes.values())}
+
+
+def by_level(results: Sequence[Result], *, control: bool = False) -> dict[int, Result]:
+    """One series on the largest study: the wavelet's, or the control's. Level 0 belongs to both.
+
+    Where a sweep varies more than the paper does, the series keeps the other settings of its first result.
+    """
+    own = [each for each in on_largest_study(results) if each.config["level"] == 0 or _is_control(each) == control]
+    found: dict[int, Result] = {}
+    for result in own:
+        if _rest(result) == _rest(own[0]):
+            found.setdefault(result.config["level"], result)
+    return dict(sorted(found.items()))
+
+
+def cheapest_level(levels: dict[int, Result], tolerance: float) -> int:
+    """The deepest level within `tolerance` of the best accuracy: each level has a quarter of the pixels."""
+    best = max(map(accuracy, levels.values()))
+    return max(level for level, result in levels.items() if accuracy(result) >= best - tolerance - 1e-9)
+
+
+def trade_sentence(results: Sequence[Result], tolerance: float) -> str | None:
+    """The paper's practical question, answered. None until there are two levels to compare."""
+    if len(levels := by_level(results)) < 2:
+        return None
+    level, base = cheapest_level(levels, tolerance), min(levels)
+    best = max(levels, key=lambda each: accuracy(levels[each]))
+    chosen, original = levels[level], levels[base]
+    within = f"within {in_points(tolerance)} of the best ({accuracy(levels[best]):.1%} at level {best})"
+    if level == base:
+        return f"No deeper level is {within}, so on this data nothing can be saved at this tolerance."
+    before, after = (vocabulary_seconds(each) + training_seconds(each) for each in (original, chosen))
+    return (
+        f"Level {level}, at {accuracy(chosen):.1%}, is the cheapest {within}. It takes {format_seconds(after)} of "
+        f"processor time where level {base} takes {format_seconds(before)}, and {format_bytes(storage(chosen))} "
+        f"instead of {format_bytes(storage(original))}, which saves {1 - storage(chosen) / storage(original):.0%} "
+        "of the storage."
+    )
+
+
+def in_points(fraction: float) -> str:
+    return f"{100 * fraction:.3g} point{'' if round(100 * fraction, 3) == 1 else 's'}"
+
+
+def _is_control(result: Result) -> bool:
+    return bool(result.config["wavelet"] == CONTROL)
+
+
+def _rest(result: Result) -> dict[str, object]:
+    return {name: value for name, value in result.config.items() if name not in ("level", "wavelet", "limit")}
