@@ -71,9 +71,8 @@ def find_chromium() -> str | None:
 
 @contextlib.contextmanager
 def chromium() -> Iterator[Browser]:
-    with sync_playwright() as playwright:
-        with contextlib.closing(playwright.chromium.launch(executable_path=find_chromium())) as browser:
-            yield browser
+    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=find_chromium()) as browser:
+        yield browser
 
 
 def settle(page: Page) -> None:

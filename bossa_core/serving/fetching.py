@@ -2,12 +2,18 @@
 
 import threading
 
+from bossa_core.datasets import catalogue
 from bossa_core.datasets.loading import load_dataset
 from bossa_core.datasets.model import no_progress
 from bossa_core.datasets.spec import DatasetSpec
 from bossa_core.errors import Cancelled, InputError
 from bossa_core.jobs import board
 from bossa_core.storage.files import content_id
+
+
+def awaits_download(source: str) -> catalogue.CatalogueEntry | None:
+    """The source's catalogue entry, if loading it would start a download."""
+    return next((entry for entry in catalogue.entries() if entry.name == source and not entry.is_ready), None)
 
 
 def download_job(name: str) -> str:

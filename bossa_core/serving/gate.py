@@ -23,7 +23,8 @@ _DOOR = """<!doctype html><html lang="en"><meta charset="utf-8"><title>BOSSA Lab
 <meta name="viewport" content="width=device-width"><meta name="color-scheme" content="light dark">
 <body style="font: 18px/1.5 system-ui; max-width: 26em; margin: 15vh auto; padding: 1em">
 <h1>BOSSA Lab</h1><p>{message}</p>
-<form>{link}<label>Access code <input name="code" autofocus autocapitalize="none" style="font: inherit" size="12"></label>
+<form>{link}<label>Access code
+<input name="code" autofocus autocapitalize="none" style="font: inherit" size="12"></label>
 <button style="font: inherit">Enter</button></form>
 <p><small>If this server is yours, open the owner's link that it printed in the terminal.</small></p></html>"""
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from bossa_core.datasets import catalogue, saved
 from bossa_core.datasets.spec import DatasetSpec
 from bossa_core.experiments.records import Sweep
+from bossa_core.serving.fetching import awaits_download
 from bossa_core.serving.keys import Keys
 from bossa_core.storage.places import APP_FOLDER, cache_folder, data_folder
 
@@ -57,8 +58,7 @@ def is_offered(dataset: DatasetSpec) -> bool:
     A saved dataset counts by its id alone, because its name could also be the name of a folder.
     """
     if dataset.source in catalogue.names():
-        ready = any(entry.name == dataset.source and entry.is_ready for entry in catalogue.entries())
-        return ready and dataset.group in ("auto", "none")
+        return not awaits_download(dataset.source) and dataset.group in ("auto", "none")
     record = saved.find(dataset.source)
     if record is None or record.id != dataset.source or not record.offered:
         return False

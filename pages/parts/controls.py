@@ -57,7 +57,8 @@ def choose_dataset(viewer: Viewer, key: str, *, default: DatasetSpec | None = No
         help="Add your own on the Datasets page." if viewer.is_owner else "The datasets that the owner offers.",
     )
     require_download(viewer, source)
-    return default if source == default.source else DatasetSpec(source=source)
+    # A saved dataset brings its own classes and groups, as they are now.
+    return default if source == default.source and not saved.find(source) else DatasetSpec(source=source)
 
 
 def parameter_control(name: str, key: str, *, default: Any = None, several: bool = False, **options: Any) -> Any:

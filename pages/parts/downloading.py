@@ -4,7 +4,7 @@ import streamlit as st
 
 from bossa_core.datasets import catalogue
 from bossa_core.jobs import board
-from bossa_core.serving.fetching import download_job, start_download
+from bossa_core.serving.fetching import awaits_download, download_job, start_download
 from pages.parts.frame import Viewer
 from pages.parts.problems import show_problem
 from pages.parts.running import watch_job
@@ -13,8 +13,7 @@ from pages.parts.text import plain
 
 def require_download(viewer: Viewer, source: str) -> None:
     """Ends the page, unless the dataset is on disk."""
-    entry = next((entry for entry in catalogue.entries() if entry.name == source and not entry.is_ready), None)
-    if entry is None:
+    if (entry := awaits_download(source)) is None:
         return
     status = board.status(download_job(source))
     if status.state == "running":

@@ -11,8 +11,9 @@ from bossa_core.serving.viewers import Viewer, identify
 from bossa_core.storage.places import APP_FOLDER
 from pages.parts.server import current_site
 
-__all__ = ["Viewer", "current_viewer", "frame"]
+__all__ = ["BECOMING_OWNER", "Viewer", "current_viewer", "frame"]
 
+BECOMING_OWNER = "To become the owner, open the link that the server printed in its terminal."
 _PAGES = {
     "Compare": "streamlit_app.py",
     "Sweeps": "pages/sweeps.py",
@@ -52,6 +53,8 @@ def frame(title: str) -> Viewer:
         st.space("stretch")
         with st.popover("Owner" if viewer.is_owner else "Visitor", type="tertiary", help="Your rights, and sharing."):
             _rights_and_link(viewer)
+    if not viewer.is_owner and not current_site().is_shared:
+        st.caption(f"You are a visitor here. {BECOMING_OWNER}")
     return viewer
 
 
@@ -64,7 +67,7 @@ def _rights_and_link(viewer: Viewer) -> None:
     if viewer.is_owner:
         st.write(f"You have every right. Visitors can use the datasets that you offer, with {LIMITS}.")
     else:
-        st.write(f"You can use the datasets that the owner offers, with {LIMITS}.")
+        st.write(f"You can use the datasets that the owner offers, with {LIMITS}. {BECOMING_OWNER}")
     if not site.is_shared:
         st.caption("Only this computer can reach the server. To share it: `bossa-lab dashboard --host 0.0.0.0`")
         return

@@ -1,0 +1,130 @@
+"""What a comparison found: the sentence, the charts, the table and some of the images."""
+
+import functools
+from collections.abc import Sequence
+
+import streamlit as st
+
+from bossa_core.datasets.loading import load_dataset
+from bossa_core.datasets.model import Image
+from bossa_core.datasets.spec import DatasetSpec
+from bossa_core.errors import InputError
+from bossa_core.experiments import store
+from bossa_core.experiments.records import Result, Sweep
+from bossa_core.reports import conclusions
+from bossa_core.reports.labels import labels_for, method_label, method_of
+from bossa_core.reports.measures import COSTS
+from bossa_core.reports.selection import select
+from bossa_core.serving.fetching import awaits_download
+from pages.parts import charts
+from pages.parts.frame import Viewer
+from pages.parts.gallery import across_classes, show_gallery
+from pages.parts.text import plain
+
+_MOST_ROWS = 60  # Beyond this, a chart with a row per result no longer reads.
+
+
+def methods_in(sweep: Sweep) -> str:
+    methods = list(dict.fromkeys(method_label(method_of(entry.config)) for entry in sweep.entries))
+    return plain(" against ".join(methods)) if len(methods) <= 3 else f"{len(methods)} poolings"
+
+
+def show_setting(sweep: Sweep) -> None:
+    """What the dataset is, and how it is split."""
+    study = store.load_study(next(entry.study for entry in sweep.entries if entry.study))
+    folds = f"{len(study.parts)} fold{'s' * (len(study.parts) > 1)}"
+    amounts = f"{len(study.labels):,} images in {len(study.classes)} classes; protocol {study.protocol}, {folds}."
+    st.caption(plain(f"{study.description} Here: {amounts}" if study.description else amounts))
+
+
+def show_conclusion(sweep: Sweep, results: Sequence[Result], *, is_final: bool) -> None:
+    with st.container(border=True, key="conclusion", gap="xsmall"):
+        for sentence in conclusions.findings(results):
+            st.markdown(
+                f"##### {'' if is_final else 'So far: '}{plain(sentence)}", help=conclusions.SCOPE, anchors=False
+            )
+        if sweep.spec.get("select"):
+            labels = dict(zip((each.id for each in results), labels_for(each.config for each in results), strict=True))
+            for choice in select(results):
+                among = f"among {choice.candidates} configurations"
+                st.write(
+                    plain(f"Chosen {among}: {choice.describe(labels)}, with {choice.mean('accuracy'):.1%} accuracy.")
+                )
+        if cautions := conclusions.cautions(results):
+            st.caption(plain(" ".join(cautions)))
+
+
+def show_charts(results: Sequence[Result]) -> None:
+    from bossa_core.reports import figures  # Not at the top, so that the controls appear before Plotly is loaded.
+
+    rows = results[:_MOST_ROWS]
+    if len(rows) < len(results):
+        st.info(f"These charts show the first {len(rows)} of {len(results):,} results. The Results page has them all.")
+    left, right = st.columns(2, gap="medium")
+    with left:
+        _heading("Accuracy", "The share of test items given the right class.")
+        charts.show(figures.scores_figure(rows, "accuracy"), "accuracy")
+    with right:
+        _heading("MAP", "Mean average precision: how well each class's own images are ranked above the others.")
+        charts.show(figures.scores_figure(rows, "map"), "map")
+    left, right = st.columns(2, gap="medium")
+    with left:
+        _heading("Time", "What each configuration would cost alone, in processor seconds summed over threads.")
+        charts.show(figures.time_figure(rows), "time")
+    with right:
+        _heading("Storage", "What each stage's output takes for the whole dataset.")
+        charts.show(figures.storage_figure(rows), "storage")
+
+
+@st.fragment
+def show_cost(results: Sequence[Result]) -> None:
+    from bossa_core.reports import figures
+
+    _heading("Accuracy against cost", "No configuration is both cheaper and more accurate than one on the front.")
+    cost = st.selectbox("Cost", list(COSTS), format_func=lambda name: COSTS[name].title, help="The horizontal axis.")
+    charts.show(figures.cost_figure(results, "accuracy", cost), "cost", height=340)
+
+
+def show_table(sweep: Sweep, results: Sequence[Result]) -> None:
+    from bossa_core.reports import tables
+
+    table = tables.results_table(results)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        _heading("All figures", "Means over the folds. Click a column's name to sort by it.")
+        downloads = {
+            "CSV": ("results", lambda: tables.to_csv(table), "This table, with scores as fractions."),
+            "CSV by fold": ("folds", lambda: tables.to_csv(tables.folds_table(results)), "A row per result and fold."),
+        }
+        for label, (kind, content, explanation) in downloads.items():
+            file = f"{kind}-{sweep.id[:8]}.csv"
+            st.download_button(
+                label, content, file, "text/csv", help=explanation, icon=":material/download:", on_click="ignore"
+            )
+    formats = {name: st.column_config.NumberColumn(format="percent") for name in tables.SCORE_COLUMNS}
+    st.dataframe(table, hide_index=True, column_config=formats, placeholder="")
+
+
+def show_samples(viewer: Viewer, sweep: Sweep) -> None:
+    study = store.load_study(next(entry.study for entry in sweep.entries if entry.study))
+    _heading("Sample images", "The Datasets page shows more, class by class.")
+    try:
+        show_gallery(_samples(DatasetSpec.model_validate(sweep.spec.get("dataset")), study.id))
+    except ValueError:
+        st.caption("The images are not on this computer any more, or never were. The results do not need them.")
+    if study.credit:
+        st.caption(plain(study.credit))
+    if study.warnings:
+        with st.expander(f"Notes on the data: {len(study.warnings):,}", icon=":material/warning:"):
+            st.text(viewer.redact("\n".join(study.warnings[:200])))
+
+
+@functools.lru_cache(maxsize=64)
+def _samples(spec: DatasetSpec, study: str) -> list[Image]:
+    """Kept by study, so that a large dataset is listed once."""
+    if awaits_download(spec.source):
+        raise InputError("Looking at results must not start a download.")
+    return across_classes(load_dataset(spec).images, 12)
+
+
+def _heading(title: str, explanation: str) -> None:
+    st.subheader(title, anchor=False, help=explanation)

@@ -1,0 +1,118 @@
+"""The Compare page's controls: BoW against BOSSA in view, and everything else one click away."""
+
+import contextlib
+from typing import Any
+
+import streamlit as st
+
+from bossa_core.datasets.spec import DatasetSpec
+from bossa_core.errors import InputError
+from bossa_core.experiments.records import Sweep
+from bossa_core.experiments.settings import PARAMETERS, Config
+from bossa_core.experiments.spec import Spec, load_preset, make_spec, preset_names
+from pages.parts.controls import choose_dataset, parameter_control
+from pages.parts.frame import Viewer
+from pages.parts.problems import shown_to_user
+from pages.parts.text import plain
+
+_IN_VIEW = ("level", "words", "bins", "radius", "c")
+_FIRST_OF_THE_REST = ("pooling", "descriptor", "kernel")
+_PROTOCOLS = ["given", "cv:2", "cv:3", "cv:4", "cv:5", "cv:10", "holdout:0.3", "holdout:0.5", "holdout:0.8"]
+# Shown as chosen, so that nobody has to guess what runs.
+_BOSSA = Config()
+_SHOWN_DEFAULTS = {name: [getattr(_BOSSA, name)] for name in ("level", "bins", "radius", "c", "descriptor")} | {
+    "pooling": ["bow", "bossa"]
+}
+
+
+def first_comparison(dataset: DatasetSpec | None = None) -> Spec:
+    return make_spec({"dataset": dataset or DatasetSpec(), "level": [0, 1, 2]})
+
+
+def choose_settings(viewer: Viewer, sweep: Sweep | None) -> tuple[Spec, bool]:
+    """What the controls say, and whether Compare was pressed. They start from the settings of the sweep on show."""
+    shown, key = first_comparison(), sweep.id if sweep else "new"
+    with contextlib.suppress(InputError):  # An imported sweep may use methods that are not installed here.
+        shown = make_spec(sweep.spec) if sweep else shown
+    dataset = choose_dataset(viewer, f"{key}-dataset", default=shown.dataset)
+    in_view, action = st.container(), st.container()
+    methods, protocol = st.expander("More methods and presets"), st.expander("Protocol and image size")
+    with methods:
+        preset = st.selectbox(
+            "Preset",
+            preset_names(),
+            index=None,
+            placeholder="None",
+            key=f"{key}-preset",
+            help="Fill in every control from a paper's experiment or a recommended configuration.",
+        )
+    start, key = (load_preset(preset), f"{key}-{preset}") if preset else (shown, key)
+    grid: dict[str, list[Any]] = {}
+
+    def control(name: str, **options: Any) -> None:
+        default = start.grid.get(name, _SHOWN_DEFAULTS.get(name))
+        grid[name] = parameter_control(name, f"{key}-{name}", default=default, several=True, **options)
+
+    with in_view:
+        control("level", label="Wavelet levels")
+        control("words", placeholder="512; 128 for VLAD, Fisher")
+        for name, column in zip(("bins", "radius"), st.columns(2), strict=True):
+            with column:
+                control(name)
+        control("c")
+    with methods:
+        if preset and start.notes:
+            st.caption(plain(start.notes))
+        channels = _kept_channels(start, key)
+        for name in dict.fromkeys([*_FIRST_OF_THE_REST, *PARAMETERS]):
+            if name not in _IN_VIEW:
+                control(name)
+    with protocol:
+        fields = _protocol_fields(start, key)
+    with action:
+        pressed = st.button(
+            "Compare",
+            type="primary",
+            width="stretch",
+            help="Run every combination of the chosen values. Whatever was computed before is reused.",
+        )
+        with shown_to_user():
+            chosen = {name: values for name, values in grid.items() if values}
+            return make_spec({"dataset": dataset, "grid": chosen, "channels": channels, **fields}), pressed
+
+
+def asks_for_the_same(one: Spec, other: Spec) -> bool:
+    ignored = {"name", "notes", "grid", "channels"}
+    if one.model_dump(exclude=ignored) != other.model_dump(exclude=ignored) or one.channels != other.channels:
+        return False
+    grids = [{name: set(values) for name, values in (_SHOWN_DEFAULTS | spec.grid).items()} for spec in (one, other)]
+    return grids[0] == grids[1]
+
+
+def _kept_channels(start: Spec, key: str) -> list[dict[str, Any]]:
+    if not start.channels:
+        return []
+    listed = "; ".join(", ".join(f"{name} {value}" for name, value in each.items()) for each in start.channels)
+    explanation = plain(f"A channel's own settings take the place of the controls. They are: {listed}.")
+    joined = st.toggle(f"Join {len(start.channels)} channels", True, key=f"{key}-channels", help=explanation)
+    return start.channels if joined else []
+
+
+def _protocol_fields(start: Spec, key: str) -> dict[str, Any]:
+    def described(name: str) -> dict[str, Any]:
+        field = Spec.model_fields[name]
+        return {"label": field.title, "help": field.description, "key": f"{key}-{name}"}
+
+    protocols = list(dict.fromkeys(filter(None, [*_PROTOCOLS, start.protocol])))
+    protocol = st.selectbox(
+        options=protocols,
+        index=protocols.index(start.protocol) if start.protocol else None,
+        placeholder="Given splits, else cv:4",
+        accept_new_options=True,
+        **described("protocol"),
+    )
+    numbers = {
+        name: st.number_input(value=getattr(start, name), min_value=0, **described(name))
+        for name in ("repeats", "seed", "max_side")
+    }
+    return {"protocol": protocol, **numbers, "select": st.toggle(value=start.select, **described("select"))}

@@ -1,0 +1,50 @@
+"""Which sweep the Compare page shows. Its id is in the address, so a reload or a shared link finds it again."""
+
+import contextlib
+import time
+
+import streamlit as st
+
+from bossa_core.errors import InputError
+from bossa_core.experiments import store
+from bossa_core.experiments.plan import pinned
+from bossa_core.experiments.records import Sweep
+from bossa_core.experiments.spec import Spec, make_spec
+from bossa_core.jobs.submitting import sweep_status
+from pages.parts.compare.settings import asks_for_the_same, first_comparison
+from pages.parts.frame import Viewer
+from pages.parts.problems import shown_to_user
+from pages.parts.running import linked_sweep, start
+
+_BRIEF_SECONDS = 1.0
+
+
+def sweep_to_show(viewer: Viewer) -> Sweep | None:
+    """The linked sweep, or else the one that this tab showed last, or else the first comparison, which starts now."""
+    last = st.session_state.pop("compared", None)
+    if last and not st.query_params.get("sweep") and store.path_of("sweeps", last).exists():
+        st.query_params["sweep"] = last
+    with shown_to_user(stop=False):
+        if (sweep := linked_sweep(viewer)) is None:
+            sweep = start(viewer, first_comparison())
+            st.query_params["sweep"] = sweep.id
+        st.session_state["compared"] = sweep.id
+        return sweep
+    return None
+
+
+def run_and_show(viewer: Viewer, spec: Spec) -> None:
+    sweep = start(viewer, spec)
+    st.query_params["sweep"] = sweep.id
+    # Another B, λ or C is often done within a moment, and then goes straight to its charts.
+    deadline = time.monotonic() + _BRIEF_SECONDS
+    while (status := sweep_status(sweep)).job.place == 1 and status.state != "finished" and time.monotonic() < deadline:
+        time.sleep(0.04)
+    st.rerun()
+
+
+def note_changes(spec: Spec, sweep: Sweep) -> None:
+    """Says so if the controls no longer describe the results."""
+    with contextlib.suppress(InputError):  # The dataset is gone, or the sweep was made with another release.
+        if not asks_for_the_same(pinned(spec), make_spec(sweep.spec)):
+            st.info("The settings have changed. Press **Compare** to run them.", icon=":material/arrow_back:")

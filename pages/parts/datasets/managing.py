@@ -1,0 +1,107 @@
+"""What the owner can change: a saved dataset's name, classes, groups and visibility, and the cache."""
+
+import streamlit as st
+
+from bossa_core.datasets import housekeeping, saved
+from bossa_core.datasets.loading import load_dataset
+from bossa_core.datasets.model import Dataset
+from bossa_core.datasets.spec import DatasetSpec
+from bossa_core.errors import InputError
+from bossa_core.reports.labels import format_bytes
+from pages.parts.problems import shown_to_user
+from pages.parts.running import reading
+
+_GROUP_KINDS = {
+    "auto": "Automatic",
+    "none": "Each file alone",
+    "column": "A manifest column",
+    "folder": "A folder level",
+    "pattern": "A file-name pattern",
+}
+
+
+def manage(record: saved.SavedDataset) -> None:
+    rename = st.popover("Rename", help="Its results are kept.")
+    with rename, st.form(f"rename-{record.id}", border=False), shown_to_user(stop=False):
+        name = st.text_input("Name", record.name, help="The command line accepts it in place of a path.")
+        if st.form_submit_button("Save the name", help="Use this name from now on."):
+            saved.rename(record.id, name)
+            st.rerun()
+    with st.popover("Remove", help="Take it off the list."), shown_to_user(stop=False):
+        st.write("The uploaded copy is deleted." if record.is_upload else "Your own files are not touched.")
+        if st.button("Remove this dataset", type="primary", help="Its finished results are kept."):
+            saved.remove(record.id)
+            st.rerun()
+    offered = st.toggle(
+        "Offer to visitors",
+        record.offered,
+        key=f"offer-{record.id}",
+        help="Visitors can then run on it, and see its images, its file names and every result on it.",
+    )
+    if offered != record.offered:
+        with shown_to_user(stop=False):
+            saved.update(record.id, offered=offered)
+
+
+def choose_classes_and_groups(record: saved.SavedDataset, dataset: Dataset | None) -> None:
+    """Without a `dataset`, as when its files have changed under the saved choices, these can still be undone."""
+    known = dataset.all_classes if dataset else ()
+    classes = st.multiselect(
+        "Classes",
+        sorted({*known, *record.classes}),
+        record.classes,
+        placeholder="All classes",
+        key=f"classes-{record.id}",
+        help="The classes to keep. Leave it empty for all of them.",
+    )
+    group = _group_rule(record, dataset.columns if dataset else ())
+    is_same = (tuple(classes), group) == (record.classes, record.group)
+    if st.button("Apply", disabled=is_same or group is None, help="Use these choices in every later run."):
+        with shown_to_user(stop=False), reading() as progress:
+            saved.update(record.id, classes=classes, group=group)
+            try:
+                load_dataset(DatasetSpec(source=record.id), progress)
+            except InputError:  # A rule that fits no file must not replace one that works.
+                saved.update(record.id, classes=record.classes, group=record.group)
+                raise
+            st.rerun()
+
+
+def _group_rule(record: saved.SavedDataset, columns: tuple[str, ...]) -> str | None:
+    """None while the rule lacks its column or pattern."""
+    saved_kind, _, saved_argument = record.group.partition(":")
+    kinds = [kind for kind in _GROUP_KINDS if kind != "column" or columns or kind == saved_kind]
+    left, right = st.columns(2)
+    kind = left.selectbox(
+        "Groups",
+        kinds,
+        kinds.index(saved_kind),
+        format_func=_GROUP_KINDS.__getitem__,
+        key=f"group-{record.id}",
+        help="A group, such as a patient, stays on one side of every fold. Automatic takes a manifest's group "
+        "column, DICOM patient ids and videos. Identical files always stay together.",
+    )
+    start, key = saved_argument if kind == saved_kind else "", f"group-{kind}-{record.id}"
+    argument: object
+    if kind == "column":
+        index = columns.index(start) if start in columns else None
+        argument = right.selectbox("Column", columns, index, key=key, help="Rows with the same value form a group.")
+    elif kind == "folder":
+        explanation = "1 is the top folder, 2 the next, and -1 the folder that holds the file."
+        argument = right.number_input("Level", -999, 999, int(start or -1), key=key, help=explanation)
+    elif kind == "pattern":
+        explanation = "A regular expression. Files are grouped by what it matches, or by its parts in brackets."
+        argument = right.text_input("Pattern", start, placeholder=r"patient(\d+)", key=key, help=explanation)
+    else:
+        return kind
+    return None if argument in (None, "") else f"{kind}:{argument}"
+
+
+def show_cache() -> None:
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.caption(f"The cache holds {format_bytes(housekeeping.cache_size())}.", width="content")
+        st.button(
+            "Clear the cache",
+            on_click=housekeeping.clear_cache,
+            help="It holds only what can be computed again. Results, uploads and downloads stay.",
+        )

@@ -1,0 +1,80 @@
+"""A dataset before any computing: its figures, its problems and its pictures."""
+
+from typing import Any
+
+import plotly.graph_objects as go
+import streamlit as st
+
+from bossa_core.datasets.model import Dataset
+from bossa_core.reports.labels import for_plotly
+from pages.parts import charts
+from pages.parts.frame import Viewer
+from pages.parts.gallery import across_classes, show_gallery
+from pages.parts.text import plain
+
+_MOST_BARS = 200
+_MOST_SKIPPED = 2000
+_PART_NAMES = {"train": "training", "val": "validation", "test": "test", "unused": "unused"}
+
+
+def show_figures(summary: dict[str, Any]) -> None:
+    width, height, majority = summary["sizes"]["width"], summary["sizes"]["height"], summary["majority"]
+    ranges = f"Widths run from {width['min']} to {width['max']} px, and heights from {height['min']} to {height['max']}"
+    figures = [
+        ("Videos" if summary["is_video"] else "Images", f"{summary['items']:,}", "The files that can be read."),
+        ("Classes", f"{len(summary['classes']):,}", "The labels in use."),
+        ("Groups", f"{summary['groups']:,}", "Sets of related files, each kept on one side of every fold."),
+        ("Median size", f"{width['median']} × {height['median']}", "Width and height in pixels."),
+        (
+            "Majority baseline",
+            f"{majority['accuracy']:.1%}",
+            f"The accuracy of always answering {plain(majority['label'])}. A method has to beat it.",
+        ),
+    ]
+    with st.container(horizontal=True):
+        for label, value, explanation in figures:
+            st.metric(label, value, help=explanation, border=True)
+    splits = [
+        ", ".join(f"{count:,} {_PART_NAMES[part]}" for part, count in split.items() if count)
+        for split in summary["splits"]
+    ]
+    given = f"Given split{'s' * (len(splits) > 1)}: {'; '.join(splits)}." if splits else "It has no splits of its own."
+    frames = f" The videos give {summary['images']:,} key frames." if summary["is_video"] else ""
+    st.caption(f"{ranges} px. {given}{frames}")
+
+
+def show_problems(viewer: Viewer, summary: dict[str, Any]) -> None:
+    for warning in summary["warnings"]:
+        st.warning(plain(viewer.redact(warning)), icon=":material/warning:")
+    if skipped := summary["skipped"]:
+        listed = skipped[:_MOST_SKIPPED]
+        with st.expander(f"Skipped files: {len(skipped):,}", expanded=True, icon=":material/block:"):
+            with st.container(height=260 if len(listed) > 10 else "content", border=False):
+                st.text(viewer.redact("\n".join(f"{file['path']}: {file['reason']}" for file in listed)))
+            if len(skipped) > len(listed):
+                st.caption(f"These are the first {len(listed):,}. `bossa-lab inspect --json` lists them all.")
+    elif not summary["warnings"]:
+        st.success("Every file can be read, and no duplicate or uneven class was found.", icon=":material/check:")
+
+
+def show_class_counts(summary: dict[str, Any]) -> None:
+    classes = sorted(summary["classes"].items(), key=lambda item: -item[1])[:_MOST_BARS]
+    names = [for_plotly(name) for name, _ in classes]
+    counts = [count for _, count in classes]
+    # By position, so that a class named 01 is not read as a number.
+    bars = go.Bar(x=counts, orientation="h", text=counts, hovertext=names, hoverinfo="text", marker_color="#7d8fa3")
+    layout = {
+        "height": 80 + 26 * len(classes),
+        "margin": {"l": 0, "r": 0, "t": 10, "b": 0},
+        "xaxis": {"title": "Videos" if summary["is_video"] else "Images"},
+        "yaxis": {"tickvals": list(range(len(names))), "ticktext": names, "autorange": "reversed", "showgrid": False},
+    }
+    charts.show(go.Figure(bars, layout), "class-counts")
+    if len(summary["classes"]) > len(classes):
+        st.caption(f"The {len(classes)} largest classes.")
+
+
+@st.fragment
+def show_pictures(dataset: Dataset) -> None:
+    label = st.selectbox("Pictures of", dataset.classes, None, placeholder="Every class", help="Look at one class.")
+    show_gallery(across_classes([image for image in dataset.images if label in (None, image.label)], 36))

@@ -1,0 +1,48 @@
+"""Thumbnails with their labels."""
+
+import base64
+import functools
+import html
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+
+import streamlit as st
+
+from bossa_core.datasets.model import Image
+from bossa_core.errors import InputError
+
+_SIDE = 160
+_GRID = "display: grid; gap: 0.6rem; grid-template-columns: repeat(auto-fill, minmax(6rem, 1fr))"
+
+
+def across_classes(images: Sequence[Image], count: int) -> list[Image]:
+    """Up to `count` images, as many of each class, spread evenly through it."""
+    by_class = defaultdict(list)
+    for image in images:
+        by_class[image.label].append(image)
+    each = max(1, count // len(by_class))
+    return [image for _, own in sorted(by_class.items()) for image in own[:: -(-len(own) // each)]][:count]
+
+
+def show_gallery(images: Iterable[Image]) -> None:
+    """One element, which a browser draws far sooner than a widget per image."""
+    st.html(f'<div class="gallery" style="{_GRID}">{"".join(map(_figure, images))}</div>')
+
+
+def _figure(image: Image) -> str:
+    try:
+        style = "width: 100%; aspect-ratio: 1; object-fit: contain; border-radius: 0.3rem"
+        picture = f'<img src="{_data_url(image)}" alt="{html.escape(image.name)}" style="{style}">'
+    except InputError:
+        picture = "<em>Unreadable</em>"
+    return (
+        f'<figure title="{html.escape(image.name)}" style="margin: 0">{picture}<figcaption style="font-size: 0.85rem; '
+        f'text-align: center; overflow-wrap: anywhere">{html.escape(image.label)}</figcaption></figure>'
+    )
+
+
+@functools.lru_cache(maxsize=1000)
+def _data_url(image: Image) -> str:
+    from bossa_core.datasets.pixels import thumbnail
+
+    return f"data:image/jpeg;base64,{base64.b64encode(thumbnail(image, _SIDE)).decode()}"
