@@ -1,3 +1,29 @@
-"""BOSSA Lab: compare image classifiers built on visual words."""
+"""BOSSA Lab: compare image classifiers built on visual words. See docs/python-api.md."""
+
+import importlib
+from typing import Any
 
 __version__ = "0.1.0"
+
+# Imported on first use: the command line and the pages should not wait for scikit-learn.
+_PUBLIC = {
+    "compare": "api.comparing",
+    "train": "api.comparing",
+    "load_model": "models.files",
+    "save_model": "models.files",
+    "WaveletReducer": "api.images",
+    "LocalDescriptors": "api.images",
+    "Pooler": "api.pooler",
+    "KernelSVM": "api.svm",
+    "LocalFeatures": "features.local",
+    "POOLINGS": "encoding.registry",
+    "Pooling": "encoding.registry",
+    "InputError": "errors",
+}
+__all__ = list(_PUBLIC)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _PUBLIC:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(importlib.import_module(f"{__name__}.{_PUBLIC[name]}"), name)

@@ -51,6 +51,10 @@ class Steps:
             blocks += [np.asarray(block, np.float32).reshape(len(counts), -1) for block in pooled]
         return blocks
 
+    def encode(self, descriptors: np.ndarray, cells: np.ndarray, codebook: Codebook) -> list[np.ndarray]:
+        """One image's blocks, each of shape (1, length)."""
+        return self.pool(self.code(descriptors, codebook), cells, [len(descriptors)], codebook)
+
 
 def pyramid_cells(positions: np.ndarray) -> np.ndarray:
     """Which of the 4×4 finest cells each descriptor lies in."""
@@ -60,5 +64,7 @@ def pyramid_cells(positions: np.ndarray) -> np.ndarray:
 
 def _bind(step: str | Callable[..., Any], settings: Mapping[str, Any]) -> functools.partial[Any]:
     function = pkgutil.resolve_name(step) if isinstance(step, str) else step
-    wanted = [p.name for p in inspect.signature(function).parameters.values() if p.kind is p.KEYWORD_ONLY]
-    return functools.partial(function, **{name: settings[name] for name in wanted if settings.get(name) is not None})
+    wanted = [each for each in inspect.signature(function).parameters.values() if each.kind is each.KEYWORD_ONLY]
+    # Defaults are spelled out, so that BoW's unstated single neighbour is known to equal BOSSA's stated one.
+    given = {each.name: each.default if settings.get(each.name) is None else settings[each.name] for each in wanted}
+    return functools.partial(function, **given)

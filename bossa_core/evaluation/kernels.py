@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from bossa_core.encoding.normalise import l1, l2
 from bossa_core.evaluation.distances import distances
 from bossa_core.evaluation.registry import KERNELS
 
@@ -31,6 +32,21 @@ def balanced_distances(blocks: Sequence[np.ndarray], n_reference: int, kernel: s
             total += matrix
     total /= sum(weights)
     return total, np.array(weights) / sum(weights)
+
+
+def block_weights(blocks: Sequence[np.ndarray], kernel: str) -> np.ndarray:
+    """The weights of `balanced_distances` alone, from about a thousand evenly spread rows."""
+    rows = [np.ascontiguousarray(block[:: -(-len(block) // 1000)]) for block in blocks]
+    return balanced_distances(rows, len(rows[0]), kernel)[1] if len(blocks) > 1 else np.ones(1)
+
+
+def join_blocks(blocks: Sequence[np.ndarray], weights: np.ndarray, kernel: str) -> np.ndarray:
+    """One vector per image, scaled so that the kernel's distance between two is the weighted sum over their blocks."""
+    metric = KERNELS[kernel].metric
+    if metric == "euclidean":
+        return np.hstack([l2(block) * np.float32(weight**0.5) for block, weight in zip(blocks, weights, strict=True)])
+    units = blocks if metric == "chi2" else map(l1, blocks)
+    return np.hstack([block * np.float32(weight) for block, weight in zip(units, weights, strict=True)])
 
 
 def weighted_sum(matrices: Sequence[np.ndarray], weights: Sequence[float] | np.ndarray) -> np.ndarray:

@@ -26,6 +26,10 @@ class Plan:
     studies: dict[str, Study]
     images: dict[str, list[Image]]  # By study id.
 
+    def warnings(self) -> list[str]:
+        """Skipped files, and whatever about the dataset may mislead. They name files."""
+        return list(dict.fromkeys(warning for study in self.studies.values() for warning in study.warnings))
+
     def missing(self) -> list[Entry]:
         """The configurations that can run and have no stored result."""
         done = store.finished(entry.result for entry in self.sweep.entries)
@@ -73,6 +77,11 @@ def make_plan(spec: Spec, progress: Progress = no_progress) -> Plan:
 
 def plan_again(sweep: Sweep, progress: Progress = no_progress) -> Plan:
     """The plan of a stored sweep, which finds its images. Raises InputError if they are gone or have changed."""
+    if not sweep.spec["dataset"]["source"]:
+        raise InputError(
+            f"This sweep was imported, and the files of {sweep.dataset} did not come with it. "
+            "Run its settings on your own copy of them; finished results are not computed again."
+        )
     plan = make_plan(make_spec(sweep.spec), progress)
     if plan.sweep.id != sweep.id:
         raise InputError(

@@ -158,6 +158,7 @@ def delete_sweep(identifier: str) -> None:
     for study in {entry.study for entry in entries} - {entry.study for entry in others}:
         if study:
             path_of("studies", study, ".npz").unlink(missing_ok=True)
+            path_of("thumbnails", study, ".npz").unlink(missing_ok=True)
 
 
 def _names_in(kind: str) -> set[str]:

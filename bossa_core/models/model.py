@@ -111,9 +111,7 @@ class Model:
         for channel, steps, trained in self._stages:
             reduced = reduce(pixels[DESCRIPTORS[channel.descriptor].colour], channel.level, channel.wavelet)
             values, positions = Recipe.of(channel).describe(reduced)
-            blocks += steps.pool(
-                steps.code(values, trained.codebook), pyramid_cells(positions), [len(values)], trained.codebook
-            )
+            blocks += steps.encode(values, pyramid_cells(positions), trained.codebook)
             found += len(values)
         return blocks, not found
 

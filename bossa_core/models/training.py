@@ -1,5 +1,7 @@
 """Train one configuration on a whole dataset, through the same stages and cache as a comparison."""
 
+from collections.abc import Callable
+
 from bossa_core.datasets.loading import load_dataset
 from bossa_core.datasets.model import Image, Progress, no_progress
 from bossa_core.errors import InputError
@@ -29,8 +31,11 @@ def plan_model(spec: Spec, progress: Progress = no_progress) -> tuple[Entry, Stu
     return entry, study, images
 
 
-def train_model(spec: Spec, progress: Progress = no_progress) -> Model:
+def train_model(spec: Spec, progress: Progress = no_progress, *, notify: Callable[[str], None] = print) -> Model:
+    """`notify` is told about skipped files and whatever else may mislead."""
     entry, study, images = plan_model(spec, progress)
+    for warning in study.warnings:
+        notify(warning)
     config, bench, fold = Config(**entry.config), Workbench(study, images), study.folds[0]
     with single_threaded_libraries():
         for recipe in dict.fromkeys(map(Recipe.of, config.all_channels())):

@@ -2,6 +2,7 @@
 
 import pkgutil
 import threading
+import zlib
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -20,6 +21,7 @@ from bossa_core.storage.files import content_id
 from bossa_core.threads import parallel_map, timed
 
 _HELD_BYTES = 450_000_000
+_BANDS = 4
 _PNG_SAMPLE = 12
 
 
@@ -55,7 +57,8 @@ class Describer:
         self.images, self.recipe, self.max_side, self.outputs = images, recipe, max_side, outputs
         self._entry, self._weights = DESCRIPTORS[recipe.descriptor], recipe.weights()
         self._held: dict[int, tuple[np.ndarray | LocalFeatures, Cost]] = {}
-        self._room, self._lock = _HELD_BYTES, threading.Lock()
+        self._arena: np.ndarray | None = None
+        self._used, self._lock = 0, threading.Lock()
 
     def key(self, indices: Sequence[int] | np.ndarray) -> str:
         """Names the descriptors of these images."""
@@ -76,17 +79,30 @@ class Describer:
         full_cost = cost | {"describe": seconds, "descriptor_count": count, "descriptors": size, "empty": count == 0}
         if self._weights:
             self.outputs.put(self.key([index]), Output(features._asdict(), full_cost), remember=False)
-        elif hold:
-            few = size <= max(held.nbytes, _HELD_BYTES // len(self.images))
-            with self._lock:
-                self._room -= size if few else held.nbytes
-                if self._room >= 0:
-                    self._held[index] = (features, full_cost) if few else (held, cost)
+        elif hold and size > max(held.nbytes, _HELD_BYTES // len(self.images)):
+            self._hold_pixels(index, held, cost)
+        elif hold and self._reserve(size + features.positions.nbytes) is not None:
+            self._held[index] = features, full_cost
         return features, full_cost
+
+    def band_capacity(self, index: int) -> int:
+        """About how many descriptors `describe_band` would give; 0 where a band would not be a fair sample."""
+        if self.recipe.scales != 1 or not (step := self.recipe.step):
+            return 0
+        size = bounded_size(self.images[index].width, self.images[index].height, self.max_side)
+        columns, rows = (reduced_side(side, self.recipe.level) // step for side in size)
+        return max(columns - 3, 0) * (rows // _BANDS - 3) if rows >= 12 * _BANDS else 0
+
+    def describe_band(self, index: int) -> np.ndarray:
+        """The descriptors of one of four horizontal bands, picked by the image's content."""
+        pixels, cost = self._reduced(index)
+        self._hold_pixels(index, pixels, cost)
+        band = np.array_split(pixels, _BANDS)[zlib.crc32(self.images[index].digest.encode()) % _BANDS]
+        return self.recipe.describe(band).values
 
     def release(self) -> None:
         self._held.clear()
-        self._room = _HELD_BYTES
+        self._arena, self._used = None, 0
 
     def png_share(self) -> float:
         """The size of the reduced images as PNG files, per byte of pixels, from a few evenly spread ones."""
@@ -122,6 +138,22 @@ class Describer:
         remedy = "Use a smaller step, or larger images." if deepest is None else f"Use level {deepest} or lower."
         size = f"{reduced_side(width, level)}×{reduced_side(height, level)}"
         return InputError(f"At level {level} a typical image is {size} pixels, too small for {label}. {remedy}")
+
+    def _reserve(self, size: int) -> int | None:
+        with self._lock:
+            if self._used + size > _HELD_BYTES:
+                return None
+            self._used += size
+            return self._used - size
+
+    def _hold_pixels(self, index: int, pixels: np.ndarray, cost: Cost) -> None:
+        """In one large array, which the system maps far faster than thousands of small ones and takes back whole."""
+        if (start := self._reserve(pixels.nbytes)) is not None:
+            with self._lock:
+                arena = self._arena = np.empty(_HELD_BYTES, np.uint8) if self._arena is None else self._arena
+            copy = arena[start : start + pixels.nbytes].reshape(pixels.shape)
+            copy[:] = pixels
+            self._held[index] = copy, cost
 
     def _reduced(self, index: int) -> tuple[np.ndarray, Cost]:
         pixels, reading = timed(read_pixels, self.images[index], colour=self._entry.colour, max_side=self.max_side)

@@ -151,7 +151,6 @@ class Encoder:
 
 
 def _code_one(coding: Coding, codebook: Codebook, descriptors: np.ndarray, cells: np.ndarray) -> Arrays:
-    codes = coding.steps.code(descriptors, codebook)
     if caches_codes(coding.channel, coding.steps):
-        return codes
-    return {str(number): block for number, block in enumerate(coding.steps.pool(codes, cells, [len(cells)], codebook))}
+        return coding.steps.code(descriptors, codebook)
+    return {str(number): block for number, block in enumerate(coding.steps.encode(descriptors, cells, codebook))}

@@ -1,5 +1,6 @@
 """Learn the codebooks of many folds and settings from one pass over the training images."""
 
+import zlib
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -30,18 +31,25 @@ class Lesson(NamedTuple):
 def learn_codebooks(describer: Describer, lessons: Sequence[Lesson], progress: Progress) -> list[Output | InputError]:
     """A codebook's arrays for each lesson, or the reason that it cannot be learned."""
     demands = {(len(lesson.train), lesson.sample, lesson.words) for lesson in lessons}
-    counts: dict[int, int] = {}
+    counts: dict[int, int] = {}  # Each source is on the shelf under 2 × image, or 2 × image + 1 for its band.
+
+    def source(index: int, n_images: int, sample: float, words: int) -> int:
+        """A small draw comes from one band of the image, which saves describing the rest twice."""
+        capacity = describer.band_capacity(index)
+        return 2 * index + (8 * sampling.quota(capacity, n_images, sample, words) < capacity and sample >= 1)
 
     def draw(index: int) -> None:
-        values = describer.describe(index, hold=True)[0].values
-        counts[index] = len(values)
-        most = max(sampling.quota(len(values), *demand) for demand in demands)
-        # Seeded by the image's content alone, so that the draw is the same whatever else is in the run.
-        shelf.put(index, sampling.draw(values, most, list(describer.images[index].digest[:16].encode())))
+        for key in sorted({source(index, *demand) for demand in demands}, reverse=True):
+            values = describer.describe_band(index) if key % 2 else describer.describe(index, hold=True)[0].values
+            counts[key] = len(values)
+            most = max(sampling.quota(len(values), *demand) for demand in demands if source(index, *demand) == key)
+            # Seeded by the image's content alone, so that the draw is the same whatever else is in the run.
+            shelf.put(key, sampling.draw(values, most, [zlib.crc32(describer.images[index].digest.encode())]))
 
     def learn(lesson: Lesson) -> Output | InputError:
         demand = len(lesson.train), lesson.sample, lesson.words
-        quotas = {index: sampling.quota(counts[index], *demand) for index in lesson.train.tolist()}
+        sources = (source(index, *demand) for index in lesson.train.tolist())
+        quotas = {key: sampling.quota(counts[key], *demand) for key in sources}
         if not any(quotas.values()):
             return describer.nothing_found()
         try:

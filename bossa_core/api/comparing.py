@@ -1,0 +1,81 @@
+"""Whole comparisons and models, through the runner, cache and store that the dashboard uses."""
+
+import os
+import warnings
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from bossa_core.errors import InputError
+from bossa_core.experiments import store
+from bossa_core.experiments.plan import make_plan
+from bossa_core.experiments.spec import Spec, load_preset, read_spec
+from bossa_core.experiments.summaries import summarise_result
+from bossa_core.jobs.foreground import run_here
+from bossa_core.models.model import Model
+from bossa_core.models.training import train_model
+from bossa_core.reports.conclusions import cautions, conclusion
+from bossa_core.reports.labels import labels_for
+from bossa_core.reports.selection import select
+
+Source = str | os.PathLike[str] | None
+
+
+def compare(
+    dataset: Source = None,
+    *,
+    preset: str | None = None,
+    spec: Source = None,
+    scheduler: str | None = None,
+    **settings: Any,
+) -> pd.DataFrame:
+    """Run a comparison, or fetch what is stored of it, and return a row per configuration.
+
+    `settings` are the options of `bossa-lab run`; a method's may be a list. The frame's `attrs` hold the
+    `sweep` id, the `conclusion`, `cautions`, `failures` and, with `select=True`, the `selection`.
+    """
+    wanted = _spec(dataset, preset, spec, settings)
+    plan = make_plan(wanted)
+    sweep = run_here(plan, scheduler=scheduler)
+    results, failures = store.results_of(sweep), store.failures_of(sweep)
+    if not results:
+        raise InputError(next(iter(failures.values())))
+    labels = dict(
+        zip(
+            (entry.result for entry in sweep.entries),
+            labels_for([entry.config for entry in sweep.entries]),
+            strict=True,
+        )
+    )
+    failed = {labels[result]: reason for result, reason in failures.items()}
+    for note in (*(f"{label} failed: {reason}" for label, reason in failed.items()), *plan.warnings()):
+        warnings.warn(note, stacklevel=2)
+    rows = [summarise_result(result) for result in results]
+    frame = pd.json_normalize([row.pop("config") | row for row in rows], sep="_")
+    frame.attrs = {
+        "sweep": sweep.id,
+        "conclusion": conclusion(results),
+        "cautions": cautions(results),
+        "failures": failed,
+    }
+    if wanted.select:
+        frame.attrs["selection"] = [selection.summary() for selection in select(results)]
+    return frame
+
+
+def train(dataset: Source = None, *, preset: str | None = None, spec: Source = None, **settings: Any) -> Model:
+    """Train one configuration on the whole dataset."""
+    return train_model(_spec(dataset, preset, spec, settings), notify=lambda note: warnings.warn(note, stacklevel=4))
+
+
+def _spec(dataset: Source, preset: str | None, file: Source, settings: dict[str, Any]) -> Spec:
+    if preset and file:
+        raise InputError("Give a preset or a spec file, and not both.")
+    start = read_spec(Path(file)) if file else load_preset(preset) if preset else Spec()
+    chosen = {
+        "source": dataset and os.fspath(dataset),
+        **{name: settings.pop(name, None) for name in ("classes", "group")},
+    }
+    fields = start.dataset.model_dump() | {name: value for name, value in chosen.items() if value is not None}
+    return start.override(dataset=fields, **settings)

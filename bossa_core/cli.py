@@ -1,0 +1,62 @@
+"""The `bossa-lab` command. Each subcommand is imported only when chosen, so that help comes at once."""
+
+import argparse
+import gc
+import io
+import pkgutil
+import sys
+from collections.abc import Sequence
+
+from bossa_core import __version__
+from bossa_core.errors import Cancelled, InputError
+
+# Each names a function of bossa_core.commands that adds the subcommand's options and returns what runs it.
+COMMANDS = {
+    "dashboard": ("dashboard:dashboard", "Open the dashboard. This is the default."),
+    "inspect": ("inspecting:inspect", "Show what a dataset holds and what may mislead, without computing."),
+    "run": ("running:run", "Compare a grid of configurations on a dataset."),
+    "list": ("sharing:list_sweeps", "List the stored sweeps."),
+    "report": ("sharing:report", "Write a sweep as one HTML file that works offline."),
+    "export": ("sharing:export", "Write a sweep as a bundle that a colleague can import."),
+    "import": ("sharing:import_", "Add a bundle's sweep to this machine's."),
+    "train": ("modelling:train", "Train one configuration on a whole dataset, and save the model."),
+    "predict": ("modelling:predict", "Classify images or videos with a saved model."),
+    "search": ("modelling:search", "Find a saved model's training images that are nearest to an image."),
+}
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Returns 0 on success, 2 for bad input, and 1 when a configuration failed."""
+    words = list(sys.argv[1:] if arguments is None else arguments)
+    if not words or (words[0].startswith("-") and words[0] not in {"-h", "--help", "--version"}):
+        words.insert(0, "dashboard")
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):  # A console that cannot show χ or a file's name must not crash.
+            stream.reconfigure(errors="backslashreplace")
+    parser = argparse.ArgumentParser("bossa-lab", description="Compare image classifiers built on visual words.")
+    parser.add_argument("--version", action="version", version=f"bossa-lab {__version__}")
+    subparsers = parser.add_subparsers(metavar="COMMAND", required=True)
+    for name, (function, summary) in COMMANDS.items():
+        subparser = subparsers.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+        if name == words[0]:
+            subparser.set_defaults(action=pkgutil.resolve_name(f"bossa_core.commands.{function}")(subparser))
+    options = parser.parse_args(words)
+    try:
+        return int(options.action(options) or 0)
+    except InputError as error:
+        return _fail(str(error), 2)
+    except BrokenPipeError:
+        return 1
+    except OSError as error:
+        return _fail(f"Cannot use {error.filename or 'the disk'}: {error.strerror}. Finished results are kept.", 2)
+    except (Cancelled, KeyboardInterrupt):
+        return _fail("Stopped. Finished results are kept, and the same command resumes the rest.", 130)
+    finally:
+        gc.freeze()  # Spares the exit a last collection over Numba's many objects.
+
+
+def _fail(message: str, status: int) -> int:
+    from bossa_core.commands.terminal import warn
+
+    warn(message)
+    return status

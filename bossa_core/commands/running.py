@@ -1,0 +1,154 @@
+"""`bossa-lab run`."""
+
+import argparse
+import statistics
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from bossa_core.commands.options import add_spec_options, spec_from
+from bossa_core.commands.terminal import Action, add_json_option, print_json, print_table, progress_bars, say, warn
+from bossa_core.reports.labels import format_bytes, format_seconds, labels_for
+
+if TYPE_CHECKING:
+    from bossa_core.experiments.plan import Plan
+    from bossa_core.experiments.records import Result
+
+
+def run(parser: argparse.ArgumentParser) -> Action:
+    add_spec_options(parser, sweep=True)
+    parser.add_argument("--predictions", type=Path, metavar="FILE.csv", help="Also write a row per test item.")
+    parser.add_argument("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster. Needs the dask extra.")
+    parser.add_argument("--dry-run", action="store_true", help="Only count the configurations and estimate their cost.")
+    add_json_option(parser)
+    return _run
+
+
+def _run(options: argparse.Namespace) -> int:
+    spec = spec_from(options)  # Before the slow imports, so that a typing error is answered at once.
+
+    from bossa_core.experiments import store
+    from bossa_core.experiments.plan import make_plan
+    from bossa_core.jobs.foreground import run_here
+
+    with progress_bars() as progress:
+        plan = make_plan(spec, progress)
+    entries = plan.sweep.entries
+    labels = dict(zip((entry.result for entry in entries), labels_for(entry.config for entry in entries), strict=True))
+    forecast = _announce(plan, labels)
+    if options.dry_run:
+        if options.json:
+            print_json({"sweep": plan.sweep.id, "estimate": forecast})
+        return 0
+    with progress_bars() as progress:
+        sweep = run_here(plan, progress, scheduler=options.scheduler)
+    results, failures = store.results_of(sweep), store.failures_of(sweep)
+    if options.json:
+        failed = [
+            {"config": entry.config, "reason": failures[entry.result]} for entry in entries if entry.result in failures
+        ]
+        print_json(
+            {"sweep": sweep.id, "failures": failed, "estimate": forecast} | _findings(plan, results, options.preset)
+        )
+    elif results:
+        _print_findings(plan, results, labels, options.preset)
+    for result, reason in failures.items():
+        warn(f"{labels[result]} failed: {reason}")
+    if options.predictions and results:
+        from bossa_core.reports.tables import predictions_table, to_csv
+        from bossa_core.storage.files import write_atomically
+
+        write_atomically(options.predictions, to_csv(predictions_table(results)))
+    return 1 if failures else 0
+
+
+def _announce(plan: "Plan", labels: dict[str, str]) -> dict[str, float]:
+    """Say what is wrong and what lies ahead, before anything runs."""
+    from bossa_core.experiments.estimates import estimate
+
+    for warning in plan.warnings():
+        warn(f"Warning: {warning}")
+    refused = [entry for entry in plan.sweep.entries if entry.objection]
+    for entry in refused:
+        warn(f"{labels[entry.result]} cannot run: {entry.objection}")
+    missing, total = plan.missing(), len(plan.sweep.entries)
+    cost, done = estimate(missing, plan.studies), total - len(missing) - len(refused)
+    disk = cost.cache_bytes + cost.result_bytes
+    ahead = (
+        f" About {format_seconds(max(cost.seconds, 1))} and {format_bytes(disk)} of disk, or less if stages are cached."
+    )
+    warn(f"{total:,} configuration{'s' * (total > 1)}, {done:,} already done.{ahead if missing else ''}")
+    return {"configurations": total, "done": done, "seconds": cost.seconds, "bytes": round(disk)}
+
+
+def _findings(plan: "Plan", results: list["Result"], preset: str | None) -> dict[str, object]:
+    from bossa_core.experiments.summaries import summarise_result
+    from bossa_core.papers.claims import check_claims
+    from bossa_core.reports.conclusions import cautions, conclusion
+    from bossa_core.reports.selection import select
+
+    found: dict[str, object] = {
+        "results": [summarise_result(result) for result in results],
+        "conclusion": conclusion(results),
+        "warnings": [*plan.warnings(), *cautions(results)],
+    }
+    if plan.sweep.spec["select"]:
+        found["selection"] = [selection.summary() for selection in select(results)]
+    if preset and results:
+        found["claims"] = [claim._asdict() for claim in check_claims(preset, results)]
+    return found
+
+
+def _print_findings(plan: "Plan", results: list["Result"], labels: dict[str, str], preset: str | None) -> None:
+    from bossa_core.papers.claims import check_claims
+    from bossa_core.reports.conclusions import cautions, findings
+    from bossa_core.reports.labels import method_label
+    from bossa_core.reports.selection import select
+
+    rows = [
+        (
+            labels[result.id],
+            _percent([fold.accuracy for fold in result.folds]),
+            _percent([fold.map for fold in result.folds]),
+            format_seconds(sum(result.seconds.values())),
+            format_bytes(result.bytes["signatures"]),
+        )
+        for result in results
+    ]
+    print_table(["Configuration", "Accuracy %", "MAP %", "CPU per fold", "Signatures"], rows)
+    say("")
+    for result in (result for result in results if result.config["channels"]):
+        _print_channels(result, labels[result.id])
+    for selection in select(results) if plan.sweep.spec["select"] else []:
+        among = (
+            f"{selection.candidates} {method_label(selection.pooling) + ' ' if selection.pooling else ''}configurations"
+        )
+        say(
+            f"Chosen on validation data among {among}: {selection.describe(labels)}. Test accuracy {selection.mean('accuracy'):.1%}."
+        )
+    for claim in check_claims(preset or "", results):
+        say(f"{claim.verdict}: {claim.claim} Paper: {claim.paper}. Measured: {claim.measured}.")
+    for sentence in (*findings(results), *cautions(results)):
+        say(sentence)
+    say(f"Stored as sweep {plan.sweep.id}.")
+
+
+def _print_channels(result: "Result", label: str) -> None:
+    names = labels_for([result.config | {"channels": []}, *result.config["channels"]])
+    rows = [
+        (
+            name,
+            f"{statistics.fmean(fold.weight for fold in folds):.2f}",
+            _percent([fold.alone for fold in folds]),
+            _percent([fold.without for fold in folds]),
+        )
+        for name, *folds in zip(names, *(fold.channels for fold in result.folds), strict=True)
+    ]
+    say(f"The channels of {label}:")
+    print_table(["Channel", "Weight", "Accuracy alone %", "Without it %"], rows)
+    say("")
+
+
+def _percent(values: list[float]) -> str:
+    """The mean, and the standard deviation between folds."""
+    spread = f" ± {100 * statistics.stdev(values):.1f}" if len(values) > 1 else ""
+    return f"{100 * statistics.fmean(values):.1f}{spread}"

@@ -1,0 +1,85 @@
+"""`bossa-lab list`, `report`, `export` and `import`."""
+
+import argparse
+from pathlib import Path
+
+from bossa_core.commands.terminal import Action, add_json_option, print_json, print_table, say
+
+
+def list_sweeps(parser: argparse.ArgumentParser) -> Action:
+    add_json_option(parser)
+    return _list
+
+
+def report(parser: argparse.ArgumentParser) -> Action:
+    _add_export_options(parser, "FILE.html")
+
+    def action(options: argparse.Namespace) -> None:
+        from bossa_core.experiments.store import find_sweep
+        from bossa_core.reports.html import html_report
+
+        _write(
+            options.output, html_report(find_sweep(options.sweep), names=options.names, images=options.images).encode()
+        )
+
+    return action
+
+
+def export(parser: argparse.ArgumentParser) -> Action:
+    _add_export_options(parser, "FILE.zip")
+
+    def action(options: argparse.Namespace) -> None:
+        from bossa_core.experiments.store import find_sweep
+        from bossa_core.reports.bundles import export_bundle
+
+        _write(options.output, export_bundle(find_sweep(options.sweep), names=options.names, images=options.images))
+
+    return action
+
+
+def import_(parser: argparse.ArgumentParser) -> Action:
+    parser.add_argument(
+        "file", type=Path, metavar="FILE.zip", help="A bundle from `bossa-lab export` or the dashboard."
+    )
+
+    def action(options: argparse.Namespace) -> None:
+        from bossa_core.reports.bundles import import_bundle
+
+        sweep, added = import_bundle(options.file.read_bytes())
+        say(f"Sweep {sweep.id} ({sweep.name}): {added:,} new result{'s' * (added != 1)}.")
+
+    return action
+
+
+def _add_export_options(parser: argparse.ArgumentParser, output: str) -> None:
+    parser.add_argument("sweep", metavar="SWEEP", help="A sweep's id, the start of its id, or its name.")
+    parser.add_argument("-o", "--output", type=Path, required=True, metavar=output, help="The file to write.")
+    parser.add_argument("--names", action="store_true", help="Include the images' file names.")
+    parser.add_argument("--images", action="store_true", help="Include small copies of images.")
+
+
+def _write(path: Path, content: bytes) -> None:
+    from bossa_core.storage.files import write_atomically
+
+    write_atomically(path, content)
+    say(f"Wrote {path}.")
+
+
+def _list(options: argparse.Namespace) -> None:
+    from bossa_core.experiments import store
+    from bossa_core.jobs.submitting import sweep_status
+
+    sweeps = []
+    for sweep in store.list_sweeps():
+        status = sweep_status(sweep)
+        counts = {"done": status.done, "failed": len(status.failures), "total": status.total}
+        sweeps.append(sweep.model_dump(include={"id", "name", "dataset", "created"}) | {"state": status.state} | counts)
+    if options.json:
+        print_json({"sweeps": sweeps})
+    elif sweeps:
+        columns = ("id", "name", "dataset", "state", "done", "failed", "total")
+        print_table(
+            [name.capitalize() for name in columns], [[sweep[name] for name in columns] for sweep in sweeps], left=4
+        )
+    else:
+        say("No sweeps yet. Try: bossa-lab run tiles")
