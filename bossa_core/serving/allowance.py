@@ -23,6 +23,7 @@ MAX_SECONDS = 180
 MAX_MEMORY = 1_000_000_000
 MAX_OWN_JOBS = 2
 MAX_QUEUE = 100  # For all visitors together, since a new browser profile is a new visitor.
+MAX_MODELS = 100  # Visitors cannot delete models, so they must not be able to fill the disk with them.
 MAX_UPLOAD_BYTES = 25_000_000
 LIMITS = (
     f"up to {MAX_CONFIGURATIONS} configurations and an estimated {MAX_SECONDS // 60} minutes per run, "
@@ -61,6 +62,23 @@ def resume_as(viewer: Viewer, sweep: Sweep, progress: Progress = no_progress) ->
         _check_settings(viewer, spec)
     plan_again(sweep, progress)  # Refuses if the images have changed.
     return submit_as(viewer, spec, progress)
+
+
+def train_as(viewer: Viewer, spec: Spec) -> str:
+    """Have a model trained and kept, within the limits of a sweep. Returns its id."""
+    from bossa_core.models import library, training  # They import the whole engine, which no other request needs.
+
+    if not viewer.is_owner:
+        _check_settings(viewer, spec)
+    entry, study, _ = training.plan_model(spec)
+    with _admitting:
+        if not viewer.is_owner and not library.model_path(entry.result).exists():
+            if len(library.cards()) >= MAX_MODELS:
+                raise InputError(f"{MAX_MODELS} models are kept, so only the owner can add more. Use one of them.")
+            job = Sweep(id=entry.result, name="", notes="", dataset="", spec={}, entries=[entry], created="")
+            _check_cost(plan := Plan(job, {study.id: study}, {}))
+            _check_queue(viewer, plan)
+        return library.submit_training(spec, viewer.id)
 
 
 def may_cancel(viewer: Viewer, job: str) -> bool:

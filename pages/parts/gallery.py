@@ -24,12 +24,13 @@ def across_classes(images: Sequence[Image], count: int) -> list[Image]:
     return [image for _, own in sorted(by_class.items()) for image in own[:: -(-len(own) // each)]][:count]
 
 
-def show_gallery(images: Iterable[Image]) -> None:
+def show_gallery(images: Sequence[Image], captions: Iterable[str] | None = None) -> None:
     """One element, which a browser draws far sooner than a widget per image."""
-    st.html(f'<div class="gallery" style="{_GRID}">{"".join(map(_figure, images))}</div>')
+    figures = map(_figure, images, captions or [image.label for image in images])
+    st.html(f'<div class="gallery" style="{_GRID}">{"".join(figures)}</div>')
 
 
-def _figure(image: Image) -> str:
+def _figure(image: Image, caption: str) -> str:
     try:
         style = "width: 100%; aspect-ratio: 1; object-fit: contain; border-radius: 0.3rem"
         picture = f'<img src="{_data_url(image)}" alt="{html.escape(image.name)}" style="{style}">'
@@ -37,7 +38,7 @@ def _figure(image: Image) -> str:
         picture = "<em>Unreadable</em>"
     return (
         f'<figure title="{html.escape(image.name)}" style="margin: 0">{picture}<figcaption style="font-size: 0.85rem; '
-        f'text-align: center; overflow-wrap: anywhere">{html.escape(image.label)}</figcaption></figure>'
+        f'text-align: center; overflow-wrap: anywhere">{html.escape(caption)}</figcaption></figure>'
     )
 
 
