@@ -6,7 +6,7 @@ from bossa_core.evaluation.statistics import FEWEST_GROUPS, Difference
 from bossa_core.experiments import store
 from bossa_core.experiments.records import Result
 from bossa_core.reports.comparing import fair_match, on_largest_study
-from bossa_core.reports.labels import labels_for, method_label, method_of
+from bossa_core.reports.labels import labels_by_id, method_label, method_of
 from bossa_core.reports.measures import in_a_sentence, machine_names
 from bossa_core.reports.selection import by_method, choose, validation_key
 
@@ -50,7 +50,7 @@ def _alone(results: Sequence[Result], metric: str) -> str:
         return f"{name} reaches {scores[0]:.1%} {measure}."
     if not (selection := choose(results, metric)):
         return f"{name} reaches {min(scores):.1%} to {max(scores):.1%} {measure}, depending on its settings."
-    labels = dict(zip((each.id for each in results), labels_for(each.config for each in results), strict=True))
+    labels = labels_by_id(results)
     settled = f" ({selection.describe(labels)})" if len({each.id for each in selection.chosen}) == 1 else ""
     return (
         f"{name} reaches {selection.mean(metric):.1%} {measure} with the best of "

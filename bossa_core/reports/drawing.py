@@ -6,7 +6,7 @@ from typing import Any
 import plotly.graph_objects as go
 
 from bossa_core.experiments.records import Result
-from bossa_core.reports.labels import for_plotly, labels_for, method_label
+from bossa_core.reports.labels import for_plotly, labels_by_id, method_label
 from bossa_core.reports.palette import NEUTRAL, colour_of, symbol_of
 
 Trace = dict[str, Any]
@@ -64,8 +64,7 @@ def rows_height(count: int) -> int:
 
 def chart_labels(results: Sequence[Result]) -> dict[str, str]:
     """By result id."""
-    labels = labels_for(result.config for result in results)
-    return {result.id: for_plotly(label) for result, label in zip(results, labels, strict=True)}
+    return {identifier: for_plotly(label) for identifier, label in labels_by_id(results).items()}
 
 
 def method_trace(method: str, *, size: float = 10, opacity: float = 1, **more: Any) -> Trace:

@@ -13,6 +13,7 @@ from bossa_core.reports.measures import ARTEFACTS, COSTS, SCORES, Cost, machine_
 from bossa_core.reports.palette import NEUTRAL, PARTS, colour_of
 from bossa_core.reports.selection import by_method, grouped
 
+MOST_ROWS = 24  # That stay readable in a figure with a row per result.
 _ARTEFACT_SYMBOLS = ("square", "square-open", "circle", "diamond", "triangle-up")
 
 

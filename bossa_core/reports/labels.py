@@ -6,7 +6,7 @@ from typing import Any
 
 from bossa_core.encoding.registry import POOLINGS
 from bossa_core.evaluation.registry import KERNELS
-from bossa_core.experiments.records import Machine
+from bossa_core.experiments.records import Machine, Result
 from bossa_core.experiments.settings import PARAMETERS
 from bossa_core.features.registry import DESCRIPTORS
 
@@ -66,6 +66,10 @@ def labels_for(configs: Iterable[Settings]) -> list[str]:
     flats = [flatten(config) for config in configs]
     names = varying(flats)
     return [describe(flat, names) or describe(flat, ["pooling"]) for flat in flats]
+
+
+def labels_by_id(results: Sequence[Result]) -> dict[str, str]:
+    return dict(zip((each.id for each in results), labels_for(each.config for each in results), strict=True))
 
 
 def describe(flat: Settings, names: Iterable[str]) -> str:

@@ -82,6 +82,13 @@ def select(results: Sequence[Result], metric: str = "accuracy") -> list[Selectio
     return [selection for selection in selections if selection]
 
 
+def leading(results: Sequence[Result], metric: str, count: int) -> list[Result]:
+    """The `count` results with the best validation scores, in their given order."""
+    main = validation_key(metric)[0]
+    best = {result.id for result in sorted(results, key=lambda result: -(result.mean(main) or 0))[:count]}
+    return [result for result in results if result.id in best]
+
+
 def by_method(results: Iterable[Result]) -> dict[str, list[Result]]:
     return grouped(results, lambda result: method_of(result.config))
 

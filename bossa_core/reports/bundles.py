@@ -1,0 +1,167 @@
+"""A sweep with its studies and results as one zip, which opens on another machine without the images."""
+
+import contextlib
+import dataclasses
+import io
+import json
+import zipfile
+import zlib
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+from pydantic import TypeAdapter, ValidationError
+
+from bossa_core.datasets.archives import open_zip
+from bossa_core.datasets.limits import check_bytes
+from bossa_core.errors import InputError
+from bossa_core.experiments import store
+from bossa_core.experiments.records import FORMAT, Result, Sweep
+from bossa_core.experiments.study import Study
+from bossa_core.reports import bundle_checks as checks
+from bossa_core.reports.privacy import shared_reasons, shared_study, without_source
+from bossa_core.reports.thumbnails import pack_thumbnails, thumbnails
+from bossa_core.storage.files import write_atomically
+
+MAX_BUNDLE_BYTES = 2_000_000_000
+MAX_UNPACKED_BYTES = 4_000_000_000
+_INDEX = "bundle.json"
+_DAMAGE = (ValueError, LookupError, TypeError, AttributeError, EOFError, OSError, RuntimeError, MemoryError)
+
+
+class Imported(NamedTuple):
+    sweep: Sweep
+    new_results: int
+
+
+class _Contents(NamedTuple):
+    sweep: Sweep
+    failures: dict[str, str]
+    studies: dict[str, Study]
+    results: list[Result]
+    illustrated: list[str]  # The studies that have thumbnails.
+
+
+def studies_of(sweep: Sweep) -> list[Study]:
+    return [store.load_study(study) for study in dict.fromkeys(entry.study for entry in sweep.entries) if study]
+
+
+def export_bundle(sweep: Sweep, *, names: bool = False, images: bool = False) -> bytes:
+    """With `names` it holds file names and the dataset's warnings, and with `images` a thumbnail of each image."""
+    studies, results = studies_of(sweep), store.results_of(sweep)
+    reasons = store.failures_of(sweep) | {entry.result: entry.objection for entry in sweep.entries if entry.objection}
+    reasons = shared_reasons(reasons, studies, names=names)
+    entries = [e.model_copy(update={"objection": reasons[e.result]}) if e.objection else e for e in sweep.entries]
+    index = {
+        "format": FORMAT,
+        "sweep": without_source(sweep).model_copy(update={"entries": entries}).model_dump(mode="json"),
+        "results": [result.id for result in results],
+        "failures": {e.result: reasons[e.result] for e in sweep.entries if e.result in reasons and not e.objection},
+        "thumbnails": [study.id for study in studies] if images else [],
+    }
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:  # Only the text is worth compressing.
+        archive.writestr(_INDEX, json.dumps(index), zipfile.ZIP_DEFLATED)
+        for study in studies:
+            archive.writestr(f"studies/{study.id}.npz", store.pack_study(shared_study(study, names=names)))
+            if images:
+                pictures = thumbnails(sweep, study, range(len(study.labels)))
+                archive.writestr(f"thumbnails/{study.id}.npz", pack_thumbnails(pictures))
+        for result in results:
+            archive.writestr(f"results/{result.id}.json", result.model_dump_json(), zipfile.ZIP_DEFLATED)
+            archive.writestr(f"results/{result.id}.npz", _scores_file(result))
+            check_bytes(buffer.tell(), MAX_BUNDLE_BYTES, "Only part of this sweep's bundle already")
+    return buffer.getvalue()
+
+
+def _scores_file(result: Result) -> bytes:
+    """Copied as it is, once its checksum is right: a damaged file would have the whole bundle refused."""
+    with contextlib.suppress(OSError, zipfile.BadZipFile):
+        content = store.path_of("results", result.id, ".npz").read_bytes()
+        if zipfile.ZipFile(io.BytesIO(content)).testzip() is None:
+            return content
+    raise InputError(f"The stored scores of result {result.id} are damaged or cannot be read.")
+
+
+def import_bundle(content: bytes, name: str = "The bundle") -> Imported:
+    """Everything is checked before anything is stored, and what is already here stays as it is."""
+    check_bytes(len(content), MAX_BUNDLE_BYTES, name)
+    with open_zip(io.BytesIO(content), name) as archive:
+        check_bytes(sum(each.file_size for each in archive.infolist()), MAX_UNPACKED_BYTES, f"Unpacked, {name}")
+        if _INDEX not in archive.namelist():
+            raise InputError(f"{name} is not a BOSSA Lab bundle, since it has no {_INDEX}.")
+        return _store(_checked(archive, name), archive)
+
+
+def _checked(archive: zipfile.ZipFile, name: str) -> _Contents:
+    @contextlib.contextmanager
+    def reading(member: str) -> Iterator[bytes]:
+        try:
+            checks.require(member in archive.NameToInfo, "it is missing")
+            check_bytes(archive.getinfo(member).file_size, checks.MAX_PART_BYTES, "it")
+            yield archive.read(member)
+        except (*_DAMAGE, zipfile.BadZipFile, zlib.error) as error:
+            raise InputError(f"{name} was refused, and nothing was imported. In {member}: {_cause(error)}.") from error
+
+    with reading(_INDEX) as content:
+        index = store.checked_format(json.loads(content), "it")
+        sweep = without_source(checks.checked_sweep(index["sweep"]))
+        entries = {entry.result: entry for entry in sweep.entries}
+        failures = TypeAdapter(dict[str, str]).validate_python(index["failures"])
+        wanted = dict.fromkeys(entry.study for entry in sweep.entries if entry.study)
+        checks.require({*index["results"], *failures} <= entries.keys(), "it lists results that are not the sweep's")
+        checks.require({*index["thumbnails"]} <= wanted.keys(), "it lists studies that are not the sweep's")
+    studies, results = {}, []
+    for identifier in wanted:
+        with reading(f"studies/{identifier}.npz") as content:
+            studies[identifier] = study = checks.checked_study(content, identifier)
+            checks.require(checks.is_same_study(study, _local_study(study) or study), "it differs from the one here")
+        if identifier in index["thumbnails"]:
+            with reading(f"thumbnails/{identifier}.npz") as content:
+                checks.check_thumbnails(content, study)
+    for identifier in dict.fromkeys(index["results"]):
+        with reading(f"results/{identifier}.json") as content:
+            study = studies[entries[identifier].study or ""]
+            results.append(checks.checked_result(content, entries[identifier], study))
+        with reading(f"results/{identifier}.npz") as content:
+            checks.checked_scores(content, study)
+    return _Contents(sweep, failures, studies, results, index["thumbnails"])
+
+
+def _cause(error: Exception) -> str:
+    if isinstance(error, ValidationError):
+        first = error.errors()[0]
+        return f"{'.'.join(map(str, first['loc'])) or 'a value'} is wrong ({first['msg']})"
+    if isinstance(error, zipfile.BadZipFile | zlib.error | EOFError | json.JSONDecodeError | UnicodeError):
+        return "it is damaged"
+    if isinstance(error, KeyError):
+        return f"{str(error)[:60]} is missing"
+    return str(error)[:300].rstrip(".") if isinstance(error, ValueError) else "it does not have the expected form"
+
+
+def _local_study(study: Study) -> Study | None:
+    with contextlib.suppress(InputError):
+        return store.load_study(study.id)
+    return None
+
+
+def _store(contents: _Contents, archive: zipfile.ZipFile) -> Imported:
+    """The sweep goes last, so one that can be seen is whole, and an import that was cut short can be repeated."""
+    for study in contents.studies.values():
+        if not (local := _local_study(study)):
+            store.save_study(study)
+        elif study.names and not local.names:
+            store.save_study(dataclasses.replace(local, names=study.names, warnings=study.warnings))
+        if study.id in contents.illustrated and not (path := store.path_of("thumbnails", study.id, ".npz")).exists():
+            write_atomically(path, archive.read(f"thumbnails/{study.id}.npz"))
+    present = store.finished(entry.result for entry in contents.sweep.entries)
+    new = [result for result in contents.results if result.id not in present]
+    for result in new:
+        scores = checks.checked_scores(archive.read(f"results/{result.id}.npz"), contents.studies[result.study])
+        store.save_result(result, scores.astype(np.float32))
+    with contextlib.suppress(InputError):
+        return Imported(store.load_sweep(contents.sweep.id), len(new))
+    for identifier in contents.failures.keys() - present.keys() - {result.id for result in new}:
+        store.save_failure(identifier, contents.failures[identifier])
+    store.save_sweep(contents.sweep)
+    return Imported(contents.sweep, len(new))

@@ -1,0 +1,120 @@
+"""One HTML file with a sweep's conclusions, charts, table and settings. It loads nothing from anywhere."""
+
+import base64
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+import jinja2
+import pandas as pd
+import plotly.graph_objects as go
+from plotly.io.json import to_json_plotly
+from plotly.offline import get_plotlyjs
+
+from bossa_core.experiments import store
+from bossa_core.experiments.records import Result, Sweep
+from bossa_core.reports import conclusions, figures, summaries, sweep_figures, tables
+from bossa_core.reports.bundles import studies_of
+from bossa_core.reports.drawing import CHART_CONFIG
+from bossa_core.reports.effects import varied_parameters
+from bossa_core.reports.labels import describe, flatten, labels_by_id, machine_label, parameter_title
+from bossa_core.reports.measures import machine_names
+from bossa_core.reports.privacy import shared_reasons, shared_study
+from bossa_core.reports.rerunning import PLACEHOLDER, SPEC_FILE, rerun_command, shared_spec
+from bossa_core.reports.selection import leading
+from bossa_core.reports.thumbnails import samples
+
+
+class _Chart(NamedTuple):
+    title: str
+    figure: go.Figure
+    note: str = ""
+    rows: Sequence[dict[str, str]] = ()
+
+
+def html_report(sweep: Sweep, *, names: bool = False, images: bool = False) -> str:
+    """With `names` it holds the dataset's warnings, which name files, and with `images` a sample of each class."""
+    results, studies, spec = store.results_of(sweep), studies_of(sweep), shared_spec(sweep)
+    study, charts = max(studies, key=lambda each: len(each.labels)), list(_charts(results)) if results else []
+    done = {result.id for result in results}
+    failures = {result: reason for result, reason in store.failures_of(sweep).items() if result not in done}
+    pictures = samples(sweep, study) if images else []
+    environment = jinja2.Environment(loader=jinja2.PackageLoader(__package__, "."), autoescape=True, trim_blocks=True)
+    return environment.get_template("report.html").render(
+        sweep=sweep,
+        study=study,
+        done=len(results),
+        findings=conclusions.findings(results) + conclusions.findings(results, "map")[: bool(results)],
+        scope=conclusions.SCOPE,
+        cautions=conclusions.cautions(results),
+        warnings=shared_study(study, names=names).warnings,
+        withheld=0 if names else len(study.warnings),
+        failures=Counter(shared_reasons(failures, studies, names=names).values()),
+        selection=summaries.selection_rows(results, "accuracy") if len(results) > 1 else [],
+        charts=charts,
+        figures=to_json_plotly([_without_template(chart.figure) for chart in charts]),
+        table=_table(results),
+        pictures=[(label, base64.b64encode(picture).decode()) for label, picture in pictures],
+        shared_settings=_shared_settings(sweep),
+        machines={name: machine_label(machine) for machine, name in machine_names(results).items()},
+        versions=dict.fromkeys(", ".join(map(" ".join, result.versions.items())) for result in results),
+        command=rerun_command(spec),
+        placeholder=PLACEHOLDER if spec.dataset.source == PLACEHOLDER else "",
+        spec_file=SPEC_FILE,
+        toml=spec.to_toml(),
+        config=CHART_CONFIG,
+        plotly=get_plotlyjs(),
+    )
+
+
+def _charts(results: Sequence[Result]) -> Iterator[_Chart]:
+    shown, names = leading(results, "accuracy", figures.MOST_ROWS), varied_parameters(results)
+    part = f"The {len(shown)} of {len(results):,} with the best validation scores." if shown != results else ""
+    yield _Chart("Accuracy", figures.scores_figure(shown, "accuracy"), part)
+    yield _Chart("Classification MAP", figures.scores_figure(shown, "map"), part)
+    yield _Chart("Time by stage", figures.time_figure(shown), part)
+    yield _Chart("Storage by artefact", figures.storage_figure(shown), part)
+    for cost in ("time", "storage") if names else ():
+        front = summaries.front_rows(results, "accuracy", cost)
+        yield _Chart(f"Accuracy against {cost}", figures.cost_figure(results, "accuracy", cost), rows=front)
+    if len(names) > 1:
+        yield _Chart(
+            "Each parameter's effect", sweep_figures.effects_figure(results, "accuracy"), sweep_figures.EFFECTS
+        )
+        yield _Chart("Parallel coordinates", sweep_figures.parallel_figure(results, "accuracy"), sweep_figures.PARALLEL)
+        across, down = sweep_figures.usual_axes(results, names)
+        heat_map = sweep_figures.heat_map_figure(results, "accuracy", across, down)
+        yield _Chart(f"{parameter_title(across)} and {parameter_title(down)}", heat_map, sweep_figures.HEAT_MAP)
+    if len({result.signature_length for result in results}) > 2:
+        length = sweep_figures.length_figure(results, "accuracy")
+        yield _Chart("Signature length", length, sweep_figures.LENGTH, summaries.equal_length_rows(results, "accuracy"))
+    for result in leading([result for result in results if result.config.get("channels")], "accuracy", 1):
+        yield _Chart("What each channel adds", sweep_figures.channels_figure(result), labels_by_id(results)[result.id])
+
+
+def _without_template(figure: go.Figure) -> dict[str, Any]:
+    """Inside the dashboard the default template holds Streamlit's placeholders, which would draw as black."""
+    plain = figure.to_plotly_json()
+    plain["layout"].pop("template", None)
+    return plain
+
+
+def _table(results: Sequence[Result]) -> dict[str, Any]:
+    def text(title: str, value: Any) -> str:
+        if pd.isna(value):
+            return ""
+        if isinstance(value, float):
+            return f"{value:.1%}" if title in tables.SCORE_COLUMNS else f"{float(f'{value:.3g}'):g}"
+        return str(value)
+
+    frame = tables.results_table(results)
+    columns = [[text(title, value) for value in frame[title].tolist()] for title in frame]
+    return {"header": list(frame), "rows": list(zip(*columns, strict=True))}
+
+
+def _shared_settings(sweep: Sweep) -> str:
+    """Defaults included, since a later release may have other ones."""
+    flats = [flatten(entry.config) for entry in sweep.entries]
+    values = {name: {flat[name] for flat in flats} - {None} for name in flats[0]}
+    constant = {name: own.pop() for name, own in values.items() if len(own) == 1}
+    return describe(constant, constant)

@@ -1,0 +1,181 @@
+"""Figures for a sweep with many configurations: what matters, and by how much."""
+
+from collections.abc import Sequence
+from statistics import fmean
+from typing import Any
+
+import numpy as np
+import plotly.graph_objects as go
+
+from bossa_core.experiments.records import Result
+from bossa_core.reports import drawing
+from bossa_core.reports.comparing import on_largest_study
+from bossa_core.reports.drawing import axis, chart_labels, method_trace, score_axis
+from bossa_core.reports.effects import Point, cells, effect, points_of, varied_parameters
+from bossa_core.reports.figures import having
+from bossa_core.reports.labels import describe, flatten, for_plotly, format_value, in_order, parameter_title
+from bossa_core.reports.measures import SCORES
+from bossa_core.reports.palette import NEUTRAL, PARTS, SEQUENTIAL
+from bossa_core.reports.selection import by_method, choose, grouped
+
+# How to read each figure.
+EFFECTS = "Each point is a mean over the other parameters' values. The strongest effect comes first."
+PARALLEL = "Each line is one configuration. Drag along an axis to keep only the lines that pass through that range."
+HEAT_MAP = "Each cell is the mean over the other parameters. n/a holds the methods that lack the parameter."
+LENGTH = (
+    "BOSSA's signature is B + 1 times as long as BoW's with the same words. "
+    "The lines join the choices made on validation data at each length; faint dots are all the results."
+)
+_NOTHING_VARIES = "This needs results that differ in a parameter."
+
+
+def parallel_figure(results: Sequence[Result], metric: str) -> go.Figure:
+    """A line per result, through its settings to its score."""
+    results = sorted(having(results, metric), key=lambda result: result.mean(metric) or 0)
+    if not (names := varied_parameters(results)):
+        return drawing.message(_NOTHING_VARIES)
+    flats, scores, dimensions = [flatten(r.config) for r in results], np.array([r.mean(metric) for r in results]), []
+    for name in names:
+        place = _places(flat[name] for flat in flats)
+        positions = np.array([place[flat[name]] for flat in flats], float)
+        dimensions.append({"label": parameter_title(name), "values": positions, **_ticks(name, place)})
+    dimensions.append({"label": SCORES[metric], "values": scores, "tickformat": ".1~%"})
+    trace = {
+        "type": "parcoords",
+        "dimensions": dimensions,
+        "line": {"color": scores, "colorscale": SEQUENTIAL},
+        "unselected": {"line": {"color": NEUTRAL, "opacity": 0.08}},
+        "labelfont": {"size": 14},
+        "tickfont": {"size": 13},
+        "rangefont": {"color": "rgba(0,0,0,0)"},
+    }
+    return drawing.draw([trace], height=440, margin={"l": 90, "r": 70, "t": 70, "b": 30})
+
+
+def usual_axes(results: Sequence[Result], names: Sequence[str]) -> list[str]:
+    """The two parameters to show first in a heat map: those with the most values."""
+    flats = [flatten(result.config) for result in results]
+    return sorted(names, key=lambda name: -len({flat[name] for flat in flats} - {None}))[:2]
+
+
+def heat_map_figure(results: Sequence[Result], metric: str, across: str, down: str) -> go.Figure:
+    """Each cell is the mean over the other parameters. The best of them would be optimistic."""
+    if not (found := cells(points_of(results, metric), across, down)):
+        return drawing.message("No result has this score.")
+    columns, rows = (_places(pair[side] for pair in found) for side in (0, 1))
+    grid = [[found.get((x, y), []) for x in columns] for y in rows]
+    trace = {
+        "type": "heatmap",
+        "z": [[fmean(cell) if cell else None for cell in row] for row in grid],
+        "customdata": [[len(cell) for cell in row] for row in grid],
+        "text": [[f"{fmean(cell):.1%}" if cell else "" for cell in row] for row in grid],
+        "texttemplate": "%{text}",
+        "hovertemplate": "%{z:.1%}, the mean of %{customdata}<extra></extra>",
+        "hoverongaps": False,
+        "colorscale": SEQUENTIAL,
+        "colorbar": {"title": {"text": SCORES[metric], "side": "right"}, "tickformat": ".1~%"},
+        "xgap": 3,
+        "ygap": 3,
+    }
+    return drawing.draw(
+        [trace],
+        xaxis=axis(parameter_title(across), showgrid=False, **_ticks(across, columns)),
+        yaxis=axis(parameter_title(down), showgrid=False, **_ticks(down, rows)),
+    )
+
+
+def effects_figure(results: Sequence[Result], metric: str) -> go.Figure:
+    """A panel per parameter, the strongest first, with a line per pooling."""
+    results = having(results, metric)
+    names, methods = varied_parameters(results), dict[str, list[Point]]()
+    for point in points_of(results, metric):
+        methods.setdefault(point.settings["pooling"], []).append(point)
+    curves = {name: {method: effect(own, name, names) for method, own in methods.items()} for name in names}
+    if not curves:
+        return drawing.message(_NOTHING_VARIES)
+    panels = []
+    for name, of_method in curves.items():
+        place, traces = _places(value for curve in of_method.values() for value in curve), []
+        for method, curve in of_method.items():
+            if values := in_order(curve):
+                x, y = [place[value] for value in values], [curve[value] for value in values]
+                hover = "%{y:.1%}<extra>%{fullData.name}</extra>"
+                traces.append(method_trace(method, mode="lines+markers", x=x, y=y, hovertemplate=hover))
+        means = [[y for trace in traces for y in trace["y"]]] if name == "pooling" else [t["y"] for t in traces]
+        span = max(max(each) - min(each) for each in means)
+        title = f"{parameter_title(name)}: up to {100 * span:.1f} points"
+        panels.append((span, axis(title, range=[-0.4, len(place) - 0.6], **_ticks(name, place)), traces))
+    panels.sort(key=lambda panel: -panel[0])
+    columns = 4 if len(panels) in (4, 7, 8) else 3
+    return drawing.side_by_side(
+        [panel[1:] for panel in panels], columns=columns, yaxis=score_axis(f"Mean {SCORES[metric]}")
+    )
+
+
+def length_figure(results: Sequence[Result], metric: str) -> go.Figure:
+    """Score against signature length. The line joins, for each length, the choice made on validation data."""
+    if not (results := having(on_largest_study(results), metric)):
+        return drawing.message("No result has this score.")
+    labels, traces = chart_labels(results), []
+    for method, own in by_method(results).items():
+        lengths = sorted(grouped(own, lambda result: result.signature_length).items())
+        chosen = {length: selection for length, group in lengths if (selection := choose(group, metric))}
+        traces += [
+            method_trace(
+                method,
+                size=6,
+                opacity=0.4,
+                x=np.array([result.signature_length for result in own]),
+                y=np.array([result.mean(metric) for result in own]),
+                hovertext=np.array([labels[result.id] for result in own]),
+                hovertemplate="%{hovertext}<br>%{x:,} values, %{y:.1%}<extra></extra>",
+                showlegend=not chosen,
+            ),
+            method_trace(
+                method,
+                mode="lines+markers",
+                x=list(chosen),
+                y=[selection.mean(metric) for selection in chosen.values()],
+                hovertemplate="Chosen on validation data<br>%{x:,} values, %{y:.1%}<extra></extra>",
+            ),
+        ]
+    x_axis = drawing.log_axis("Values per signature (log scale)", [result.signature_length for result in results])
+    return drawing.draw(traces, xaxis=x_axis, yaxis=score_axis(SCORES[metric]))
+
+
+def channels_figure(result: Result) -> go.Figure:
+    """For a combination: the accuracy of each channel alone, and of the others without it."""
+    flats = [flatten(channel) for channel in (result.config | {"channels": []}, *result.config["channels"])]
+    differing = [name for name in ("descriptor", "pooling", "level") if len({flat[name] for flat in flats}) > 1]
+    whole, labels = result.mean("accuracy") or 0, []
+    means = {
+        field: [fmean(getattr(fold.channels[number], field) for fold in result.folds) for number in range(len(flats))]
+        for field in ("weight", "alone", "without")
+    }
+    for number, (flat, weight, without) in enumerate(zip(flats, means["weight"], means["without"], strict=True), 1):
+        name = for_plotly(describe(flat, differing or ["descriptor"]))
+        labels.append(f"{number}. {name}<br>weight {weight:.2f}, <b>adds {100 * (whole - without):+.1f} points</b>")
+    series = {"Alone": means["alone"], "The others without it": means["without"], "All together": [whole] * len(flats)}
+    traces = [
+        {
+            "type": "bar",
+            "orientation": "h",
+            "name": name,
+            "x": values,
+            "marker": {"color": colour},
+            "texttemplate": "%{x:.1%}",
+            "hoverinfo": "skip",
+        }
+        for (name, values), colour in zip(series.items(), PARTS[:3], strict=True)
+    ]
+    return drawing.draw(
+        traces, xaxis=score_axis("Accuracy"), yaxis=drawing.row_axis(labels), height=130 + 90 * len(flats)
+    )
+
+
+def _places(values: Any) -> dict[Any, int]:
+    return {value: place for place, value in enumerate(in_order(values))}
+
+
+def _ticks(name: str, places: dict[Any, int]) -> dict[str, Any]:
+    return {"tickvals": list(places.values()), "ticktext": [for_plotly(format_value(name, each)) for each in places]}
