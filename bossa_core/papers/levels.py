@@ -55,7 +55,7 @@ def by_level(results: Sequence[Result], *, control: bool = False) -> dict[int, R
 
     Where a sweep varies more than the paper does, the series keeps the other settings of its first result.
     """
-    own = [each for each in on_largest_study(results) if each.config["level"] == 0 or _is_control(each) == control]
+    own = [each for each in on_largest_study(results) if each.config["level"] == 0 or is_control(each) == control]
     found: dict[int, Result] = {}
     for result in own:
         if _rest(result) == _rest(own[0]):
@@ -92,7 +92,7 @@ def in_points(fraction: float) -> str:
     return f"{100 * fraction:.3g} point{'' if round(100 * fraction, 3) == 1 else 's'}"
 
 
-def _is_control(result: Result) -> bool:
+def is_control(result: Result) -> bool:
     return bool(result.config["wavelet"] == CONTROL)
 
 

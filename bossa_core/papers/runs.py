@@ -25,8 +25,8 @@ def wavelet_spec(source: DatasetSpec, dataset: Dataset, *, control: bool, growin
 
 def earlier_runs(preset_name: str, source: DatasetSpec) -> list[Sweep]:
     """Stored sweeps of this preset on this dataset, from the page or the command line, newest first."""
-    name, dataset = load_preset(preset_name).name, resolve_spec(source).model_dump(mode="json")
-    return [sweep for sweep in list_sweeps() if (sweep.spec.get("name"), sweep.spec.get("dataset")) == (name, dataset)]
+    wanted = load_preset(preset_name).name, resolve_spec(source).model_dump(mode="json")
+    return [sweep for sweep in list_sweeps() if (sweep.spec.get("name"), sweep.spec.get("dataset")) == wanted]
 
 
 def preset_of(sweep: Sweep) -> str | None:

@@ -1,10 +1,12 @@
 """What a result got right and wrong, from its stored scores alone."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from bossa_core.evaluation.metrics import average_precisions, decide
+from bossa_core.experiments.records import Result
 from bossa_core.experiments.study import Study
 
 # The middles of 200 equal steps, so that a curve's mean is its area.
@@ -65,6 +67,16 @@ def decisions(study: Study, scores: np.ndarray) -> Decisions:
     member = np.unique(items, return_inverse=True)[1]
     mean_score = np.bincount(member, scores[np.arange(len(scores)), predicted[member]]) / np.bincount(member)
     return Decisions(study.classes, images[first], study.labels[images[first]].astype(int), predicted, mean_score)
+
+
+def natural_rival(result: Result, others: Sequence[Result]) -> Result | None:
+    """Another pooling if there is one, with as few other settings changed as possible."""
+
+    def remoteness(other: Result) -> tuple[bool, int]:
+        pairs = [(value, other.config.get(name)) for name, value in result.config.items()]
+        return other.config["pooling"] == result.config["pooling"], sum(None not in p and p[0] != p[1] for p in pairs)
+
+    return min(others, key=remoteness, default=None)
 
 
 def class_average_precisions(study: Study, scores: np.ndarray) -> np.ndarray:

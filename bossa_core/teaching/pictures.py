@@ -1,5 +1,7 @@
 """The walkthrough's pictures, as uint8 arrays that are grey or RGB."""
 
+from collections.abc import Sequence
+
 import cv2
 import numpy as np
 import pywt
@@ -10,6 +12,7 @@ from bossa_core.features.wavelet import reduce, reduced_side
 from bossa_core.teaching.walkthrough import PATCH, STEP, Described
 
 SIDE = 512
+_STRIP_WIDTH, _ROW = 420, 28
 _MARK = (255, 194, 10)
 _DOT = (86, 180, 233)
 _DETAIL_GAIN = 4  # Details are small numbers, and would be invisible as they are.
@@ -61,6 +64,7 @@ def descriptor_stars(image: Described, chosen: int) -> np.ndarray:
         angle, centre = 2 * np.pi * orientation / ORIENTATIONS, (np.array([column, row]) + 0.5) * cell
         tip = centre + length * np.array([np.cos(angle), np.sin(angle)])
         cv2.line(picture, centre.astype(int).tolist(), tip.round().astype(int).tolist(), _MARK, 3, cv2.LINE_AA)
+        cv2.circle(picture, centre.astype(int).tolist(), 6, _DOT, cv2.FILLED, cv2.LINE_AA)
     return picture
 
 
@@ -86,6 +90,18 @@ def word_colours(count: int) -> np.ndarray:
     word = np.arange(count)
     hsv = np.stack([word * 0.382 % 1 * 180, np.full(count, 220), 255 - word % 3 * 55], axis=1)
     return cv2.cvtColor(hsv.astype(np.uint8)[None], cv2.COLOR_HSV2RGB)[0]
+
+
+def signature_strips(images: Sequence[Described], signatures: np.ndarray) -> np.ndarray:
+    """As in the paper's figure 5: each image, and beside it values from 0 (black) to 1 (white), word by word."""
+    grey = (255 * signatures).astype(np.uint8)
+    columns = cv2.resize(
+        grey.reshape(len(grey), -1), (_STRIP_WIDTH, _ROW * len(grey)), interpolation=cv2.INTER_NEAREST_EXACT
+    )
+    strips = cv2.cvtColor(columns, cv2.COLOR_GRAY2RGB)
+    strips[:, np.arange(grey.shape[1]) * _STRIP_WIDTH // grey.shape[1]] = _DOT
+    small = np.vstack([cv2.resize(image.pixels, (_ROW, _ROW), interpolation=cv2.INTER_AREA) for image in images])
+    return np.hstack([cv2.cvtColor(small, cv2.COLOR_GRAY2RGB), strips])
 
 
 def as_jpeg(picture: np.ndarray) -> bytes:

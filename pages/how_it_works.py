@@ -1,0 +1,45 @@
+"""Follow one image through the engine, step by step, and then play with the poolings in two dimensions."""
+
+import streamlit as st
+
+from bossa_core.datasets.pixels import decode
+from bossa_core.teaching import walkthrough
+from pages.parts.controls import choose_dataset
+from pages.parts.frame import frame
+from pages.parts.problems import shown_to_user
+from pages.parts.teaching.headings import heading_with_views
+from pages.parts.teaching.playground import playground_controls, show_playground
+from pages.parts.teaching.sliders import slider
+from pages.parts.teaching.sources import choose_image, dataset_of, upload_image
+from pages.parts.teaching.steps import STEPS, Subject
+
+PLAYGROUND = "5 Playground"
+
+viewer = frame("How it works")
+step = heading_with_views("How it works", [*STEPS, PLAYGROUND], "step")
+
+with st.sidebar:
+    if step == PLAYGROUND:
+        settings = playground_controls()
+    else:
+        level = slider("Wavelet level", "level", 0, 5, 1, "Each level halves the image's sides; 0 is the original.")
+        words = st.select_slider(
+            "Words (M)", [8, 16, 32, 64, 128], 32, key="words", persist_state="page", help="The vocabulary's size."
+        )
+    # Drawn for the playground too, so that the chosen image is still there on the way back.
+    with st.expander("The image of steps 1 to 4", expanded=step != PLAYGROUND), shown_to_user():
+        dataset = dataset_of(choose_dataset(viewer, "dataset"))
+        image = choose_image(dataset, "image")
+        upload = upload_image(viewer, "Or your own image", "upload")
+        st.caption(f"Images are taken in grey, at up to {walkthrough.MAX_SIDE} px.")
+
+with shown_to_user():
+    if step == PLAYGROUND:
+        show_playground(*settings)
+    else:
+        grey = (
+            decode(upload.content, upload.name, colour=False, max_side=walkthrough.MAX_SIDE)
+            if upload
+            else walkthrough.read_grey(image)
+        )
+        STEPS[step](Subject(grey, level, words, tuple(walkthrough.choose_sample(dataset))))

@@ -1,0 +1,45 @@
+"""Reproduce either paper on any dataset, with each of its claims beside what was measured."""
+
+import streamlit as st
+
+from bossa_core.experiments import store
+from bossa_core.experiments.spec import make_spec
+from bossa_core.papers.catalogue import WAVELET, papers
+from bossa_core.papers.claims import check_claims
+from bossa_core.papers.differences import differences
+from bossa_core.reports.comparing import on_largest_study
+from pages.parts.frame import frame
+from pages.parts.problems import shown_to_user
+from pages.parts.running import show_failures, watch
+from pages.parts.teaching.evidence import EVIDENCE, show_claims
+from pages.parts.teaching.reproducing import choose_paper, choose_run
+from pages.parts.text import plain
+
+viewer = frame("Papers")
+with shown_to_user():
+    preset, linked = choose_paper(viewer)
+    paper = papers()[preset]
+    st.caption(plain(f"{paper.citation}."))
+
+    with st.sidebar:
+        sweep = choose_run(viewer, preset, linked)
+        if preset == WAVELET:
+            st.caption("This paper uses SURF, which US patent 8,165,401 claims. The patent may still be in force.")
+
+    if sweep:
+        status, results = watch(viewer, sweep), store.results_of(sweep)
+    else:
+        results = []
+        st.info("This paper has not been run on this dataset. **Reproduce**, on the left, measures each claim.")
+    # A claim judged on half of its results could change its verdict.
+    is_settled = bool(sweep and results and status.state in ("finished", "stopped"))
+    show_claims(check_claims(preset, results if is_settled else []))
+
+    notes = [f"The paper's data is {paper.data}.", *paper.differences]
+    if sweep:
+        show_failures(viewer, sweep, status)
+    if sweep and results:
+        EVIDENCE[preset](sweep, results)
+        notes = differences(preset, make_spec(sweep.spec), store.load_study(on_largest_study(results)[0].study))
+    st.subheader("How this differs from the paper", anchor=False)
+    st.markdown("\n".join(f"- {plain(note)}" for note in notes))

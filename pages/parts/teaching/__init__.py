@@ -1,0 +1,1 @@
+"""The parts of the How it works, Mistakes, Search and Papers pages."""

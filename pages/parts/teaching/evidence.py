@@ -1,0 +1,119 @@
+"""What the Papers page shows of a run: the claims, and the charts behind them."""
+
+from collections.abc import Callable
+
+import streamlit as st
+from plotly.graph_objects import Figure
+
+from bossa_core.experiments import store
+from bossa_core.experiments.records import Result, Sweep
+from bossa_core.papers import figures, levels
+from bossa_core.papers.bossa import validated
+from bossa_core.papers.catalogue import IMAGES, VIDEO, WAVELET, papers
+from bossa_core.papers.claims import Claim
+from bossa_core.papers.differences import describe_data, videos_on_both_sides
+from bossa_core.reports.comparing import on_largest_study
+from bossa_core.reports.labels import method_label
+from bossa_core.reports.measures import METRICS
+from pages.parts.charts import show
+from pages.parts.gallery import across_classes, show_gallery
+from pages.parts.teaching.sources import study_images
+from pages.parts.text import plain
+
+_BADGES = {True: "green", False: "red", None: "gray"}
+_MOST_FRAMES = 60
+
+
+def show_claims(claims: list[Claim]) -> None:
+    rows = [
+        f"| {plain(claim.claim)} | {plain(claim.paper)} | {plain(claim.measured)} "
+        f"| :{_BADGES[claim.holds]}-badge[{claim.verdict}] |"
+        for claim in claims
+    ]
+    with st.container(key="claims"):
+        st.markdown("\n".join(["| Claim | In the paper | Measured here | On this data |", "|--|--|--|--|", *rows]))
+    if rules := [f"- **{plain(claim.claim)}.** {plain(claim.rule)}" for claim in claims if claim.rule]:
+        st.expander("How each claim is judged").markdown("\n".join(rules))
+
+
+def images_evidence(sweep: Sweep, results: list[Result]) -> None:
+    equal, choice = st.columns(2, gap="large")
+    with equal:
+        st.subheader("The paper's C values, and equal C", anchor=False)
+        _penalty_chart(IMAGES, results, "accuracy")
+    with choice:
+        st.subheader("Choosing M, B and C on validation data", anchor=False)
+        show(figures.validation_figure(results), "validation")
+    rows = [
+        f"| {method_label(pooling)} | {number} | {result.config['words']} | {result.config['bins'] or ''} "
+        f"| {fold.c:g} | {fold.validation_accuracy:.1%} | {fold.accuracy:.1%} |"
+        for pooling in ("bow", "bossa")
+        if (selection := validated(results, pooling))
+        for number, (result, fold) in enumerate(zip(selection.chosen, selection.folds, strict=True), 1)
+    ]
+    equal.caption("The paper sets BOSSA at C = 10 against BoW at C = 1. Within a column, the comparison is fair.")
+    if rows:
+        header = ["| Method | Fold | M | B | C | Validation | Test |", "|--|--:|--:|--:|--:|--:|--:|"]
+        choice.caption("Each fold chooses for itself, and no test image has a say.")
+        choice.container(key="choices").markdown("\n".join([*header, *rows]))
+
+
+def video_evidence(sweep: Sweep, results: list[Result]) -> None:
+    for column, metric, unit in zip(
+        st.columns(2, gap="large"), ("map", "accuracy"), ("key frames", "videos"), strict=True
+    ):
+        with column:
+            st.subheader(f"{METRICS[metric]} over {unit}", anchor=False)
+            _penalty_chart(VIDEO, results, metric)
+    study = store.load_study(on_largest_study(results)[0].study)
+    if not study.is_video:
+        st.info("This dataset holds still images. For the video protocol, add a folder of videos per class.")
+        return
+    st.subheader("Key frames", anchor=False)
+    st.write(f"{describe_data(study)}. Videos on both sides of a fold: {videos_on_both_sides(study)}.")
+    if not (images := study_images(sweep, study.id)):
+        st.info("These videos are not on this computer, or have changed, so their key frames cannot be shown.")
+        return
+    names = list(dict.fromkeys(image.name for image in images))
+    name = st.selectbox("Video", names, index=None, placeholder="Every class", help="Whose key frames to show.")
+    own = [image for image in images if image.name == name]
+    frames = own[:: -(-len(own) // _MOST_FRAMES)] if own else across_classes(images, 24)
+    show_gallery(
+        frames, [f"{image.label}, frame {image.frame}" if image.frame is not None else image.label for image in frames]
+    )
+    if len(frames) < len(own):
+        st.caption(f"{len(frames)} of its {len(own):,} key frames, evenly spread.")
+
+
+def wavelet_evidence(sweep: Sweep, results: list[Result]) -> None:
+    st.subheader("Which level should I use?", anchor=False)
+    control, answer = st.columns([1, 3], gap="large", vertical_alignment="center")
+    explanation = "How many points of accuracy you would give up to save time and storage."
+    tolerance = control.slider("Tolerance, in points", 0.0, 10.0, 100 * levels.TOLERANCE, 0.5, "%g", help=explanation)
+    with answer.container(key="trade"):
+        st.write(plain(levels.trade_sentence(results, tolerance / 100) or "This needs results at two levels."))
+        st.caption("Read off the test scores, so it is a little optimistic.")
+    sizes = levels.by_size(results)
+    _four_charts(f"By wavelet level, on {max(sizes):,} items", figures.levels_figure, results)
+    if len(sizes) > 1:
+        note = "Dotted lines with open marks are the plain-resize control." * any(map(levels.is_control, results))
+        _four_charts("As the dataset grows", figures.growth_figure, results, note)
+
+
+EVIDENCE = {IMAGES: images_evidence, VIDEO: video_evidence, WAVELET: wavelet_evidence}
+
+
+def _penalty_chart(preset: str, results: list[Result], metric: str) -> None:
+    settings = papers()[preset].claims[0]["figures"]
+    show(figures.penalty_figure(results, metric, settings["words"], settings["bins"]), f"penalty-{metric}")
+
+
+def _four_charts(title: str, figure: Callable[..., Figure], results: list[Result], note: str = "") -> None:
+    st.subheader(title, anchor=False)
+    if note:
+        st.caption(note)
+    cells = [*st.columns(2, gap="large"), *st.columns(2, gap="large")]
+    for cell, (name, measure) in zip(cells, levels.MEASURES.items(), strict=True):
+        with cell:
+            st.write(f"**{measure.title}**")
+            show(figure(results, measure), f"{figure.__name__}-{name}")

@@ -1,0 +1,116 @@
+"""The views of the Mistakes page."""
+
+import numpy as np
+import streamlit as st
+
+from bossa_core.datasets.cautions import counted
+from bossa_core.reports.labels import method_of
+from bossa_core.teaching import answer_figures, mistakes
+from pages.parts.charts import show
+from pages.parts.gallery import show_gallery
+from pages.parts.teaching.examining import Examined
+from pages.parts.text import plain
+
+_PER_PAGE = 24
+
+
+def confusion_view(first: Examined) -> None:
+    classes, decisions = first.study.classes, first.decisions
+    chart, truth_key, predicted_key = (f"{name}-{first.result.id}" for name in ("confusion", "truth", "predicted"))
+    for key, start in zip((truth_key, predicted_key), decisions.commonest_mistake(), strict=True):
+        st.session_state.setdefault(key, start)
+
+    def take_click() -> None:
+        for point in st.session_state[chart].selection.points:
+            st.session_state[truth_key], st.session_state[predicted_key] = round(point["y"]), round(point["x"])
+
+    matrix, cell = st.columns([5, 4], gap="medium")
+    with cell:
+        with st.container(horizontal=True):
+            truth, predicted = (
+                st.selectbox(label, range(len(classes)), format_func=classes.__getitem__, key=key, help=explanation)
+                for label, key, explanation in (
+                    ("True class", truth_key, "The cell's row. The page starts on the commonest mistake."),
+                    ("Predicted class", predicted_key, "The cell's column."),
+                )
+            )
+        rows = decisions.in_cell(truth, predicted)
+        outcome = "recognised" if truth == predicted else f"taken for {plain(classes[predicted])}"
+        st.write(f"**{plain(classes[truth])} {outcome}: {counted(len(rows), 'time')}.**")
+        rows = decisions.once_each(rows)
+        _items(first, rows, [f"score {decisions.score[row]:+.2f}" for row in rows], f"cell-{truth}-{predicted}")
+    with matrix:
+        figure = answer_figures.confusion_figure(decisions.confusion(), classes, (truth, predicted))
+        show(figure, chart, on_select=take_click, selection_mode="points", config={"displayModeBar": False})
+        st.caption(f"Click a cell to see its {first.unit}s, the highest SVM score first. Counts are over all folds.")
+
+
+def curves_view(first: Examined, second: Examined | None) -> None:
+    classes, both = first.study.classes, [each for each in (first, second) if each]
+    chart, text = st.columns([5, 3], gap="large")
+    label = text.selectbox(
+        "Class",
+        range(len(classes)),
+        index=None,
+        format_func=classes.__getitem__,
+        placeholder="The mean of all classes",
+        help="Whose curve to draw.",
+    )
+    text.write(
+        "The test images are ranked by one class's score. Going down that list, recall is the share of the class "
+        "found so far, and precision is the share of the images so far that belong to it. The area under the curve "
+        "is the class's average precision, and MAP is the mean of those. Curves are means over the folds."
+    )
+    for each in both:
+        areas = mistakes.class_average_precisions(each.study, each.scores)
+        name, area = ("MAP", each.result.mean("map") or 0) if label is None else ("Average precision", areas[label])
+        text.metric(f"{name} of {plain(each.label)}", "Never tested" if np.isnan(area) else f"{area:.1%}")
+    with chart:
+        curves = [mistakes.precision_curve(each.study, each.scores, label) for each in both]
+        show(answer_figures.curves_figure(curves, _sides(*both)), "curves")
+
+
+def classes_view(first: Examined, second: Examined) -> None:
+    accuracies = first.decisions.class_accuracies(), second.decisions.class_accuracies()
+    precisions = [mistakes.class_average_precisions(each.study, each.scores) for each in (first, second)]
+    ahead, behind = (int((sign * (accuracies[0] - accuracies[1]) > 0).sum()) for sign in (1, -1))
+    st.write(
+        f"**{plain(first.label)} is more accurate on {ahead} of {len(first.study.classes)} classes, and "
+        f"{plain(second.label)} on {behind}.** A class has few test {first.unit}s, so a small gap is mostly luck."
+    )
+    charts = ("accuracy", accuracies), ("average precision", precisions)
+    for column, (title, (one, other)) in zip(st.columns(2, gap="large"), charts, strict=True):
+        with column:
+            show(
+                answer_figures.differences_figure(one, other, first.study.classes, _sides(first, second), title), title
+            )
+
+
+def disagreements_view(first: Examined, second: Examined) -> None:
+    classes, pairs = first.study.classes, ((first, second), (second, first))
+    for column, (winner, loser) in zip(st.columns(2, gap="large"), pairs, strict=True):
+        with column:
+            rows, wrong = winner.decisions.right_unlike(loser.decisions), loser.decisions
+            st.write(f"**Only {plain(winner.label)} is right: {counted(len(rows), 'time')}.**")
+            st.caption(f"Under each {first.unit}: its class → what {plain(loser.label)} took it for.")
+            rows = wrong.once_each(rows)
+            captions = [f"{classes[wrong.truth[row]]} → {classes[wrong.predicted[row]]}" for row in rows]
+            _items(winner, rows, captions, f"only-{winner.result.id}")
+
+
+def _sides(*both: Examined) -> list[answer_figures.Side]:
+    return answer_figures.sides([each.label for each in both], [method_of(each.result.config) for each in both])
+
+
+def _items(examined: Examined, rows: np.ndarray, captions: list[str], key: str) -> None:
+    """A page of the rows' images, or their names where the images are not on this computer."""
+    pages, start = -(-len(rows) // _PER_PAGE), 0
+    if pages > 1:
+        explanation = f"There are {len(rows):,} {examined.unit}s, {_PER_PAGE} to a page."
+        start = _PER_PAGE * (st.number_input(f"Page, of {pages}", 1, pages, key=key, help=explanation, width=160) - 1)
+    positions, captions = examined.decisions.images[rows][start : start + _PER_PAGE], captions[start:][:_PER_PAGE]
+    if examined.images:
+        show_gallery([examined.images[at] for at in positions], captions)
+    elif len(rows):
+        names = [examined.study.names[at] if examined.study.names else f"Image {at + 1}" for at in positions]
+        st.text("\n".join(f"{name}: {caption}" for name, caption in zip(names, captions, strict=True)))

@@ -1,0 +1,52 @@
+"""Search by image: keep models, and set two of them against each other on one query."""
+
+import streamlit as st
+
+from bossa_core.datasets.pixels import decode, read_pixels
+from bossa_core.models import library
+from pages.parts.controls import choose_dataset
+from pages.parts.frame import frame
+from pages.parts.problems import shown_to_user
+from pages.parts.teaching.answers import choose_model, model_actions, show_answer
+from pages.parts.teaching.sources import choose_image, dataset_of, inline, upload_image
+from pages.parts.teaching.training import training_form, watch_training
+
+PREVIEW_SIDE = 320
+
+viewer = frame("Search")
+st.title("Search by image", anchor=False)
+
+with st.sidebar:
+    st.subheader("Train a model", anchor=False)
+    source = choose_dataset(viewer, "dataset")
+    training_form(viewer, source)
+
+is_training = watch_training(viewer)
+if not (cards := [card for card in library.cards() if viewer.may_use(card.source)]):
+    if not is_training:
+        st.info("No model is kept yet. **Train and keep**, on the left, makes a BoW and a BOSSA model to compare.")
+    st.stop()
+
+asking, *sides = st.columns([3, 5, 5], gap="medium")
+with sides[0]:
+    first = choose_model(cards, 0, None)
+with sides[1]:
+    second = choose_model(cards, 1, first) if len(cards) > 1 else None
+    if second is None:
+        st.caption("Train a second model to see two side by side.")
+
+with asking, shown_to_user():
+    upload, preview = upload_image(viewer, "Query image", "query"), st.container()
+    if upload:
+        pixels = decode(upload.content, upload.name, colour=True, max_side=PREVIEW_SIDE)
+    else:
+        st.caption("Or one of the dataset's. A model that was trained on it finds it again, at distance 0.")
+        example = choose_image(dataset_of(source), "example")
+        pixels = read_pixels(example, colour=True, max_side=PREVIEW_SIDE)
+    preview.image(inline(pixels), width="stretch", alt="The query")
+
+for side, card in enumerate(filter(None, (first, second))):
+    with sides[side]:
+        with shown_to_user(stop=False):
+            show_answer(card, upload or example, side)
+        model_actions(viewer, card, side)
