@@ -15,7 +15,7 @@ import psutil
 from playwright.sync_api import Browser, Page, sync_playwright
 
 CHECKOUT = Path(__file__).resolve().parents[1]
-_SERVE = "from bossa_core.serving.launch import serve; serve(None, 0, open_browser=False)"
+_DASHBOARD = ("-m", "bossa_core", "dashboard", "--port", "0", "--no-browser")
 _BROWSERS = ("chromium", "chromium-browser", "google-chrome", "chrome")
 
 
@@ -35,7 +35,7 @@ class Server:
 @contextlib.contextmanager
 def running_server(
     folder: Path,
-    arguments: Sequence[str] = ("-c", _SERVE),
+    arguments: Sequence[str] = _DASHBOARD,
     environment: Mapping[str, str] | None = None,
     cwd: Path = CHECKOUT,
 ) -> Iterator[Server]:
@@ -79,3 +79,23 @@ def settle(page: Page) -> None:
     """Wait until the page's script has run to its end."""
     page.locator(".st-key-navigation").wait_for()
     page.locator('[data-testid="stApp"][data-test-script-state="notRunning"]').wait_for()
+
+
+def press(page: Page, name: str) -> None:
+    page.get_by_role("button", name=name, exact=True).click()
+
+
+def choose(page: Page, label: str, *values: str) -> None:
+    """Type values into a list on the page, beside those that it holds."""
+    box = page.get_by_role("combobox", name=label, exact=True)
+    for value in values:
+        box.click()
+        box.fill(value)
+        page.get_by_role("option", name=re.compile(rf"^(Add: )?{re.escape(value)}$")).first.click()
+    page.keyboard.press("Escape")
+    settle(page)
+
+
+def wait_for_comparison(page: Page, rows: int) -> None:
+    """Until the Compare page has drawn the accuracy of `rows` results."""
+    page.wait_for_function("rows => document.querySelectorAll('.st-key-accuracy .ytick').length === rows", arg=rows)

@@ -35,7 +35,15 @@ _STYLE = """<style>
 [data-testid="stHeader"], [data-testid="stHeader"] [data-testid="stToolbar"] { background: none; pointer-events: none; }
 [data-testid="stHeader"] button { pointer-events: auto; }
 [data-testid="stSidebarHeader"] { height: 2.2rem; margin-bottom: 0; }
-.st-key-navigation { border-bottom: 1px solid #8884; padding: 0 1rem 0.4rem 0; }
+.st-key-navigation { border-bottom: 1px solid #8884; padding: 0 1rem 0.4rem; }
+h1 { padding: 0 0 0.4rem !important; }
+/* A projector washes out grey text, and is read from afar. */
+[data-testid="stCaptionContainer"] { opacity: 0.8; }
+.stPlotlyChart :is(.xtick, .ytick, .infolayer [class^="g-"]) text { fill: currentColor !important; }
+@media (min-width: 1800px) {
+  html { font-size: 19px !important; }
+  [data-testid="stSidebar"][aria-expanded="true"] { min-width: 19rem; }
+}
 </style>"""
 
 
@@ -46,6 +54,7 @@ def frame(title: str) -> Viewer:
     viewer = current_viewer()
     sweep = {"sweep": st.query_params["sweep"]} if "sweep" in st.query_params else None
     with st.container(horizontal=True, vertical_alignment="center", gap="xxsmall", key="navigation"):
+        st.markdown("**BOSSA Lab** &nbsp;", width="content")
         for label, file in _PAGES.items():
             if not (APP_FOLDER / file).exists():
                 continue

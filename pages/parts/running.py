@@ -107,8 +107,9 @@ def watch_job(viewer: Viewer, job: str) -> None:
 @st.fragment(run_every=_POLL_SECONDS)
 def _poll_sweep(viewer: Viewer, sweep: Sweep, drawn: int, drawn_at: float) -> None:
     status = sweep_status(sweep)
-    has_news = status.done != drawn and time.monotonic() - drawn_at > _REDRAW_SECONDS
-    if has_news or status.state not in ("queued", "running"):
+    age, has_ended = time.monotonic() - drawn_at, status.state not in ("queued", "running")
+    # Never while the page is first drawn: Streamlit would forget the widgets that it has not reached.
+    if (has_ended and age > _POLL_SECONDS / 2) or (status.done != drawn and age > _REDRAW_SECONDS):
         st.rerun()
     _progress_row(viewer, sweep.id, status.job, f" · {status.done} of {status.total} configurations done")
 

@@ -11,6 +11,7 @@ from bossa_core.datasets.spec import DatasetSpec
 from bossa_core.errors import InputError
 from bossa_core.experiments import store
 from bossa_core.experiments.records import Result, Sweep
+from bossa_core.experiments.study import Study
 from bossa_core.reports import conclusions
 from bossa_core.reports.labels import labels_for, method_label, method_of
 from bossa_core.reports.measures import COSTS
@@ -24,14 +25,12 @@ from pages.parts.text import plain
 _MOST_ROWS = 60  # Beyond this, a chart with a row per result no longer reads.
 
 
-def methods_in(sweep: Sweep) -> str:
+def show_heading(sweep: Sweep) -> None:
+    """What is compared, what the dataset is, and how it is split."""
     methods = list(dict.fromkeys(method_label(method_of(entry.config)) for entry in sweep.entries))
-    return plain(" against ".join(methods)) if len(methods) <= 3 else f"{len(methods)} poolings"
-
-
-def show_setting(sweep: Sweep) -> None:
-    """What the dataset is, and how it is split."""
-    study = store.load_study(next(entry.study for entry in sweep.entries if entry.study))
+    compared = " against ".join(methods) if len(methods) <= 3 else f"{len(methods)} poolings"
+    st.title(plain(f"{compared} on {sweep.dataset}"), anchor=False)
+    study = _first_study(sweep)
     folds = f"{len(study.parts)} fold{'s' * (len(study.parts) > 1)}"
     amounts = f"{len(study.labels):,} images in {len(study.classes)} classes; protocol {study.protocol}, {folds}."
     st.caption(plain(f"{study.description} Here: {amounts}" if study.description else amounts))
@@ -105,12 +104,12 @@ def show_table(sweep: Sweep, results: Sequence[Result]) -> None:
 
 
 def show_samples(viewer: Viewer, sweep: Sweep) -> None:
-    study = store.load_study(next(entry.study for entry in sweep.entries if entry.study))
+    study = _first_study(sweep)
     _heading("Sample images", "The Datasets page shows more, class by class.")
     try:
         show_gallery(_samples(DatasetSpec.model_validate(sweep.spec.get("dataset")), study.id))
     except ValueError:
-        st.caption("The images are not on this computer any more, or never were. The results do not need them.")
+        st.caption("The images are not on this computer. The results do not need them.")
     if study.credit:
         st.caption(plain(study.credit))
     if study.warnings:
@@ -124,6 +123,10 @@ def _samples(spec: DatasetSpec, study: str) -> list[Image]:
     if awaits_download(spec.source):
         raise InputError("Looking at results must not start a download.")
     return across_classes(load_dataset(spec).images, 12)
+
+
+def _first_study(sweep: Sweep) -> Study:
+    return store.load_study(next((entry.study for entry in sweep.entries if entry.study), ""))
 
 
 def _heading(title: str, explanation: str) -> None:

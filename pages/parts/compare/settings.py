@@ -4,6 +4,7 @@ import contextlib
 from typing import Any
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from bossa_core.datasets.spec import DatasetSpec
 from bossa_core.errors import InputError
@@ -15,7 +16,6 @@ from pages.parts.frame import Viewer
 from pages.parts.problems import shown_to_user
 from pages.parts.text import plain
 
-_IN_VIEW = ("level", "words", "bins", "radius", "c")
 _FIRST_OF_THE_REST = ("pooling", "descriptor", "kernel")
 _PROTOCOLS = ["given", "cv:2", "cv:3", "cv:4", "cv:5", "cv:10", "holdout:0.3", "holdout:0.5", "holdout:0.8"]
 # Shown as chosen, so that nobody has to guess what runs.
@@ -29,8 +29,8 @@ def first_comparison(dataset: DatasetSpec | None = None) -> Spec:
     return make_spec({"dataset": dataset or DatasetSpec(), "level": [0, 1, 2]})
 
 
-def choose_settings(viewer: Viewer, sweep: Sweep | None) -> tuple[Spec, bool]:
-    """What the controls say, and whether Compare was pressed. They start from the settings of the sweep on show."""
+def choose_settings(viewer: Viewer, sweep: Sweep | None) -> tuple[Spec, DeltaGenerator]:
+    """What the controls say, and the place among them for the button. They start from the sweep on show."""
     shown, key = first_comparison(), sweep.id if sweep else "new"
     with contextlib.suppress(InputError):  # An imported sweep may use methods that are not installed here.
         shown = make_spec(sweep.spec) if sweep else shown
@@ -56,29 +56,21 @@ def choose_settings(viewer: Viewer, sweep: Sweep | None) -> tuple[Spec, bool]:
     with in_view:
         control("level", label="Wavelet levels")
         control("words", placeholder="512; 128 for VLAD, Fisher")
-        for name, column in zip(("bins", "radius"), st.columns(2), strict=True):
-            with column:
-                control(name)
+        control("bins")
+        control("radius")
         control("c")
     with methods:
         if preset and start.notes:
             st.caption(plain(start.notes))
         channels = _kept_channels(start, key)
         for name in dict.fromkeys([*_FIRST_OF_THE_REST, *PARAMETERS]):
-            if name not in _IN_VIEW:
+            if name not in grid:
                 control(name)
     with protocol:
         fields = _protocol_fields(start, key)
-    with action:
-        pressed = st.button(
-            "Compare",
-            type="primary",
-            width="stretch",
-            help="Run every combination of the chosen values. Whatever was computed before is reused.",
-        )
-        with shown_to_user():
-            chosen = {name: values for name, values in grid.items() if values}
-            return make_spec({"dataset": dataset, "grid": chosen, "channels": channels, **fields}), pressed
+    with action, shown_to_user():
+        chosen = {name: values for name, values in grid.items() if values}
+        return make_spec({"dataset": dataset, "grid": chosen, "channels": channels, **fields}), action
 
 
 def asks_for_the_same(one: Spec, other: Spec) -> bool:

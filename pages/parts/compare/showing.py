@@ -1,6 +1,5 @@
 """Which sweep the Compare page shows. Its id is in the address, so a reload or a shared link finds it again."""
 
-import contextlib
 import time
 
 import streamlit as st
@@ -11,7 +10,7 @@ from bossa_core.experiments.plan import pinned
 from bossa_core.experiments.records import Sweep
 from bossa_core.experiments.spec import Spec, make_spec
 from bossa_core.jobs.submitting import sweep_status
-from pages.parts.compare.settings import asks_for_the_same, first_comparison
+from pages.parts.compare.settings import asks_for_the_same, choose_settings, first_comparison
 from pages.parts.frame import Viewer
 from pages.parts.problems import shown_to_user
 from pages.parts.running import linked_sweep, start
@@ -24,7 +23,7 @@ def sweep_to_show(viewer: Viewer) -> Sweep | None:
     last = st.session_state.pop("compared", None)
     if last and not st.query_params.get("sweep") and store.path_of("sweeps", last).exists():
         st.query_params["sweep"] = last
-    with shown_to_user(stop=False):
+    with st.container(), shown_to_user(stop=False):
         if (sweep := linked_sweep(viewer)) is None:
             sweep = start(viewer, first_comparison())
             st.query_params["sweep"] = sweep.id
@@ -33,7 +32,19 @@ def sweep_to_show(viewer: Viewer) -> Sweep | None:
     return None
 
 
-def run_and_show(viewer: Viewer, spec: Spec) -> None:
+@st.fragment
+def settings_panel(viewer: Viewer, sweep: Sweep | None) -> None:
+    """A fragment, so that touching a control redraws no chart."""
+    spec, action = choose_settings(viewer, sweep)
+    with action, shown_to_user(stop=False):
+        explanation = "Run every combination of the chosen values. Whatever was computed before is reused."
+        if st.button("Compare", type="primary", width="stretch", help=explanation):
+            _run_and_show(viewer, spec)
+        elif sweep and _differ(spec, sweep):
+            st.caption("The settings have changed. Press Compare to run them.")
+
+
+def _run_and_show(viewer: Viewer, spec: Spec) -> None:
     sweep = start(viewer, spec)
     st.query_params["sweep"] = sweep.id
     # Another B, λ or C is often done within a moment, and then goes straight to its charts.
@@ -43,8 +54,8 @@ def run_and_show(viewer: Viewer, spec: Spec) -> None:
     st.rerun()
 
 
-def note_changes(spec: Spec, sweep: Sweep) -> None:
-    """Says so if the controls no longer describe the results."""
-    with contextlib.suppress(InputError):  # The dataset is gone, or the sweep was made with another release.
-        if not asks_for_the_same(pinned(spec), make_spec(sweep.spec)):
-            st.info("The settings have changed. Press **Compare** to run them.", icon=":material/arrow_back:")
+def _differ(spec: Spec, sweep: Sweep) -> bool:
+    try:
+        return not asks_for_the_same(pinned(spec), make_spec(sweep.spec))
+    except InputError:  # The dataset is gone, or the sweep was made with another release.
+        return False

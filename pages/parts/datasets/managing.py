@@ -40,7 +40,9 @@ def manage(record: saved.SavedDataset) -> None:
     )
     if offered != record.offered:
         with shown_to_user(stop=False):
-            saved.update(record.id, offered=offered)
+            record = saved.update(record.id, offered=offered)
+    if record.offered:
+        st.caption("Visitors can use this dataset.", width="content")
 
 
 def choose_classes_and_groups(record: saved.SavedDataset, dataset: Dataset | None) -> None:

@@ -19,7 +19,8 @@ _PART_NAMES = {"train": "training", "val": "validation", "test": "test", "unused
 
 def show_figures(summary: dict[str, Any]) -> None:
     width, height, majority = summary["sizes"]["width"], summary["sizes"]["height"], summary["majority"]
-    ranges = f"Widths run from {width['min']} to {width['max']} px, and heights from {height['min']} to {height['max']}"
+    smallest, largest = (f"{width[end]} × {height[end]} px" for end in ("min", "max"))
+    sizes = f"Every image is {largest}." if smallest == largest else f"Sizes lie between {smallest} and {largest}."
     figures = [
         ("Videos" if summary["is_video"] else "Images", f"{summary['items']:,}", "The files that can be read."),
         ("Classes", f"{len(summary['classes']):,}", "The labels in use."),
@@ -40,7 +41,7 @@ def show_figures(summary: dict[str, Any]) -> None:
     ]
     given = f"Given split{'s' * (len(splits) > 1)}: {'; '.join(splits)}." if splits else "It has no splits of its own."
     frames = f" The videos give {summary['images']:,} key frames." if summary["is_video"] else ""
-    st.caption(f"{ranges} px. {given}{frames}")
+    st.caption(f"{sizes} {given}{frames}")
 
 
 def show_problems(viewer: Viewer, summary: dict[str, Any]) -> None:
@@ -62,7 +63,9 @@ def show_class_counts(summary: dict[str, Any]) -> None:
     names = [for_plotly(name) for name, _ in classes]
     counts = [count for _, count in classes]
     # By position, so that a class named 01 is not read as a number.
-    bars = go.Bar(x=counts, orientation="h", text=counts, hovertext=names, hoverinfo="text", marker_color="#7d8fa3")
+    bars = go.Bar(
+        x=counts, orientation="h", text=counts, textangle=0, hovertext=names, hoverinfo="text", marker_color="#7d8fa3"
+    )
     layout = {
         "height": 80 + 26 * len(classes),
         "margin": {"l": 0, "r": 0, "t": 10, "b": 0},
