@@ -116,7 +116,9 @@ class Spec(BaseModel):
         return make_spec(self.model_dump() | {"grid": self.grid | grid, "channels": channels} | options)
 
     def to_toml(self) -> str:
-        return tomli_w.dumps(self.model_dump(mode="json", exclude_defaults=True) | {"dataset": self._dataset_table()})
+        text = tomli_w.dumps(self.model_dump(mode="json", exclude_defaults=True) | {"dataset": self._dataset_table()})
+        # A grid is easier to read with each list on one line. Line breaks within strings are written as escapes.
+        return re.sub(r"(?s)\[\n    ([^{].*?),\n\]", lambda found: "[" + found[1].replace("\n    ", " ") + "]", text)
 
     def _dataset_table(self) -> dict[str, Any]:
         return {"source": self.dataset.source} | self.dataset.model_dump(mode="json", exclude_defaults=True)

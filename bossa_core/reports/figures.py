@@ -1,11 +1,11 @@
 """Scores, time, storage, and score against cost."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import plotly.graph_objects as go
 
-from bossa_core.experiments.records import STAGES, Result
+from bossa_core.experiments.records import STAGES, Machine, Result
 from bossa_core.reports import drawing
 from bossa_core.reports.drawing import Trace, axis, chart_labels, method_trace, row_axis, rows_height, score_axis
 from bossa_core.reports.labels import format_bytes, format_seconds
@@ -17,11 +17,13 @@ MOST_ROWS = 24  # That stay readable in a figure with a row per result.
 _ARTEFACT_SYMBOLS = ("square", "square-open", "circle", "diamond", "triangle-up")
 
 
-def scores_figure(results: Sequence[Result], metric: str = "accuracy") -> go.Figure:
+def scores_figure(
+    results: Sequence[Result], metric: str = "accuracy", labels: Mapping[str, str] | None = None
+) -> go.Figure:
     """A row per result: the mean, a bar of one standard deviation, and each fold as a small dot."""
     if not (results := having(results, metric)):
         return drawing.message("No result has this score.")
-    labels, traces = chart_labels(results), []
+    labels, traces = labels or chart_labels(results), []
     row = {result.id: number for number, result in enumerate(results)}
     for method, own in by_method(results).items():
         folds = [(result, number, fold) for result in own for number, fold in enumerate(result.folds, 1)]
@@ -53,14 +55,14 @@ def scores_figure(results: Sequence[Result], metric: str = "accuracy") -> go.Fig
     )
 
 
-def time_figure(results: Sequence[Result]) -> go.Figure:
-    """Stacked by stage. Each machine has a panel and a scale of its own."""
+def time_figure(results: Sequence[Result], machines: Mapping[Machine, str] | None = None) -> go.Figure:
+    """Stacked by stage. Each machine has a panel and a scale of its own. `machines` names them, for part of a sweep."""
     if not results:
         return drawing.message("No results yet.")
     labels, time = chart_labels(results), COSTS["time"]
     row = {result.id: number for number, result in enumerate(results)}
     panels = []
-    for title, own in _comparable(results, time).items():
+    for title, own in _comparable(results, time, machines).items():
         traces = [
             {
                 "type": "bar",
@@ -153,9 +155,11 @@ def having(results: Sequence[Result], metric: str) -> list[Result]:
     return [result for result in results if result.mean(metric) is not None]
 
 
-def _comparable(results: Sequence[Result], cost: Cost) -> dict[str, list[Result]]:
+def _comparable(
+    results: Sequence[Result], cost: Cost, machines: Mapping[Machine, str] | None = None
+) -> dict[str, list[Result]]:
     """The sets of results whose costs may share an axis, by that axis' title."""
-    machines = machine_names(results)
+    machines = machines or machine_names(results)
     if not cost.is_time or len(machines) == 1:
         return {cost.title: list(results)}
     return grouped(results, lambda result: f"{machines[result.machine]} only:<br>{cost.title}")

@@ -72,7 +72,7 @@ def _charts(results: Sequence[Result]) -> Iterator[_Chart]:
     part = f"The {len(shown)} of {len(results):,} with the best validation scores." if shown != results else ""
     yield _Chart("Accuracy", figures.scores_figure(shown, "accuracy"), part)
     yield _Chart("Classification MAP", figures.scores_figure(shown, "map"), part)
-    yield _Chart("Time by stage", figures.time_figure(shown), part)
+    yield _Chart("Time by stage", figures.time_figure(shown, machine_names(results)), part)
     yield _Chart("Storage by artefact", figures.storage_figure(shown), part)
     for cost in ("time", "storage") if names else ():
         front = summaries.front_rows(results, "accuracy", cost)

@@ -1,6 +1,6 @@
 """Figures for a sweep with many configurations: what matters, and by how much."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from statistics import fmean
 from typing import Any
 
@@ -14,7 +14,7 @@ from bossa_core.reports.drawing import axis, chart_labels, method_trace, score_a
 from bossa_core.reports.effects import Point, cells, effect, points_of, varied_parameters
 from bossa_core.reports.figures import having
 from bossa_core.reports.labels import describe, flatten, for_plotly, format_value, in_order, parameter_title
-from bossa_core.reports.measures import SCORES
+from bossa_core.reports.measures import SCORES, in_a_sentence
 from bossa_core.reports.palette import NEUTRAL, PARTS, SEQUENTIAL
 from bossa_core.reports.selection import by_method, choose, grouped
 
@@ -31,14 +31,17 @@ _NOTHING_VARIES = "This needs results that differ in a parameter."
 
 def parallel_figure(results: Sequence[Result], metric: str) -> go.Figure:
     """A line per result, through its settings to its score."""
-    results = sorted(having(results, metric), key=lambda result: result.mean(metric) or 0)
+    results = having(results, metric)
     if not (names := varied_parameters(results)):
         return drawing.message(_NOTHING_VARIES)
-    flats, scores, dimensions = [flatten(r.config) for r in results], np.array([r.mean(metric) for r in results]), []
+    flats, scores = [flatten(each.config) for each in results], np.array([each.mean(metric) for each in results])
+    order, dimensions = np.argsort(scores), []  # The best are drawn last, and so on top.
+    scores, fan = scores[order], np.linspace(-0.1, 0.1, len(order))  # Or equal settings would hide each other.
     for name in names:
         place = _places(flat[name] for flat in flats)
-        positions = np.array([place[flat[name]] for flat in flats], float)
-        dimensions.append({"label": parameter_title(name), "values": positions, **_ticks(name, place)})
+        positions = np.array([place[flat[name]] for flat in flats])[order] + fan
+        span = {"range": [-0.1, len(place) - 0.9], **_ticks(name, place)}
+        dimensions.append({"label": parameter_title(name), "values": positions, **span})
     dimensions.append({"label": SCORES[metric], "values": scores, "tickformat": ".1~%"})
     trace = {
         "type": "parcoords",
@@ -53,9 +56,9 @@ def parallel_figure(results: Sequence[Result], metric: str) -> go.Figure:
 
 
 def usual_axes(results: Sequence[Result], names: Sequence[str]) -> list[str]:
-    """The two parameters to show first in a heat map: those with the most values."""
+    """The two parameters to show first in a heat map: those with the most values, and the pooling last."""
     flats = [flatten(result.config) for result in results]
-    return sorted(names, key=lambda name: -len({flat[name] for flat in flats} - {None}))[:2]
+    return sorted(names, key=lambda name: (name == "pooling", -len({flat[name] for flat in flats} - {None})))[:2]
 
 
 def heat_map_figure(results: Sequence[Result], metric: str, across: str, down: str) -> go.Figure:
@@ -108,7 +111,7 @@ def effects_figure(results: Sequence[Result], metric: str) -> go.Figure:
     panels.sort(key=lambda panel: -panel[0])
     columns = 4 if len(panels) in (4, 7, 8) else 3
     return drawing.side_by_side(
-        [panel[1:] for panel in panels], columns=columns, yaxis=score_axis(f"Mean {SCORES[metric]}")
+        [panel[1:] for panel in panels], columns=columns, yaxis=score_axis(f"Mean {in_a_sentence(metric)}")
     )
 
 
@@ -173,7 +176,7 @@ def channels_figure(result: Result) -> go.Figure:
     )
 
 
-def _places(values: Any) -> dict[Any, int]:
+def _places(values: Iterable[Any]) -> dict[Any, int]:
     return {value: place for place, value in enumerate(in_order(values))}
 
 

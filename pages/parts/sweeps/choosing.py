@@ -1,0 +1,88 @@
+"""The controls at the top of the Results page: which sweep, which score, which results and which view."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import streamlit as st
+
+from bossa_core.experiments import store
+from bossa_core.experiments.records import Result, Sweep
+from bossa_core.reports.labels import flatten, format_value, in_order, parameter_title, varying
+from bossa_core.reports.measures import METRICS
+from pages.parts.frame import Viewer
+from pages.parts.problems import shown_to_user
+from pages.parts.running import linked_sweep
+from pages.parts.sweeps.address import choose_in_address, choose_several_in_address, go_to
+from pages.parts.sweeps.views import VIEWS
+
+
+def sweep_titles(sweeps: Sequence[Sweep]) -> dict[str, str]:
+    """By id. Equal names get the start of their ids, since a list tells its options apart by their text."""
+    counts = Counter(sweep.name for sweep in sweeps)
+    return {sweep.id: sweep.name + (f" ({sweep.id[:6]})" if counts[sweep.name] > 1 else "") for sweep in sweeps}
+
+
+def choose_sweep(viewer: Viewer) -> tuple[Sweep, dict[str, str]]:
+    """The linked sweep or else the newest, and the titles of all that the viewer may see."""
+    sweeps, sweep = [each for each in store.list_sweeps() if viewer.may_see(each)], None
+    with shown_to_user(stop=False):
+        sweep = linked_sweep(viewer) or next(iter(sweeps), None)
+        if not sweep:
+            st.info("There are no results yet. Start a sweep, or import one.")
+    if not sweep:
+        st.page_link("pages/sweeps.py", label="Go to Sweeps")
+        st.stop()
+    if "sweep" not in st.query_params:
+        st.query_params["sweep"] = sweep.id
+    titles = sweep_titles(sweeps if sweep in sweeps else [sweep, *sweeps])
+    st.session_state["shown-sweep"] = sweep.id
+    st.selectbox(
+        "Sweep",
+        list(titles),
+        format_func=titles.__getitem__,
+        key="shown-sweep",
+        on_change=lambda: go_to(sweep=st.session_state["shown-sweep"]),
+        help="Every stored sweep, also those from the Compare page and the command line.",
+    )
+    return sweep, titles
+
+
+def choose_metric() -> str:
+    explanation = "Balanced accuracy weighs every class equally. MAP is the mean average precision of classification."
+    return choose_in_address(st.segmented_control, "Score", "metric", METRICS, help=explanation)
+
+
+def filtered(sweep: Sweep, results: list[Result]) -> list[Result]:
+    flats = {entry.result: flatten(entry.config) for entry in sweep.entries}
+    names, kept = varying(list(flats.values())), results
+    is_on = any(f"only_{name}" in st.query_params for name in names)
+    explanation = "Keep only some values of a parameter, in the sentence and in every view."
+    with st.popover("Filter", help=explanation, type="primary" if is_on else "secondary", disabled=not names):
+        for name in names:
+            values = in_order(flat[name] for flat in flats.values() if flat[name] is not None)
+            chosen = choose_several_in_address(
+                parameter_title(name),
+                f"only_{name}",
+                {str(value): format_value(name, value) for value in values},
+                placeholder="All",
+                help="Methods that lack this parameter always stay.",
+            )
+            if chosen:
+                kept = [result for result in kept if str(flats[result.id][name]) in (*chosen, "None")]
+    shown = f"{len(kept):,} of {len(sweep.entries):,}" if len(kept) < len(sweep.entries) else f"{len(kept):,}"
+    st.page_link(
+        "pages/sweeps.py",
+        label=f"Configurations: {shown}",
+        query_params={"sweep": sweep.id, "view": "all"},
+        help="Open this sweep on the Sweeps page, to add values or to rename it.",
+    )
+    return kept
+
+
+def choose_view(results: Sequence[Result]) -> str:
+    combined = any(result.config.get("channels") for result in results)
+    titles = {name: view.title for name, view in VIEWS.items() if combined or name != "channels"}
+    explanation = "Ways to look at these results."
+    return choose_in_address(
+        st.segmented_control, "View", "view", titles, help=explanation, label_visibility="collapsed"
+    )

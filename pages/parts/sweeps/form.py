@@ -1,0 +1,93 @@
+"""A widget for everything that a sweep's TOML can say."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import streamlit as st
+
+from bossa_core.datasets.spec import DatasetSpec
+from bossa_core.experiments.settings import PARAMETERS, Channel
+from bossa_core.experiments.spec import Spec, make_spec
+from bossa_core.reports.labels import parameter_title
+from pages.parts.controls import choose_dataset, parameter_control
+from pages.parts.frame import Viewer
+from pages.parts.problems import shown_to_user
+
+_MAIN = ("pooling", "level", "descriptor", "words", "bins", "radius", "kernel", "c")
+
+
+def spec_form(viewer: Viewer, start: Spec, key: str) -> Spec:
+    def described(name: str) -> dict[str, Any]:
+        field = Spec.model_fields[name]
+        return {"label": field.title, "value": getattr(start, name), "help": field.description, "key": f"{key}-{name}"}
+
+    left, right = st.columns(2)
+    with left:
+        dataset = choose_dataset(viewer, f"{key}-dataset", default=start.dataset)
+    fields: dict[str, Any] = {"name": right.text_input(max_chars=200, placeholder="Optional", **described("name"))}
+    grid = _grid(_MAIN, start, key, columns=2)
+    others = [name for name in PARAMETERS if name not in _MAIN]
+    with st.expander("More parameters", expanded=any(name in start.grid for name in others)):
+        grid |= _grid(others, start, key, columns=3)
+    with st.expander("Combine channels", expanded=bool(start.channels)):
+        channels = _channels(start.channels, key)
+    with st.expander("Protocol, data and notes"):
+        with st.container(horizontal=True):
+            protocol = described("protocol") | {"value": start.protocol or ""}
+            fields["protocol"] = st.text_input(placeholder="Default", **protocol).strip() or None
+            fields["repeats"] = st.number_input(min_value=1, max_value=100, **described("repeats"))
+            fields["seed"] = st.number_input(min_value=0, max_value=2**32 - 1, **described("seed"))
+            fields["max_side"] = st.number_input(min_value=16, max_value=20_000, **described("max_side"))
+        dataset = _narrowed(dataset, f"{key}-{dataset.source}")
+        fields["select"] = st.checkbox(**described("select"))
+        fields["notes"] = st.text_area(max_chars=20_000, **described("notes"))
+    with shown_to_user():
+        return make_spec(fields | {"dataset": dataset, "grid": grid, "channels": channels})
+
+
+def _grid(names: Sequence[str], start: Spec, key: str, *, columns: int) -> dict[str, list[Any]]:
+    grid = {}
+    for first in range(0, len(names), columns):
+        for name, column in zip(names[first:], st.columns(columns), strict=False):
+            with column:
+                grid[name] = parameter_control(name, f"{key}-grid-{name}", default=start.grid.get(name), several=True)
+    return {name: values for name, values in grid.items() if values}
+
+
+def _narrowed(dataset: DatasetSpec, key: str) -> DatasetSpec:
+    fields, (left, right) = DatasetSpec.model_fields, st.columns(2)
+    classes = left.multiselect(
+        "Classes",
+        dataset.classes,
+        dataset.classes,
+        accept_new_options=True,
+        placeholder="All, or type their names",
+        key=f"{key}-classes",
+        help=fields["classes"].description,
+    )
+    group = right.text_input("Group", dataset.group, key=f"{key}-group", help=fields["group"].description)
+    return DatasetSpec(source=dataset.source, classes=tuple(classes), group=group.strip() or "auto")
+
+
+def _channels(start: Sequence[dict[str, Any]], key: str) -> list[dict[str, Any]]:
+    explanation = "Channels are joined in the kernel. Each follows the grid, except in the settings that you give it."
+    count = st.number_input("Channels", 0, 16, len(start), key=f"{key}-channels", help=explanation, width=200)
+    channels = []
+    for number in range(count):
+        given = start[number] if number < len(start) else {"descriptor": "colour" if number else "sift"}
+        with st.container(border=True):
+            names = st.multiselect(
+                f"Channel {number + 1} has its own",
+                list(Channel.model_fields),
+                list(given),
+                parameter_title,
+                key=f"{key}-channel-{number}",
+                help="The settings in which it differs from the grid.",
+            )
+            with st.container(horizontal=True):
+                own = {
+                    name: parameter_control(name, f"{key}-channel-{number}-{name}", default=given.get(name))
+                    for name in names
+                }
+        channels.append({name: value for name, value in own.items() if value is not None})
+    return channels

@@ -1,0 +1,41 @@
+"""What a sweep will take, and the button that starts it."""
+
+from collections import Counter
+
+import streamlit as st
+
+from bossa_core.experiments.estimates import estimate
+from bossa_core.experiments.spec import Spec
+from bossa_core.reports.labels import format_bytes, format_seconds
+from pages.parts.frame import Viewer
+from pages.parts.problems import shown_to_user
+from pages.parts.running import check_allowed, start
+from pages.parts.text import plain
+
+
+def offer_to_start(viewer: Viewer, spec: Spec) -> None:
+    with shown_to_user(stop=False):
+        plan = check_allowed(viewer, spec)
+        entries, missing = plan.sweep.entries, plan.missing()
+        objections = Counter(entry.objection for entry in entries if entry.objection)
+        needs = estimate(missing, plan.studies)
+        with st.container(horizontal=True, vertical_alignment="center", key="estimate"):
+            st.metric("Configurations", f"{len(entries):,}", help="BoW has no bins, so it counts once for all of them.")
+            done = len(entries) - len(missing) - objections.total()
+            st.metric("Already done", f"{done:,}", help="By any sweep on the same images and folds.")
+            st.metric(
+                "Estimated time",
+                format_seconds(max(needs.seconds, 1)) if missing else "none",
+                help="For what is missing, from an empty cache, on this computer. Shared stages count once.",
+            )
+            st.metric(
+                "Estimated disk",
+                format_bytes(needs.cache_bytes + needs.result_bytes) if missing else "none",
+                help=f"{format_bytes(needs.result_bytes)} of results. The rest is cache, which can be cleared.",
+            )
+            label = "Start" if missing else "Show results"
+            clicked = st.button(label, type="primary", help="It goes on if you close this tab or restart the server.")
+        for reason, count in objections.most_common(3):
+            st.warning(plain(viewer.redact(f"{count:,} of the configurations cannot run. {reason}")))
+        if clicked:
+            st.switch_page("pages/results.py", query_params={"sweep": start(viewer, spec).id})

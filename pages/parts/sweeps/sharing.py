@@ -1,0 +1,89 @@
+"""The Share view: the report, the bundle, tables, and the command that reruns the sweep. Files are made on a click."""
+
+import re
+from collections.abc import Callable
+
+import streamlit as st
+
+from bossa_core.experiments.records import Sweep
+from bossa_core.reports.bundles import export_bundle, studies_of
+from bossa_core.reports.latex import latex_table
+from bossa_core.reports.rerunning import PLACEHOLDER, rerun_command, shared_spec
+from bossa_core.reports.thumbnails import samples, stored_thumbnails
+from pages.parts.problems import shown_to_user
+from pages.parts.sweeps.shown import Shown
+
+_MOST_PREDICTIONS = 5_000_000
+
+
+def share(shown: Shown) -> None:
+    from bossa_core.reports import tables  # Both bring in pandas, which most views open faster without.
+    from bossa_core.reports.html import html_report
+
+    sweep, results, spec = shown.sweep, shown.results, shared_spec(shown.sweep)
+    whole, parts = st.columns(2, gap="large")
+    with whole:
+        st.markdown("**The whole sweep**, for a colleague. It holds no path of this computer.")
+        names, images = _extras(shown)
+        with st.container(horizontal=True):
+            report = "One file with the conclusion, charts, table and settings. It works offline."
+            _download("HTML report", sweep, ".html", lambda: html_report(sweep, names=names, images=images), report)
+            bundle = "Everything that another BOSSA Lab needs to show these results. Import it on the Sweeps page."
+            _download("Bundle", sweep, ".zip", lambda: export_bundle(sweep, names=names, images=images), bundle)
+            _download("Settings (TOML)", sweep, ".toml", spec.to_toml, "For the Sweeps page, or for --spec.")
+    with parts:
+        st.markdown("**Tables** of the results that pass the filter, for a paper or a spreadsheet.")
+        rows = len(results) * max(len(study.test_rows[0]) for study in studies_of(sweep))
+        with st.container(horizontal=True):
+            for label, make, explanation in (
+                ("Results", lambda: tables.results_table(results), "A row per configuration."),
+                ("Folds", lambda: tables.folds_table(results), "A row per configuration and fold."),
+                (
+                    "Predictions",
+                    lambda: tables.predictions_table(results, names=names),
+                    f"A row per configuration and test item. Use the filter to stay under {_MOST_PREDICTIONS:,} rows.",
+                ),
+            ):
+                too_long = label == "Predictions" and rows > _MOST_PREDICTIONS
+                content = lambda make=make: tables.to_csv(make())  # noqa: E731
+                _download(f"{label} CSV", sweep, f"-{label.lower()}.csv", content, explanation, disabled=too_long)
+            _download("LaTeX table", sweep, ".tex", lambda: latex_table(results, sweep.name), "It needs booktabs.")
+    st.markdown("**Figures.** The camera button above any chart saves it as SVG, and so do the report's buttons.")
+    st.markdown("**A link.** This page's address always opens the same sweep, filter and view.")
+    place = f", with the path of your images in place of {PLACEHOLDER}" if spec.dataset.source == PLACEHOLDER else ""
+    st.markdown(f"**To run it again**{place}:")
+    st.code(rerun_command(spec), language=None, wrap_lines=True)
+    _imported_images(sweep)
+
+
+def _extras(shown: Shown) -> tuple[bool, bool]:
+    """Whether to add file names and images. Both can identify people, so they are the owner's to give."""
+    if not shown.viewer.is_owner:
+        return False, False
+    with st.container(horizontal=True):
+        names = st.checkbox("With file names", help="And the dataset's warnings. File names can hold patients' ids.")
+        images = st.checkbox(
+            "With images", help="A thumbnail of each class in the report, and of each image in the bundle."
+        )
+    if images:
+        with shown_to_user(stop=False):  # Now, because a download that fails cannot say why.
+            samples(shown.sweep, studies_of(shown.sweep)[0])
+            return names, True
+    return names, False
+
+
+def _download(
+    label: str, sweep: Sweep, ending: str, make: Callable[[], str | bytes], explanation: str, *, disabled: bool = False
+) -> None:
+    stem = re.sub(r"\W+", "-", sweep.name).strip("-")[:60] or "sweep"
+    st.download_button(label, make, stem + ending, help=explanation, on_click="ignore", disabled=disabled)
+
+
+def _imported_images(sweep: Sweep) -> None:
+    study = studies_of(sweep)[0]
+    if stored_thumbnails(study.id):
+        with st.expander("Images that came with the bundle"), st.container(horizontal=True):
+            for label, picture in samples(sweep, study):
+                with st.container(width=160):
+                    st.image(picture)
+                    st.text(label)

@@ -1,0 +1,165 @@
+"""The views of the Results page. Only the chosen one is computed."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import streamlit as st
+
+from bossa_core.reports import figures, summaries, sweep_figures
+from bossa_core.reports.comparing import LENGTH_TOLERANCE
+from bossa_core.reports.conclusions import SCOPE, cautions, findings
+from bossa_core.reports.effects import varied_parameters
+from bossa_core.reports.labels import labels_by_id, machine_label, parameter_title
+from bossa_core.reports.measures import COSTS, SCORES, machine_names
+from bossa_core.reports.selection import leading
+from pages.parts.charts import show
+from pages.parts.sweeps.address import choose_in_address
+from pages.parts.sweeps.pairing import pair
+from pages.parts.sweeps.sharing import share
+from pages.parts.sweeps.shown import Shown, small_table
+from pages.parts.text import plain
+
+
+def overview(shown: Shown) -> None:
+    results, metric = shown.results, shown.metric
+    best = leading(results, metric, figures.MOST_ROWS)
+    chart, words = st.columns([3, 2], gap="large")
+    with chart:
+        if len(best) < len(results):
+            st.caption(f"The {len(best)} of {len(results):,} with the best validation scores. The table has them all.")
+        show(figures.scores_figure(best, metric), "scores")
+    with words:
+        for line in shown.sweep.notes.splitlines():
+            st.text(line)
+        for finding in findings(results, metric)[1:]:
+            st.markdown(plain(finding))
+        st.markdown("\n".join(f"- {plain(caution)}" for caution in cautions(results)))
+        if len(results) > 1:
+            _selection(shown)
+            st.caption(SCOPE)
+
+
+def _selection(shown: Shown) -> None:
+    st.session_state["select"] = st.query_params.get("select", str(int(shown.sweep.spec["select"]))) == "1"
+    if not st.toggle(
+        "Choose on validation data",
+        key="select",
+        on_change=lambda: st.query_params.update(select=str(int(st.session_state["select"]))),
+        help="Each fold chooses on its validation part or inner folds, and only then is tested. Nothing is rerun.",
+    ):
+        return
+    if not (rows := summaries.selection_rows(shown.results, shown.metric)):
+        st.info("There is nothing to validate on, because every class has a single training group.")
+    small_table(rows)
+
+
+def table(shown: Shown) -> None:
+    from bossa_core.reports import tables  # Brings in pandas, which the other views open faster without.
+
+    frame = tables.results_table(shown.results)
+    frame[list(tables.SCORE_COLUMNS)] *= 100
+    formats = dict.fromkeys(tables.SCORE_COLUMNS, "%.1f%%") | {tables.TIME: "%.2f", tables.QUERY_TIME: "%.2f"}
+    formats |= {title: "%.2f" for title in frame if title.endswith("(MB)")}
+    columns = {title: st.column_config.NumberColumn(format=form) for title, form in formats.items()}
+    st.dataframe(frame, column_config=columns, hide_index=True, placeholder="", height=min(38 + 35 * len(frame), 460))
+    st.caption(
+        "Click a heading to sort. The top test score is optimistic; the overview can choose on validation data. "
+        "MAP scores classification, and the retrieval columns score search among the training images."
+    )
+    _machines(shown)
+
+
+def effects(shown: Shown) -> None:
+    show(sweep_figures.effects_figure(shown.results, shown.metric), "effects")
+    st.caption(sweep_figures.EFFECTS)
+
+
+def parallel(shown: Shown) -> None:
+    show(sweep_figures.parallel_figure(shown.results, shown.metric), "parallel")
+    st.caption(sweep_figures.PARALLEL)
+
+
+def heat_map(shown: Shown) -> None:
+    if len(names := varied_parameters(shown.results)) < 2:
+        st.info("A heat map needs two parameters with several values each.")
+        return
+    usual, titles = sweep_figures.usual_axes(shown.results, names), {name: parameter_title(name) for name in names}
+    controls, chart = st.columns([1, 4])
+    with controls:
+        across = choose_in_address(st.selectbox, "Across", "x", titles, default=usual[0], pin=True, help="The columns.")
+        down = choose_in_address(st.selectbox, "Down", "y", titles, default=usual[1], pin=True, help="The rows.")
+        st.caption(sweep_figures.HEAT_MAP)
+    with chart:
+        show(sweep_figures.heat_map_figure(shown.results, shown.metric, across, down), "heat-map")
+
+
+def trade_off(shown: Shown) -> None:
+    chart, side = st.columns([3, 2], gap="large")
+    with side:
+        with st.container(horizontal=True):
+            explanation = "What is gained. The retrieval scores are for search, not for classification."
+            metric = choose_in_address(st.selectbox, "Gain", "gain", SCORES, default=shown.metric, help=explanation)
+            costs = {name: cost.name for name, cost in COSTS.items()}
+            cost = choose_in_address(st.selectbox, "Cost", "cost", costs, help="What each would cost if run alone.")
+        small_table(summaries.front_rows(shown.results, metric, cost))
+    with chart:
+        show(figures.cost_figure(shown.results, metric, cost), "trade-off")
+        st.caption("No other result is both cheaper and better than one on the front. It is drawn from test scores.")
+        _machines(shown)
+
+
+def costs(shown: Shown) -> None:
+    best = leading(shown.results, shown.metric, figures.MOST_ROWS)
+    if len(best) < len(shown.results):
+        st.caption(f"The {len(best)} of {len(shown.results):,} with the best validation scores.")
+    time, storage = st.columns(2)
+    with time:
+        show(figures.time_figure(best, machine_names(shown.results)), "time")
+    with storage:
+        show(figures.storage_figure(best), "storage")
+    _machines(shown)
+
+
+def equal_length(shown: Shown) -> None:
+    show(sweep_figures.length_figure(shown.results, shown.metric).update_layout(height=320), "length")
+    st.caption(sweep_figures.LENGTH)
+    if not (rows := summaries.equal_length_rows(shown.results, shown.metric)):
+        st.info(
+            f"No BoW and BOSSA signatures here are within {LENGTH_TOLERANCE - 1:.0%} of each other's length. "
+            "For example, BoW with 512 words matches BOSSA with 128 words and 3 bins."
+        )
+    small_table(rows)
+
+
+def channels(shown: Shown) -> None:
+    combined, labels = {each.id: each for each in shown.results if each.config["channels"]}, labels_by_id(shown.results)
+    options = {identifier: labels[identifier] for identifier in combined}
+    chosen = choose_in_address(st.selectbox, "Result", "result", options, pin=True, help="A combination of channels.")
+    show(sweep_figures.channels_figure(combined[chosen]), "channels")
+    st.caption("What a channel adds is the test accuracy lost without it, at the same C.")
+
+
+def _machines(shown: Shown) -> None:
+    machines = machine_names(shown.results)
+    described = "; ".join(f"{name}: {machine_label(machine)}" for machine, name in machines.items())
+    st.caption(plain(f"{described}." + " Times compare only within one machine." * (len(machines) > 1)))
+
+
+class View(NamedTuple):
+    title: str
+    show: Callable[[Shown], None]
+
+
+VIEWS = {
+    "overview": View("Overview", overview),
+    "table": View("Table", table),
+    "effects": View("Effects", effects),
+    "parallel": View("Parallel coordinates", parallel),
+    "heat-map": View("Heat map", heat_map),
+    "pareto": View("Pareto front", trade_off),
+    "costs": View("Costs", costs),
+    "length": View("Equal length", equal_length),
+    "channels": View("Channels", channels),
+    "pair": View("Two results", pair),
+    "share": View("Share", share),
+}

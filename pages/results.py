@@ -1,0 +1,33 @@
+"""Results: understand one sweep, and share it. The page's address holds the sweep, the view and its settings."""
+
+import streamlit as st
+
+from bossa_core.experiments import store
+from bossa_core.reports.conclusions import conclusion
+from pages.parts.frame import frame
+from pages.parts.problems import shown_to_user
+from pages.parts.running import show_failures, watch
+from pages.parts.sweeps.choosing import choose_metric, choose_sweep, choose_view, filtered
+from pages.parts.sweeps.shown import Shown
+from pages.parts.sweeps.views import VIEWS
+from pages.parts.text import plain
+
+viewer = frame("Results")
+with st.container(horizontal=True, vertical_alignment="bottom"):
+    sweep, titles = choose_sweep(viewer)
+    metric = choose_metric()
+    stored = store.results_of(sweep)
+    results = filtered(sweep, stored)
+
+status = watch(viewer, sweep)
+if status.state == "finished" and status.done > len(stored):  # The last ones arrived in between.
+    st.rerun()
+show_failures(viewer, sweep, status)
+if not results:
+    st.info("No result passes the filter." if stored else "Results appear here as they finish.")
+    st.stop()
+
+with shown_to_user():
+    st.markdown(f"##### {plain(conclusion(results, metric))}", anchors=False)
+    view = choose_view(results)
+    VIEWS[view].show(Shown(viewer, sweep, titles, results, metric))

@@ -1,0 +1,40 @@
+"""Sweeps: define many configurations, run them, and look after those that are stored."""
+
+import streamlit as st
+
+from bossa_core.experiments import store
+from pages.parts.frame import frame
+from pages.parts.problems import shown_to_user
+from pages.parts.running import linked_sweep
+from pages.parts.sweeps.address import choose_in_address
+from pages.parts.sweeps.defining import define_sweep
+from pages.parts.sweeps.listing import import_form, sweep_list
+from pages.parts.sweeps.managing import manage
+
+viewer = frame("Sweeps")
+sweeps = [sweep for sweep in store.list_sweeps() if viewer.may_see(sweep)]
+views = {"all": "All sweeps", "new": "New sweep"} | ({"import": "Import"} if viewer.is_owner else {})
+
+with st.container(horizontal=True, vertical_alignment="center"):
+    st.title("Sweeps", width="content", anchor=False)
+    view = choose_in_address(
+        st.segmented_control,
+        "View",
+        "view",
+        views,
+        default="all" if sweeps else "new",
+        pin=True,
+        help="A sweep runs every combination of the values that you list.",
+        label_visibility="collapsed",
+    )
+
+if view == "new":
+    define_sweep(viewer)
+elif view == "import":
+    import_form()
+else:
+    with shown_to_user(stop=False):
+        if sweep := linked_sweep(viewer):
+            with st.container(border=True):
+                manage(viewer, sweep)
+    sweep_list(sweeps)
