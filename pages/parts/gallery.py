@@ -24,26 +24,28 @@ def across_classes(images: Sequence[Image], count: int) -> list[Image]:
     return [image for _, own in sorted(by_class.items()) for image in own[:: -(-len(own) // each)]][:count]
 
 
-def show_gallery(images: Sequence[Image], captions: Iterable[str] | None = None) -> None:
-    """One element, which a browser draws far sooner than a widget per image."""
-    figures = map(_figure, images, captions or [image.label for image in images])
+def show_gallery(images: Sequence[Image | bytes], captions: Iterable[str] | None = None) -> None:
+    """One element, which a browser draws far sooner than a widget per image. Bytes are a bundle's thumbnails."""
+    figures = map(_figure, images, captions or [getattr(image, "label", "") for image in images])
     st.html(f'<div class="gallery" style="{_GRID}">{"".join(figures)}</div>')
 
 
-def _figure(image: Image, caption: str) -> str:
+def _figure(image: Image | bytes, caption: str) -> str:
+    name = html.escape(getattr(image, "name", caption))
     try:
         style = "width: 100%; aspect-ratio: 1; object-fit: contain; border-radius: 0.3rem"
-        picture = f'<img src="{_data_url(image)}" alt="{html.escape(image.name)}" style="{style}">'
+        picture = f'<img src="{_data_url(image)}" alt="{name}" style="{style}">'
     except InputError:
         picture = "<em>Unreadable</em>"
     return (
-        f'<figure title="{html.escape(image.name)}" style="margin: 0">{picture}<figcaption style="font-size: 0.85rem; '
+        f'<figure title="{name}" style="margin: 0">{picture}<figcaption style="font-size: 0.85rem; '
         f'text-align: center; overflow-wrap: anywhere">{html.escape(caption)}</figcaption></figure>'
     )
 
 
 @functools.lru_cache(maxsize=1000)
-def _data_url(image: Image) -> str:
+def _data_url(image: Image | bytes) -> str:
     from bossa_core.datasets.pixels import thumbnail
 
-    return f"data:image/jpeg;base64,{base64.b64encode(thumbnail(image, _SIDE)).decode()}"
+    jpeg = image if isinstance(image, bytes) else thumbnail(image, _SIDE)
+    return f"data:image/jpeg;base64,{base64.b64encode(jpeg).decode()}"
