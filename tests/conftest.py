@@ -29,3 +29,30 @@ def real_data():
     if not os.environ.get("BOSSA_TEST_DATA"):
         pytest.skip("BOSSA_TEST_DATA does not name a folder of real data")
     return Path(os.environ["BOSSA_TEST_DATA"]).resolve()
+
+
+@pytest.fixture(scope="session")
+def vlfeat():
+    from benchmarks import vlfeat
+
+    if vlfeat.library() is None:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("VLFeat is not installed (Debian: libvlfeat-dev)")
+    return vlfeat
+
+
+@pytest.fixture
+def photographs(tmp_path):
+    """A folder per class: twelve 80 px crops from each of four photographs, with noise so that none is perfect."""
+    import cv2
+    import numpy as np
+    from skimage import data
+
+    rng = np.random.default_rng(0)
+    for name in ("astronaut", "chelsea", "coffee", "rocket"):
+        photograph, folder = getattr(data, name)(), tmp_path / "photographs" / name
+        folder.mkdir(parents=True)
+        for number in range(12):
+            top, left = (rng.integers(side - 80) for side in photograph.shape[:2])
+            crop = photograph[top : top + 80, left : left + 80, ::-1] + rng.normal(0, 2, (80, 80, 3))
+            cv2.imwrite(str(folder / f"{number:02}.png"), crop.clip(0, 255).astype(np.uint8))
+    return tmp_path / "photographs"

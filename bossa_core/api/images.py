@@ -13,9 +13,10 @@ from bossa_core.api.common import checked_config, on_all_cores
 from bossa_core.datasets.pixels import decode
 from bossa_core.datasets.spec import DEFAULT_MAX_SIDE
 from bossa_core.errors import InputError
-from bossa_core.features.local import LocalFeatures, describe
+from bossa_core.features.local import LocalFeatures
 from bossa_core.features.registry import DESCRIPTORS
 from bossa_core.features.wavelet import reduce
+from bossa_core.pipeline.describing import Recipe
 
 ImageLike = np.ndarray | str | os.PathLike[str]
 
@@ -44,17 +45,18 @@ class WaveletReducer(_Stateless):
 class LocalDescriptors(_Stateless):
     """Images, as paths or as grey or RGB arrays, to a list of `LocalFeatures`."""
 
-    def __init__(self, descriptor: str = "sift", *, step: int | None = None, scales: int | None = None) -> None:
+    def __init__(
+        self, descriptor: str = "sift", *, step: int | None = None, scales: int | None = None, position: float = 0
+    ) -> None:
         self.descriptor = descriptor
         self.step = step
         self.scales = scales
+        self.position = position
 
     def transform(self, images: Iterable[ImageLike]) -> list[LocalFeatures]:
         config = checked_config(self)
         colour = DESCRIPTORS[config.descriptor].colour
-        return on_all_cores(
-            lambda image: describe(_pixels(image, colour), config.descriptor, config.step, config.scales), images
-        )
+        return on_all_cores(lambda image: Recipe.of(config).describe(_pixels(image, colour)), images)
 
 
 def _pixels(image: ImageLike, colour: bool | None) -> np.ndarray:

@@ -112,7 +112,15 @@ def _stages(config: Config, study: Study) -> dict[object, tuple[float, float]]:
     for channel in config.all_channels():
         descriptor, pooling = DESCRIPTORS[channel.descriptor], POOLINGS[channel.pooling]
         read, pixels, count = _amounts(channel, study)
-        described = study.id, channel.level, channel.wavelet, channel.descriptor, channel.step, channel.scales
+        described = (
+            study.id,
+            channel.level,
+            channel.wavelet,
+            channel.descriptor,
+            channel.step,
+            channel.scales,
+            channel.position,
+        )
         reading = read * (3 if descriptor.colour else 1) * (_READ + _REDUCE * bool(channel.level))
         describing = n * 0.1 if descriptor.weights else 2 * pixels / 1e6 * descriptor.cost
         stages[described] = reading + describing + 4e-4 * n, 0

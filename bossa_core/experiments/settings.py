@@ -91,6 +91,13 @@ class Channel(BaseModel):
         title="Scales",
         description="How many sizes of the image to describe, each √2 smaller; 1 by default.",
     )
+    position: float = Field(
+        0.0,
+        ge=0,
+        le=1,
+        title="Position",
+        description="The weight of each descriptor's place in the image, as two more values: spatial layout without a pyramid's size. 0 leaves it out.",
+    )
     words: int | None = Field(
         None,
         ge=1,
@@ -167,7 +174,7 @@ class Channel(BaseModel):
     def _settle(self) -> "Channel":
         descriptor = DESCRIPTORS[self.descriptor]
         if self.descriptor == "dinov2-embedding":
-            self.__dict__.update(pooling="mean", pyramid=0)
+            self.__dict__.update(pooling="mean", pyramid=0, position=0.0)
         pooling = POOLINGS[self.pooling]
         defaults = {
             "wavelet": "bior2.2" if self.level else None,
@@ -188,7 +195,9 @@ class Channel(BaseModel):
 
     def signature_length(self) -> int:
         regions = sum(4**level for level in range(self.pyramid + 1))
-        per_word = POOLINGS[self.pooling].values_per_word(DESCRIPTORS[self.descriptor].length, self.settings())
+        per_word = POOLINGS[self.pooling].values_per_word(
+            DESCRIPTORS[self.descriptor].length + 2 * bool(self.position), self.settings()
+        )
         return regions * (self.words or 1) * per_word
 
     def objection(self) -> str | None:

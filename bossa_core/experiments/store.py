@@ -50,7 +50,14 @@ def load_result(identifier: str) -> Result:
 
 def load_scores(identifier: str) -> np.ndarray:
     """Decision values of shape (test rows, classes), in the order of `Study.test_rows`."""
-    return _read(path_of("results", identifier, ".npz"), "scores")
+    try:
+        return _read(path_of("results", identifier, ".npz"), "scores")
+    except InputError as error:
+        if isinstance(error.__cause__, (FileNotFoundError, *_DAMAGE)):
+            # With its summary set aside the result counts as missing, so resuming its sweep computes it again.
+            with contextlib.suppress(OSError):
+                path_of("results", identifier).replace(path_of("results", identifier, ".damaged"))
+        raise InputError(f"{error} Run its sweep again.") from error
 
 
 def finished(identifiers: Iterable[str]) -> dict[str, Result]:

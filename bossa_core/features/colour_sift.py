@@ -12,7 +12,8 @@ HUE_BINS = 37
 HUE_WEIGHT = 0.6
 # Lower than SIFT's scale, so that a patch of one pure hue still fits in 0..127.
 SCALE = 210.0
-OPPONENT = np.array([[1, -1, 0] / np.sqrt(2), [1, 1, -2] / np.sqrt(6), [1, 1, 1] / np.sqrt(3)], np.float32)
+# Without the usual factors, which normalising removes anyway. Whole numbers leave a grey pixel's colour exactly 0.
+OPPONENT = np.array([[1, -1, 0], [1, 1, -2], [1, 1, 1]], np.float32)
 
 
 def hue_sift(rgb: np.ndarray, step: int) -> LocalFeatures:

@@ -29,17 +29,26 @@ def quantise(values: np.ndarray) -> np.ndarray:
     return np.clip(values + np.float32(0.5), 0, LARGEST_VALUE).astype(np.uint8)
 
 
-def describe(pixels: np.ndarray, descriptor: str, step: int | None = None, scales: int | None = 1) -> LocalFeatures:
+def describe(
+    pixels: np.ndarray, descriptor: str, step: int | None = None, scales: int | None = 1, position: float = 0
+) -> LocalFeatures:
     """Describe a uint8 image, RGB for a colour descriptor and else grey. Each further scale is √2 smaller.
 
-    A blank image, and one smaller than a descriptor, has no descriptors.
+    With a `position` weight, each descriptor's row and column follow as two more values (Sánchez, Perronnin
+    and de Campos 2012). A blank image, and one smaller than a descriptor, has no descriptors.
     """
     entry = DESCRIPTORS[descriptor]
     function = pkgutil.resolve_name(entry.function)
     found = [function(pixels, step or entry.step)]
-    if (pixels[len(pixels) // 2] == pixels[0, 0]).all() and (pixels == pixels[0, 0]).all():
-        return LocalFeatures(found[0].values[:0], found[0].positions[:0])
     for scale in range(1, scales or 1):
         size = [max(1, round(side * 2 ** (-scale / 2))) for side in pixels.shape[1::-1]]
         found.append(function(cv2.resize(pixels, size, interpolation=cv2.INTER_AREA), step or entry.step))
-    return found[0] if len(found) == 1 else LocalFeatures(*map(np.concatenate, zip(*found, strict=True)))
+    values, positions = found[0] if len(found) == 1 else map(np.concatenate, zip(*found, strict=True))
+    if position:
+        # At weight 1 the image's side is half as long as a descriptor, whether that is stored in bytes or in floats.
+        places = (
+            quantise(positions * (position * LARGEST_VALUE)) if values.dtype == np.uint8 else positions * position / 2
+        )
+        values = np.hstack([values, places])
+    blank = (pixels[len(pixels) // 2] == pixels[0, 0]).all() and (pixels == pixels[0, 0]).all()
+    return LocalFeatures(values[:0], positions[:0]) if blank else LocalFeatures(values, positions)

@@ -1,6 +1,7 @@
 """Run a plan on Dask distributed. Configurations that share descriptors form one task."""
 
 import threading
+import time
 from typing import Any
 
 import numpy as np
@@ -33,11 +34,8 @@ def run_on_cluster(plan: Plan, address: str, progress: Progress) -> None:
         tasks = {client.submit(_run_batch, sweep, batch, pure=False): batch for batch in wanted}
         while tasks:
             progress(_STAGE if client.nthreads() else "Waiting for a Dask worker", done, len(missing))
-            try:
-                ended = distributed.wait(list(tasks), timeout=0.5, return_when="FIRST_COMPLETED").done
-            except TimeoutError:
-                continue
-            for task in ended:
+            time.sleep(0.2)
+            for task in [task for task in tasks if task.done()]:
                 batch = tasks.pop(task)
                 try:
                     outcomes = task.result()

@@ -33,6 +33,7 @@ class Recipe(NamedTuple):
     descriptor: str
     step: int | None
     scales: int | None
+    position: float
 
     @classmethod
     def of(cls, channel: Channel) -> "Recipe":
@@ -44,7 +45,7 @@ class Recipe(NamedTuple):
         return pkgutil.resolve_name(loader)() if loader else None
 
     def describe(self, reduced: np.ndarray) -> LocalFeatures:
-        return describe(reduced, self.descriptor, self.step, self.scales)
+        return describe(reduced, self.descriptor, self.step, self.scales, self.position)
 
 
 class Describer:
@@ -87,7 +88,7 @@ class Describer:
 
     def band_capacity(self, index: int) -> int:
         """About how many descriptors `describe_band` would give; 0 where a band would not be a fair sample."""
-        if self.recipe.scales != 1 or not (step := self.recipe.step):
+        if self.recipe.scales != 1 or self.recipe.position or not (step := self.recipe.step):
             return 0
         size = bounded_size(self.images[index].width, self.images[index].height, self.max_side)
         columns, rows = (reduced_side(side, self.recipe.level) // step for side in size)

@@ -1,0 +1,114 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.spatial.distance import cdist
+from sklearn.datasets import load_digits
+from sklearn.metrics.pairwise import additive_chi2_kernel
+from sklearn.multiclass import OneVsRestClassifier
+from sklearn.preprocessing import normalize
+from sklearn.svm import SVC
+
+from bossa_core.evaluation.classifier import C_GRID, Problem, train
+from bossa_core.evaluation.distances import distances
+from bossa_core.evaluation.kernels import balanced_distances, join_blocks, mean_distance
+from bossa_core.evaluation.registry import KERNELS
+from bossa_core.evaluation.svm import fit_exact
+
+DIGITS, LABELS = load_digits(return_X_y=True)
+DIGITS, LABELS = DIGITS[:500].astype(np.float32), LABELS[:500]
+FORMULAS = {
+    "chi2": lambda x, y: -additive_chi2_kernel(x, y),
+    "l1": lambda x, y: cdist(normalize(x, "l1"), normalize(y, "l1"), "cityblock"),
+    "hellinger": lambda x, y: cdist(normalize(x, "l1") ** 0.5, normalize(y, "l1") ** 0.5, "sqeuclidean"),
+    "euclidean": lambda x, y: cdist(normalize(x), normalize(y), "sqeuclidean"),
+}
+
+
+@given(st.sampled_from(list(FORMULAS)), st.integers(1, 300), st.integers(1, 70), st.sampled_from([1e-4, 1, 1e4]))
+def test_distances(metric, n, length, scale):
+    rng = np.random.default_rng(n)
+    rows = (scale * rng.random((n + 5, length)) * (rng.random((n + 5, length)) < 0.5)).astype(np.float32)
+    rows[0] = 0
+    expected = FORMULAS[metric](rows.astype(float), rows[:n].astype(float))
+    for reference in (n, rows[:n]):
+        np.testing.assert_allclose(distances(rows, reference, metric), expected, atol=1e-3 * max(expected.max(), 1e-3))
+
+
+def problem(kernel, channels=(DIGITS,), n_labelled=300, n_reference=300, labels=LABELS):
+    matrices = [distances(rows, n_reference, KERNELS[kernel].metric) for rows in channels]
+    return Problem(
+        matrices,
+        labels[:n_labelled],
+        np.arange(300) % 3,
+        labels.max() + 1,
+        KERNELS[kernel].exponential,
+        n_reference < 300,
+    )
+
+
+def literal_kernel(name):
+    x, y = DIGITS.astype(float), DIGITS[:300].astype(float)
+    if name == "linear":
+        return normalize(x) @ normalize(y).T
+    if name == "intersection":
+        return np.minimum(normalize(x, "l1")[:, None], normalize(y, "l1")).sum(axis=2)
+    if name == "hellinger":
+        return np.sqrt(normalize(x, "l1")) @ np.sqrt(normalize(y, "l1")).T
+    gaps = FORMULAS[KERNELS[name].metric](x, y)
+    return np.exp(-gaps / gaps[np.triu_indices(300, 1)].mean())
+
+
+@pytest.mark.parametrize("name", KERNELS)
+@pytest.mark.parametrize("c", [0.1, 10, 1000])
+def test_each_kernels_svm_scores_as_libsvm_does(name, c):
+    kernel = literal_kernel(name)
+    reference = OneVsRestClassifier(SVC(C=c, kernel="precomputed", tol=1e-5)).fit(kernel[:300], LABELS[:300])
+    classifier, ours = train(problem(name), c)
+    np.testing.assert_allclose(classifier.scores(ours[300:]), reference.decision_function(kernel[300:]), atol=0.02)
+
+
+def test_unused_rows_and_warm_starts_change_nothing():
+    kernel, used, odd = literal_kernel("chi2")[:300], np.arange(300) % 3 > 0, LABELS[:300] % 2
+    for c, coefficients, biases in zip(
+        C_GRID, *fit_exact(kernel.astype(np.float32), odd, 2, C_GRID, used), strict=True
+    ):
+        reference = SVC(C=c, kernel="precomputed").fit(kernel[np.ix_(used, used)], odd[used])
+        expected = np.outer(reference.decision_function(kernel[:, used]), [-1, 1])
+        np.testing.assert_allclose(kernel @ coefficients + biases, expected, atol=0.02)
+
+
+def test_c_is_the_best_on_the_validation_part():
+    accuracies = {}
+    for c in C_GRID:
+        classifier, kernel = train(problem("linear"), c)
+        accuracies[c] = np.mean(classifier.scores(kernel[300:400]).argmax(axis=1) == LABELS[300:400])
+    chosen, _ = train(problem("linear", n_labelled=400), "auto")
+    assert chosen.validation[0] == accuracies[chosen.c] == max(accuracies.values()) > min(accuracies.values())
+
+
+@pytest.mark.parametrize("kernel", ["chi2", "linear"])
+def test_the_feature_map_decides_nearly_as_the_exact_kernel(kernel):
+    (exact, full), (mapped, narrow) = train(problem(kernel), 10), train(problem(kernel, n_reference=200), 10)
+    assert narrow.shape == (500, 200)
+    assert np.mean(exact.scores(full[300:]).argmax(axis=1) == mapped.scores(narrow[300:]).argmax(axis=1)) > 0.95
+
+
+def test_learned_weights_turn_down_a_channel_of_noise():
+    noise = np.random.default_rng(0).random((500, 4), np.float32)
+    classifier, _ = train(problem("chi2", (DIGITS, noise)), 10, shares="learned")
+    assert classifier.shares[0] > 0.75
+
+
+@pytest.mark.parametrize("kernel", KERNELS)
+def test_blocks_are_balanced_on_training_rows_and_join_into_one_vector(kernel):
+    blocks, metric = [100 * DIGITS[:, :48], DIGITS[:, 48:] + 1], KERNELS[kernel].metric
+    total, weights = balanced_distances(blocks, 300, kernel)
+    first, second = (
+        weight * mean_distance(distances(block[:300], 300, metric))
+        for weight, block in zip(weights, blocks, strict=True)
+    )
+    assert first == pytest.approx(second, rel=1e-4)
+    np.testing.assert_allclose(
+        distances(join_blocks(blocks, weights, kernel), 300, metric), total, atol=1e-4 * total.max()
+    )

@@ -1,0 +1,96 @@
+import os
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.spatial.distance import cdist
+from skimage import data
+from sklearn.cluster import KMeans
+from sklearn.mixture import GaussianMixture
+
+from bossa_core.encoding import integer_search, sampling
+from bossa_core.encoding.codebook import Codebook
+from bossa_core.encoding.mixture import learn_mixture
+from bossa_core.encoding.nearest import assign
+from bossa_core.encoding.vocabulary import learn_words
+from bossa_core.errors import InputError
+from bossa_core.features.local import describe
+from bossa_core.storage.shelf import Shelf
+
+
+@given(st.integers(0, 150), st.integers(1, 40), st.sampled_from([1, 7, 54, 128, 165, 384]), st.sampled_from([2, 128]))
+def test_nearest_word_is_exact_and_takes_the_first_of_equals(n, words, length, levels):
+    points = np.random.default_rng(n).integers(levels, size=(n + words, length), dtype=np.uint8) * (127 // (levels - 1))
+    expected = cdist(points[words:], points[:words])
+    for kind in (np.uint8, np.float32):
+        codes = assign(points[words:].astype(kind), Codebook({"centres": points[:words]}))
+        np.testing.assert_array_equal(codes["word"][:, 0], expected.argmin(axis=1))
+        np.testing.assert_allclose(codes["distance"][:, 0], expected.min(axis=1), rtol=1e-6)
+
+
+@pytest.mark.parametrize("features", ["+avx2", ""])
+def test_older_processors_find_the_same_words(features, tmp_path):
+    if not integer_search.INSTRUCTIONS:
+        pytest.skip("This processor has no x86 vector instructions to leave out")
+    test = f"{__file__}::test_nearest_word_is_exact_and_takes_the_first_of_equals"
+    older = {"NUMBA_CPU_NAME": "x86-64", "NUMBA_CPU_FEATURES": features, "NUMBA_CACHE_DIR": str(tmp_path)}
+    subprocess.run(
+        [sys.executable, "-m", "pytest", "-q", test], env=os.environ | older, check=True, capture_output=True
+    )
+
+
+@pytest.mark.parametrize("neighbours", [3, 20, "all"])
+def test_several_neighbours(neighbours):
+    points = np.random.default_rng(0).normal(size=(60, 8)).astype(np.float32)
+    expected, codes = (
+        cdist(points[20:], points[:20]),
+        assign(points[20:], Codebook({"centres": points[:20]}), neighbours=neighbours),
+    )
+    np.testing.assert_array_equal(codes["word"][:, 0], expected.argmin(axis=1))
+    np.testing.assert_array_equal(np.sort(codes["word"]), np.sort(expected.argsort()[:, : codes["word"].shape[1]]))
+    np.testing.assert_allclose(codes["distance"], np.take_along_axis(expected, codes["word"], 1), atol=1e-4)
+
+
+def test_k_means_is_as_tight_as_scikit_learns_and_sigma_is_the_rms_distance():
+    points = describe(data.camera(), "sift").values
+    codebook = learn_words(np.array_split(points, 5), 0, words=32)
+    gaps = cdist(points, codebook.centres)
+    reference = KMeans(32, init="random", n_init=1, max_iter=15, random_state=0).fit(points.astype(float))
+    assert (gaps.min(axis=1) ** 2).sum() < 1.03 * reference.inertia_
+    rms = [np.sqrt(np.mean(gaps[gaps.argmin(axis=1) == m, m] ** 2)) for m in range(32)]
+    np.testing.assert_allclose(codebook.sigma, rms, rtol=1e-5)
+
+
+def test_many_equal_descriptors_do_not_waste_words():
+    points = np.vstack([np.zeros((300, 128), np.uint8), describe(data.coins(), "sift").values[:300]])
+    assert len(np.unique(learn_words([points], 0, words=24).centres, axis=0)) == 24
+
+
+def test_more_words_than_descriptors_names_a_number_that_works():
+    with pytest.raises(InputError, match="at most 9 words"):
+        learn_words([np.eye(9, dtype=np.uint8)], 0, words=10)
+
+
+def test_the_mixture_fits_as_well_as_scikit_learns():
+    points = describe(data.camera(), "rootsift").values
+    arrays = learn_mixture(np.array_split(points, 3), 0, words=8, pca=12).arrays
+    projected = (points @ arrays["axes"] - arrays["shift"]).astype(float)
+    np.testing.assert_allclose(np.corrcoef(projected.T), np.eye(12), atol=1e-3)
+    reference = GaussianMixture(8, covariance_type="diag", random_state=0).fit(projected)
+    theirs = reference.score(projected)
+    reference.weights_, reference.means_, reference.precisions_cholesky_ = (
+        arrays[name] for name in ("priors", "centres", "precision")
+    )
+    assert reference.score(projected) > theirs - 0.01 * abs(theirs)
+
+
+def test_a_sample_past_the_memory_budget_reads_back_the_same():
+    draws = np.random.default_rng(0).integers(128, size=(40, 9000, 2), dtype=np.uint8)
+    with Shelf(50_000).in_use() as shelf:
+        for image, draw in enumerate(draws):
+            shelf.put(image, draw)
+        blocks = sampling.Blocks(shelf.get, dict.fromkeys(range(40), 8000))
+        np.testing.assert_array_equal(np.concatenate(list(blocks)), draws[:, :8000].reshape(-1, 2))
