@@ -10,6 +10,9 @@ from numba.core import event
 
 from bossa_core import threads
 
+# A number inside compiled code, where Python's and NumPy's scalar types are one.
+Scalar = Any
+
 
 def compiled(function: Callable[..., Any]) -> Any:
     """Compile on first use, keep the machine code on disk, and release the GIL so that threads run side by side."""

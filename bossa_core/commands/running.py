@@ -123,7 +123,8 @@ def _print_findings(plan: "Plan", results: list["Result"], labels: dict[str, str
             f"{selection.candidates} {method_label(selection.pooling) + ' ' if selection.pooling else ''}configurations"
         )
         say(
-            f"Chosen on validation data among {among}: {selection.describe(labels)}. Test accuracy {selection.mean('accuracy'):.1%}."
+            f"Chosen on validation data among {among}: {selection.describe(labels)}. Test accuracy "
+            f"{selection.mean('accuracy'):.1%}."
         )
     for claim in check_claims(preset or "", results):
         say(f"{claim.verdict}: {claim.claim} Paper: {claim.paper}. Measured: {claim.measured}.")

@@ -17,7 +17,8 @@ from numba.extending import intrinsic
 
 from bossa_core.compiled import compiled
 
-_FEATURES = (get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES).split(",")
+_CHOSEN = config.CPU_FEATURES  # type: ignore[attr-defined]
+_FEATURES = (get_host_cpu_features() if _CHOSEN is None else _CHOSEN).split(",")
 INSTRUCTIONS = next((name for name in ("avx512vnni", "avxvnni", "avx2") if f"+{name}" in _FEATURES), None)
 # A tile of VECTORS × LANES descriptors meets WORDS words at a time, which just fills the vector registers.
 _LANES, _VECTORS = (16, 4) if INSTRUCTIONS == "avx512vnni" else (8, 2)
@@ -64,7 +65,7 @@ def _search(
             source = descriptors[start + lane]
             for k in range(depth):
                 tile[k, lane] = source[k]
-        _search_tile(tile, words, norms, found)
+        _search_tile(tile, words, norms, found)  # type: ignore[call-arg]
         words_out, distances_out = word[start:], distance[start:]
         for lane in range(count):
             words_out[lane], distances_out[lane] = found[0, lane], np.sqrt(np.float32(found[1, lane]))

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from bossa_core.compiled import compiled
+from bossa_core.compiled import Scalar, compiled
 from bossa_core.encoding.codebook import Codebook
 from bossa_core.encoding.nearest import Codes
 from bossa_core.encoding.vocabulary import learn_words
@@ -23,7 +23,7 @@ def learn_mixture(sample: Sequence[np.ndarray], seed: int, *, words: int, pca: i
     """Start from k-means, then run expectation–maximisation in the first `pca` principal components."""
     centres = learn_words(sample, seed, words=words, iterations=5).float_centres
     total = sum(len(block) for block in sample)
-    origin = sum(block.sum(axis=0, dtype=np.float64) for block in sample) / total
+    origin = np.sum([block.sum(axis=0, dtype=np.float64) for block in sample], axis=0) / total
     spreads, axes = np.linalg.eigh(sum((block - origin).T @ (block - origin) for block in sample) / total)
     spreads, axes = np.maximum(spreads[::-1][:pca], 1e-12), axes[:, ::-1][:, :pca]
     floor = VARIANCE_FLOOR * spreads.mean()
@@ -86,7 +86,7 @@ def _expectations(sample: Sequence[np.ndarray], codebook: Codebook) -> tuple[np.
         return statistics(posteriors(block, codebook), np.zeros(len(block), np.uint32), 1, codebook)
 
     parts = parallel_map(of_block, range(len(sample)))
-    mass, moments = (np.sum(part, axis=0, dtype=np.float64)[0] for part in zip(*parts, strict=True))
+    mass, moments = (np.concatenate(part).sum(axis=0, dtype=np.float64) for part in zip(*parts, strict=True))
     return mass + 1e-3, moments[0], moments[1]
 
 
@@ -103,7 +103,7 @@ def _centre_and_square(block: np.ndarray, shift: np.ndarray, terms: np.ndarray) 
 @compiled
 def _sparse_softmax(
     scores: np.ndarray, intercepts: np.ndarray, start: np.ndarray, word: np.ndarray, weight: np.ndarray
-) -> int:
+) -> Scalar:
     kept = np.uint64(0)
     for row in range(len(scores)):
         score, first, top = scores[row], kept, np.float32(-3e38)

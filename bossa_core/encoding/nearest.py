@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from bossa_core.compiled import compiled
+from bossa_core.compiled import Scalar, compiled
 from bossa_core.encoding import integer_search
 from bossa_core.encoding.codebook import Codebook
 
@@ -53,7 +53,7 @@ def _keep_nearest(
 
 
 @compiled
-def _first_smallest(bits: np.ndarray) -> int:
+def _first_smallest(bits: np.ndarray) -> Scalar:
     smallest = np.int64(2**62)
     for m in range(len(bits)):
         smallest = min(smallest, np.int64(bits[m]) << 16 | m)

@@ -8,7 +8,7 @@ euclidean  Σ (x − y)², of L2-normalised signatures
 
 import numpy as np
 
-from bossa_core.compiled import compiled
+from bossa_core.compiled import Scalar, compiled
 from bossa_core.encoding.normalise import l1
 from bossa_core.threads import parallel_map
 
@@ -62,7 +62,7 @@ def _histogram_distances(queries: np.ndarray, rows: np.ndarray, metric: str, sym
 
 
 @compiled
-def _stored(value: float, chi2: bool) -> float:
+def _stored(value: Scalar, chi2: bool) -> Scalar:
     return np.float32(1) / max(value, np.float32(1 / _RECIPROCAL_OF_ZERO)) if chi2 else value
 
 

@@ -74,7 +74,7 @@ def _descend(
                 kept, worst = kept + 1, max(worst, abs(slope))
                 moved = min(max(alpha[t] - slope / square, 0.0), c)
                 change = np.float32((moved - alpha[t]) * signs[t])
-                alpha[t], bias = moved, bias + change
+                alpha[t], bias = moved, bias + float(change)
                 for k in range(length):
                     weight[k] += change * x[k]
             settled = worst < TOLERANCE / 2

@@ -1,6 +1,6 @@
 """Is one method better than another? A paired bootstrap over groups of their out-of-fold predictions.
 
-Each score is written as a weighted mean over test rows, so that a group's share of the difference is one number.
+Each group's share of the difference is worked out once, as one number, and those numbers are resampled.
 An item's repeats, a patient's images and a video's frames are in one group, and are resampled together.
 The interval covers the luck of which items were tested. It holds for these trained models, not for retraining.
 """
@@ -10,10 +10,11 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from bossa_core.evaluation.metrics import decide
+from bossa_core.evaluation.metrics import decide, mean_average_precision
 
 RESAMPLES = 4000
 FEWEST_GROUPS = 8  # With fewer, resampling says too little about the spread to give any interval.
+_MOST_MAP_GROUPS = 256  # More are merged at random, which keeps the cost in proportion to the rows.
 Verdict = Literal["better", "worse", "cannot tell"]
 
 
@@ -46,14 +47,17 @@ class Difference:
 
 def paired_difference(first: np.ndarray, second: np.ndarray, rows: Rows, metric: str = "accuracy") -> Difference:
     """`first` and `second` have shape (rows, classes). `metric` is accuracy, balanced_accuracy or map."""
-    (weights, of_first), (_, of_second) = (_terms(scores, rows, metric) for scores in (first, second))
-    means = float(of_first.sum()), float(of_second.sum())
-    value, groups = means[0] - means[1], np.unique(rows.groups, return_inverse=True)[1]
-    shares = np.bincount(groups, of_first - of_second - weights * value)
-    if len(shares) < FEWEST_GROUPS:
-        return Difference(*means, None, len(shares))
-    margin = _margin(shares, one_item=1 / len(np.unique(rows.items)))
-    return Difference(*means, (max(value - margin, -1), min(value + margin, 1)), len(shares))
+    names, groups = np.unique(rows.groups, return_inverse=True)
+    if metric == "map":
+        groups = np.random.default_rng(0).permutation(len(names))[groups] % _MOST_MAP_GROUPS
+    (one, of_one), (other, of_other) = (
+        _map_shares(scores, rows, groups) if metric == "map" else _accuracy_shares(scores, rows, groups, metric)
+        for scores in (first, second)
+    )
+    if len(names) < FEWEST_GROUPS:
+        return Difference(one, other, None, len(names))
+    margin = _margin(of_one - of_other, one_item=1 / len(np.unique(rows.items)))
+    return Difference(one, other, (max(one - other - margin, -1), min(one - other + margin, 1)), len(names))
 
 
 def _margin(shares: np.ndarray, one_item: float) -> float:
@@ -73,37 +77,50 @@ def _margin(shares: np.ndarray, one_item: float) -> float:
     return critical * float(np.sqrt(shares @ shares + one_item**2))
 
 
-def _terms(scores: np.ndarray, rows: Rows, metric: str) -> tuple[np.ndarray, np.ndarray]:
-    """Each row's weight, and its term of the score. The terms add up to the mean of the folds' scores."""
-    weights, terms = np.zeros((2, len(scores)))
-    folds = np.unique(rows.folds)
-    for fold in folds:
+def _accuracy_shares(scores: np.ndarray, rows: Rows, groups: np.ndarray, metric: str) -> tuple[float, np.ndarray]:
+    """The mean over the folds, which is a weighted mean over items, and how far each group pulls it from there."""
+    weights, right = np.zeros((2, len(scores)))
+    for fold in np.unique(rows.folds):
         own = np.flatnonzero(rows.folds == fold)
-        if metric == "map":
-            weights[own] = _equal_per_class(rows.labels[own])
-            terms[own] = _precision_terms(scores[own], rows.labels[own])
-        else:
-            voters, predicted = decide(scores[own], rows.items[own])
-            own = own[voters]
-            weights[own] = 1 / len(own) if metric == "accuracy" else _equal_per_class(rows.labels[own])
-            terms[own] = weights[own] * (predicted == rows.labels[own])
-    return weights / len(folds), terms / len(folds)
+        voters, predicted = decide(scores[own], rows.items[own])
+        labels = rows.labels[own[voters]]
+        weight = np.ones(len(labels)) if metric == "accuracy" else 1 / np.bincount(labels)[labels]
+        weights[own[voters]], right[own[voters]] = weight / weight.sum(), predicted == labels
+    mean = float(np.average(right, weights=weights))
+    return mean, np.bincount(groups, weights * (right - mean)) / weights.sum()
 
 
-def _equal_per_class(labels: np.ndarray) -> np.ndarray:
-    counts = np.bincount(labels)
-    return 1 / (counts[labels] * np.count_nonzero(counts))
+def _map_shares(scores: np.ndarray, rows: Rows, groups: np.ndarray) -> tuple[float, np.ndarray]:
+    """MAP is no mean over items, so a group's share is what is lost by leaving it out (the jackknife)."""
+    whole, without, n_groups = [], [], int(groups.max()) + 1
+    for fold in np.unique(rows.folds):
+        own = rows.folds == fold
+        whole.append(mean_average_precision(scores[own], rows.labels[own]))
+        without.append(_map_without_each(scores[own], rows.labels[own], groups[own], n_groups))
+    rest = _mean_of_defined(without)
+    return float(np.mean(whole)), rest.mean() - rest
 
 
-def _precision_terms(scores: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    """MAP to first order in each row's weight: the precision at the row, and its pull on those that it outranks."""
-    terms, present = np.zeros(len(labels)), np.unique(labels)
-    for label in present:
-        column, relevant = np.ascontiguousarray(scores[:, label]), labels == label
-        own = np.sort(column[relevant])
-        retrieved = len(column) - np.sort(column).searchsorted(own)
-        precisions = (len(own) - own.searchsorted(own)) / retrieved
-        outranked = own.searchsorted(column, side="right")
-        raises, lowers = (np.append(0, np.cumsum(part / retrieved))[outranked] for part in (1, precisions))
-        terms += (relevant * (precisions[outranked - 1] + raises) - lowers) / len(own)
-    return terms / len(present)
+def _map_without_each(scores: np.ndarray, labels: np.ndarray, groups: np.ndarray, n_groups: int) -> np.ndarray:
+    """One fold's MAP with each group left out in turn; NaN where nothing remains."""
+    precisions = []
+    for label in np.unique(labels):
+        relevant = labels == label
+        thresholds = np.unique(scores[relevant, label])
+        # Each row's group, and the strictest threshold that it passes. The last place is for passing none.
+        width = len(thresholds) + 1
+        cell = groups * width + width - 1 - thresholds.searchsorted(scores[:, label], side="right")
+        hits, found = (
+            np.bincount(cells, minlength=n_groups * width).reshape(n_groups, width)[:, :-1]
+            for cells in (cell[relevant], cell)
+        )
+        hits, found = hits.sum(axis=0) - hits, found.sum(axis=0) - found
+        total = (hits * hits.cumsum(axis=1) / np.maximum(found.cumsum(axis=1), 1)).sum(axis=1)
+        precisions.append(total / np.where(hits.any(axis=1), hits.sum(axis=1), np.nan))
+    return _mean_of_defined(precisions)
+
+
+def _mean_of_defined(arrays: list[np.ndarray]) -> np.ndarray:
+    """`np.nanmean` over the list, without its warning where every value is NaN."""
+    counts = np.isfinite(arrays).sum(axis=0)
+    return np.nansum(arrays, axis=0) / np.where(counts, counts, np.nan)

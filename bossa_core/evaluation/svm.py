@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from bossa_core.compiled import compiled
+from bossa_core.compiled import Scalar, compiled
 from bossa_core.threads import parallel_map
 
 TOLERANCE = 1e-3
@@ -59,6 +59,8 @@ def _optimise(
     kernel: np.ndarray, diagonal: np.ndarray, low: np.ndarray, high: np.ndarray, beta: np.ndarray, gradient: np.ndarray
 ) -> float:
     """Sequential minimal optimisation, in place. Returns the bias."""
+    i: Scalar
+    j: Scalar
     n, i, j, step = len(beta), 0, 0, 0.0
     top, bottom = -1.0, 1.0
     for _ in range(1_000_000 + 1000 * n):
@@ -97,7 +99,7 @@ def _optimise(
 
 
 @compiled
-def _sort_key(value: float, index: int) -> int:
+def _sort_key(value: Scalar, index: int) -> Scalar:
     """An integer that sorts like `value`. A maximum of these vectorises, where an argmax would not."""
     bits = np.float64(value).view(np.int64)
     return (bits ^ (bits >> 63 & 0x7FFFFFFFFFFFFFFF)) & ~_INDEX | index

@@ -93,7 +93,10 @@ def memory_objection(config: Config, study: Study) -> str | None:
     remedy = f"Use a limit of {int(n_items * room / needed)} items, or a shorter signature"
     if fold_memory(config.model_copy(update={"solver": "map"}), study) <= room:
         remedy = "Use the map solver (--solver map)"
-    return f"This needs about {(needed + usable - room) / 1e9:.1f} GB of memory, and {usable / 1e9:.1f} GB can be used. {remedy}."
+    return (
+        f"This needs about {(needed + usable - room) / 1e9:.1f} GB of memory, and {usable / 1e9:.1f} GB can be used. "
+        f"{remedy}."
+    )
 
 
 def _counts(config: Config, study: Study) -> tuple[int, int, int]:

@@ -36,7 +36,7 @@ class Plan:
         return [entry for entry in self.sweep.entries if entry.result not in done and not entry.objection]
 
     def save(self) -> Sweep:
-        """Store the sweep. One that is already there keeps its date, and its name and notes unless new ones are given."""
+        """Store the sweep. One that is already there keeps its date, and its name and notes unless given anew."""
         sweep = self.sweep
         with contextlib.suppress(InputError):
             old = store.load_sweep(sweep.id)

@@ -65,107 +65,126 @@ class Channel(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
 
     level: int = Field(
-        0, ge=0, le=5, title="Wavelet level", description="Each level halves the image's sides; 0 is the original."
+        default=0,
+        ge=0,
+        le=5,
+        title="Wavelet level",
+        description="Each level halves the image's sides; 0 is the original.",
     )
     wavelet: Annotated[str, _Tidy, _named("wavelet")] | None = Field(
-        None,
+        default=None,
         title="Wavelet",
-        description="bior2.2 (the paper's Le Gall 5/3, and the default), any discrete PyWavelets name, or resize as a control.",
+        description=(
+            "bior2.2 (the paper's Le Gall 5/3, and the default), any discrete PyWavelets name, or resize as a control."
+        ),
     )
     descriptor: Annotated[str, _Tidy, _named("descriptor")] = Field(
-        "sift",
+        default="sift",
         title="Descriptor",
-        description="What is measured in each patch. SURF is claimed by US patent 8,165,401, which may still be in force.",
+        description=(
+            "What is measured in each patch. SURF is claimed by US patent 8,165,401, which may still be in force."
+        ),
     )
     step: int | None = Field(
-        None,
+        default=None,
         ge=2,
         le=64,
         title="Step",
         description="Pixels between descriptors, and the size of SIFT's cells: 6 for SIFT, 8 for SURF, 4 for colour.",
     )
     scales: int | None = Field(
-        None,
+        default=None,
         ge=1,
         le=8,
         title="Scales",
         description="How many sizes of the image to describe, each √2 smaller; 1 by default.",
     )
     position: float = Field(
-        0.0,
+        default=0.0,
         ge=0,
         le=1,
         title="Position",
-        description="The weight of each descriptor's place in the image, as two more values: spatial layout without a pyramid's size. 0 leaves it out.",
+        description=(
+            "The weight of each descriptor's place in the image, as two more values: spatial layout without a "
+            "pyramid's size. 0 leaves it out."
+        ),
     )
     words: int | None = Field(
-        None,
+        default=None,
         ge=1,
         le=65_535,
         title="Words (M)",
         description="The vocabulary's size: 512 by default, 128 for VLAD and Fisher.",
     )
     sample: Annotated[float, Field(gt=0, le=1e6), AfterValidator(_count_or_fraction), _AsItIs] | None = Field(
-        None,
+        default=None,
         title="Sample",
         description="Descriptors for k-means: a count per word (200 by default), or a fraction below 1.",
     )
     pooling: Annotated[str, _Tidy, _named("pooling")] = Field(
-        "bossa", title="Pooling", description="How an image's descriptors become one signature."
+        default="bossa", title="Pooling", description="How an image's descriptors become one signature."
     )
     bins: int | None = Field(
-        None, ge=1, le=64, title="Bins (B)", description="BOSSA: distance bins around each word; 6 by default."
+        default=None, ge=1, le=64, title="Bins (B)", description="BOSSA: distance bins around each word; 6 by default."
     )
     radius: float | None = Field(
-        None,
+        default=None,
         gt=0,
         le=100,
         title="Radius (λ)",
         description="BOSSA: how far the bins reach, in units of the word's σ; 2 by default.",
     )
     inner_radius: float | None = Field(
-        None,
+        default=None,
         ge=0,
         le=100,
         title="Inner radius",
         description="BOSSA: where the bins begin, in units of σ; 0 by default.",
     )
     neighbours: Annotated[Annotated[int, Field(ge=1, le=65_535)] | Literal["all"], _Tidy] | None = Field(
-        None,
+        default=None,
         title="Neighbours",
-        description="How many nearest words a descriptor counts for: 1, k or all. 1 for BOSSA, 5 for soft assignment and LLC.",
+        description=(
+            "How many nearest words a descriptor counts for: 1, k or all. 1 for BOSSA, 5 for soft assignment and LLC."
+        ),
     )
     counts: Annotated[str, _Tidy, _named("counts")] | None = Field(
-        None,
+        default=None,
         title="Weight of N_m",
-        description="BOSSA: balanced against the histograms (the default), raw, frequency, scaled (frequency × M) or in-range.",
+        description=(
+            "BOSSA: balanced against the histograms (the default), raw, frequency, scaled (frequency × M) or in-range."
+        ),
     )
     power: float | None = Field(
-        None, gt=0, le=1, title="Power", description="Power normalisation: 1 (none) for BOSSA, 0.5 for VLAD and Fisher."
+        default=None,
+        gt=0,
+        le=1,
+        title="Power",
+        description="Power normalisation: 1 (none) for BOSSA, 0.5 for VLAD and Fisher.",
     )
     softness: float | None = Field(
-        None,
+        default=None,
         gt=0,
         le=100,
         title="Softness",
         description="Soft assignment: the kernel's width as a share of the mean σ²; 0.25 by default.",
     )
     pca: int | None = Field(
-        None,
+        default=None,
         ge=1,
         le=4096,
         title="PCA",
         description="Fisher: principal components kept of each descriptor; 64 by default.",
     )
     pyramid: int = Field(
-        0,
+        default=0,
         ge=0,
         le=2,
         title="Pyramid",
         description="Levels of the spatial pyramid below the whole image: 1 adds 2×2 regions, 2 adds 4×4.",
     )
     kernel: Annotated[str, _Tidy, _named("kernel")] | None = Field(
-        None,
+        default=None,
         title="Kernel",
         description="The SVM's kernel: chi2 by default for histograms, linear for the other poolings.",
     )
@@ -204,9 +223,15 @@ class Channel(BaseModel):
         """Why these settings cannot work on any data."""
         pooling, kernel = POOLINGS[self.pooling], KERNELS[self.kernel or ""]
         if pooling.signed and not kernel.takes_signed:
-            return f"{pooling.label} signatures have negative values, and the {kernel.label} kernel is only for histograms. Use linear or rbf."
+            return (
+                f"{pooling.label} signatures have negative values, and the {kernel.label} kernel is only for "
+                "histograms. Use linear or rbf."
+            )
         if self.radius and (self.inner_radius or 0) >= self.radius:
-            return f"The inner radius ({self.inner_radius:g}) must be below the radius ({self.radius:g}). Use 0, for example."
+            return (
+                f"The inner radius ({self.inner_radius:g}) must be below the radius ({self.radius:g}). Use 0, for "
+                "example."
+            )
         if self.pooling == "llc" and (self.neighbours == "all" or int(self.neighbours or 0) > 32):
             return "LLC solves a system of equations per descriptor, so it takes at most 32 neighbours. Use 5."
         return None
@@ -218,22 +243,28 @@ class Config(Channel):
     c: Annotated[
         Annotated[float, Field(ge=1e-6, le=1e6), AfterValidator(_whole_if_possible)] | Literal["auto"], _Tidy, _AsItIs
     ] = Field(
-        "auto",
+        default="auto",
         title="C",
         description="The SVM's penalty. auto tries 0.1 to 1,000 on the validation part or inner folds.",
     )
     solver: Annotated[str, _Tidy, _named("solver")] = Field(
-        "exact",
+        default="exact",
         title="Solver",
-        description=f"exact uses the whole kernel. map, for large sets, is a linear SVM on an explicit feature map of {LANDMARKS:,} landmarks.",
+        description=(
+            "exact uses the whole kernel. map, for large sets, is a linear SVM on an explicit feature map of "
+            f"{LANDMARKS:,} landmarks."
+        ),
     )
     weights: Annotated[str, _Tidy, _named("weights")] | None = Field(
-        None,
+        default=None,
         title="Channel weights",
         description="For several channels: equal (the default), or learned on training data.",
     )
     limit: int | None = Field(
-        None, ge=2, title="Limit", description="How many items to use, drawn by class and group. All by default."
+        default=None,
+        ge=2,
+        title="Limit",
+        description="How many items to use, drawn by class and group. All by default.",
     )
     channels: tuple[Channel, ...] = ()
 

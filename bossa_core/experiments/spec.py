@@ -24,28 +24,30 @@ MAX_GRID = 100_000
 class Spec(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True, coerce_numbers_to_str=True)
 
-    name: str = Field("", max_length=200, title="Name", description="What to call the sweep.")
-    notes: str = Field("", max_length=20_000, title="Notes", description="Anything worth remembering about it.")
+    name: str = Field(default="", max_length=200, title="Name", description="What to call the sweep.")
+    notes: str = Field(default="", max_length=20_000, title="Notes", description="Anything worth remembering about it.")
     protocol: str | None = Field(
-        None,
+        default=None,
         title="Protocol",
         description="given, cv:K or holdout:TRAIN_FRACTION. By default given where the dataset has splits, else cv:4.",
     )
     repeats: int = Field(
-        1,
+        default=1,
         ge=1,
         le=100,
         title="Repeats",
         description="How often to repeat the protocol with new folds and vocabularies.",
     )
-    seed: int = Field(0, ge=0, lt=2**32, title="Seed", description="The same seed gives the same folds and scores.")
+    seed: int = Field(
+        default=0, ge=0, lt=2**32, title="Seed", description="The same seed gives the same folds and scores."
+    )
     select: bool = Field(
-        False,
+        default=False,
         title="Select",
         description="Also choose among the configurations, in each fold, on its validation part or inner folds.",
     )
     max_side: int = Field(
-        DEFAULT_MAX_SIDE,
+        default=DEFAULT_MAX_SIDE,
         ge=16,
         le=20_000,
         title="Longest side",
@@ -55,7 +57,7 @@ class Spec(BaseModel):
     # A list of values per parameter. BoW against BOSSA, unless `pooling` says otherwise.
     grid: dict[str, list[Any]] = {}
     # Channels to join in the kernel. Each holds the settings in which it differs from the grid.
-    channels: list[dict[str, Any]] = Field([], max_length=16)
+    channels: list[dict[str, Any]] = Field(default=[], max_length=16)
 
     @field_validator("dataset", mode="before")
     @classmethod
@@ -100,7 +102,7 @@ class Spec(BaseModel):
         names = [name for name in PARAMETERS if name in grid]
         if (size := math.prod(map(len, grid.values()))) > MAX_GRID:
             raise InputError(f"The grid has {size:,} combinations, and the limit is {MAX_GRID:,}. List fewer values.")
-        configs = {}
+        configs: dict[Config, None] = {}
         for values in itertools.product(*(grid[name] for name in names)):
             point = dict(zip(names, values, strict=True))
             shared = {name: value for name, value in point.items() if name in Channel.model_fields}
@@ -197,7 +199,8 @@ def _checked(name: str, values: list[Any]) -> list[Any]:
 @functools.cache
 def _adapter(name: str) -> TypeAdapter[Any]:
     field = PARAMETERS[name]
-    return TypeAdapter(Annotated[field.annotation, *field.metadata, None], config=ConfigDict(allow_inf_nan=False))  # type: ignore[name-defined]
+    kind: Any = Annotated[field.annotation, *field.metadata, None]
+    return TypeAdapter(kind, config=ConfigDict(allow_inf_nan=False))
 
 
 def _reason(error: ValidationError) -> str:

@@ -9,7 +9,7 @@ import math
 
 import numpy as np
 
-from bossa_core.compiled import compiled
+from bossa_core.compiled import Scalar, compiled
 from bossa_core.features.local import grid_positions
 
 CELLS = 4
@@ -43,7 +43,7 @@ def descriptor_positions(shape: tuple[int, ...], step: int) -> np.ndarray:
 
 
 @compiled
-def turns(y: float, x: float) -> float:
+def turns(y: Scalar, x: Scalar) -> Scalar:
     """atan2(y, x) in turns, from 0 to 1, as a polynomial that vectorises. It is within 0.001°."""
     ratio = min(abs(x), abs(y)) / max(abs(x), abs(y), np.float32(1e-20))
     square = ratio * ratio

@@ -5,7 +5,7 @@ import functools
 import cv2
 import numpy as np
 
-from bossa_core.compiled import compiled
+from bossa_core.compiled import Scalar, compiled
 from bossa_core.features.lattice import CELLS, cell_shares, descriptor_positions, turns, window
 from bossa_core.features.local import LARGEST_VALUE, LocalFeatures
 
@@ -147,11 +147,11 @@ def _descriptors(cells: np.ndarray, weights: np.ndarray, root: bool, scale: floa
 
 
 @compiled
-def _clamped(a: float, b: float, c: float, d: float, factor: float) -> tuple[float, float, float, float]:
+def _clamped(a: Scalar, b: Scalar, c: Scalar, d: Scalar, factor: Scalar) -> tuple[Scalar, ...]:
     limit = np.float32(CLAMP)
     return min(a * factor, limit), min(b * factor, limit), min(c * factor, limit), min(d * factor, limit)
 
 
 @compiled
-def _byte(value: float) -> int:
+def _byte(value: Scalar) -> Scalar:
     return np.int32(min(value + np.float32(0.5), np.float32(LARGEST_VALUE)))

@@ -23,7 +23,7 @@ def grid_surf(grey: np.ndarray, step: int) -> LocalFeatures:
     values = np.empty((len(SCALES), len(rows) * len(columns), 64), np.uint8)
     margin = round(11 * max(SCALES))
     if values.size:
-        integral = cv2.integral(cv2.copyMakeBorder(grey, *[margin] * 4, cv2.BORDER_REPLICATE))
+        integral = cv2.integral(cv2.copyMakeBorder(grey, margin, margin, margin, margin, cv2.BORDER_REPLICATE))
         for scale, out in zip(SCALES, values, strict=True):
             offsets = np.rint(_SAMPLES * scale).astype(np.int64)
             _describe_scale(integral, rows + margin, columns + margin, offsets, round(scale), _WEIGHTS, out)

@@ -15,7 +15,7 @@ def reduced_side(side: int, level: int) -> int:
     return -(-side // 2**level)
 
 
-def reduce(pixels: np.ndarray, level: int, wavelet: str | None = "bior2.2") -> np.ndarray:
+def reduce(pixels: np.ndarray, level: int, wavelet: str | None = None) -> np.ndarray:
     """The uint8 image after `level` reductions. The wavelet "resize" is the control: plain area averaging."""
     if level == 0:
         return pixels
@@ -25,7 +25,7 @@ def reduce(pixels: np.ndarray, level: int, wavelet: str | None = "bior2.2") -> n
         )
     band = pixels
     for _ in range(level):
-        band = approximation(band, wavelet)
+        band = approximation(band, wavelet or "bior2.2")
     # Rounded once, at the end. The filters overshoot at edges, hence the clipping.
     return np.clip(band + np.float32(0.5), 0, 255).astype(np.uint8)
 

@@ -2,6 +2,7 @@
 
 import json
 from pathlib import Path
+from typing import Any
 from zipfile import BadZipFile
 
 import numpy as np
@@ -47,7 +48,7 @@ def load_model(path: str | Path) -> Model:
             )
             blocks = [arrays[f"{number}.block.{index}"] for index in range(len(weights))]
             channels.append(TrainedChannel(codebook, blocks, weights, network))
-        fields = {name: header[name] for name in _HEADER} | {name: arrays[name] for name in _ARRAYS}
+        fields: dict[str, Any] = {name: header[name] for name in _HEADER} | {name: arrays[name] for name in _ARRAYS}
         return Model(config=Config(**header["config"]), channels=channels, **fields)
     except InputError:
         raise

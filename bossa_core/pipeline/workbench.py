@@ -24,7 +24,7 @@ from bossa_core.threads import timed
 
 @contextlib.contextmanager
 def single_threaded_libraries() -> Iterator[None]:
-    """Our own threads use every core. Libraries that added theirs would be slower, and their time would go uncounted."""
+    """Our own threads use every core. Libraries' threads would slow them, and their time would go uncounted."""
     # Freeing one large block teaches glibc to keep smaller ones, instead of mapping each image's buffers anew.
     np.empty(16_000_000, np.uint8)
     before = cv2.getNumThreads()

@@ -107,6 +107,9 @@ def test_names_stay_text_in_the_terminal(command, photographs):
 
 
 def test_help_imports_no_numerical_library():
-    script = "import sys, atexit; atexit.register(lambda: print('numpy' in sys.modules)); from bossa_core.cli import main; main()"
+    script = (
+        "import sys, atexit; atexit.register(lambda: print('numpy' in sys.modules)); from bossa_core.cli import "
+        "main; main()"
+    )
     for words in (["--help"], ["run", "--help"]):
         assert subprocess.check_output([sys.executable, "-c", script, *words]).split()[-1] == b"False"

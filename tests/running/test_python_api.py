@@ -59,7 +59,7 @@ def test_the_estimators_offer_every_setting_of_a_channel():
 def test_users_own_descriptors_of_any_type(pooling, kind):
     rng = np.random.default_rng(0)
     # Two blobs. The classes differ in how they share descriptors between them, and slightly in where they lie.
-    centres = np.full((2, 40, 5), 60.0) + [[[0]], [[15]]]
+    centres = np.stack([np.full((40, 5), 60.0), np.full((40, 5), 75.0)])
     centres[0, :10, :2] = centres[1, :30, :2] = 200
     images = [rng.normal(centres[n % 2], 6).astype(kind) for n in range(12)]
     pooler = Pooler(pooling, words=8 if pooling == "soft-max" else 2)  # Both of two words would always occur.
