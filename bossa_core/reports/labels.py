@@ -35,10 +35,13 @@ def flatten(config: Settings) -> dict[str, Any]:
     flat = {name: config.get(name) for name in PARAMETERS} | {"channels": 1 + len(others)}
     flat["limit"] = flat["limit"] or "all"
     for name in PARAMETERS if others else ():
-        values = [value for value in (flat[name], *(other.get(name) for other in others)) if value is not None]
-        if values:
-            flat[name] = values[0] if len(set(values)) == 1 else _JOIN.join(map(str, values))
+        flat[name] = _joined([flat[name], *(other.get(name) for other in others)])
     return flat
+
+
+def _joined(of_channels: Iterable[Any]) -> Any:
+    values = [value for value in of_channels if value is not None]
+    return _JOIN.join(map(str, values)) if len(set(values)) > 1 else next(iter(values), None)
 
 
 def method_of(config: Settings) -> str:
@@ -55,10 +58,9 @@ def varying(flats: Sequence[Settings]) -> list[str]:
 
 def _implied(name: str, flat: Settings) -> Any:
     if name == "step":
-        return getattr(DESCRIPTORS.get(flat["descriptor"]), "step", None)
-    if pooling := POOLINGS.get(flat["pooling"]):
-        return pooling.kernel if name == "kernel" else pooling.settings.get(name)
-    return None
+        return _joined(getattr(DESCRIPTORS.get(part), "step", None) for part in flat["descriptor"].split(_JOIN))
+    poolings = [POOLINGS[part] for part in flat["pooling"].split(_JOIN) if part in POOLINGS]
+    return _joined(pooling.kernel if name == "kernel" else pooling.settings.get(name) for pooling in poolings)
 
 
 def labels_for(configs: Iterable[Settings]) -> list[str]:

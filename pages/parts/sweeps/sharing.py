@@ -2,14 +2,17 @@
 
 import re
 from collections.abc import Callable
+from functools import partial
+from typing import Any
 
 import streamlit as st
 
-from bossa_core.experiments.records import Sweep
+from bossa_core.experiments.records import Result, Sweep
 from bossa_core.reports.bundles import export_bundle, studies_of
 from bossa_core.reports.latex import latex_table
 from bossa_core.reports.rerunning import PLACEHOLDER, rerun_command, shared_spec
 from bossa_core.reports.thumbnails import samples, stored_thumbnails
+from pages.parts.gallery import show_gallery
 from pages.parts.problems import shown_to_user
 from pages.parts.sweeps.shown import Shown
 
@@ -35,18 +38,15 @@ def share(shown: Shown) -> None:
         st.markdown("**Tables** of the results that pass the filter, for a paper or a spreadsheet.")
         rows = len(results) * max(len(study.test_rows[0]) for study in studies_of(sweep))
         with st.container(horizontal=True):
-            for label, make, explanation in (
-                ("Results", lambda: tables.results_table(results), "A row per configuration."),
-                ("Folds", lambda: tables.folds_table(results), "A row per configuration and fold."),
-                (
-                    "Predictions",
-                    lambda: tables.predictions_table(results, names=names),
-                    f"A row per configuration and test item. Use the filter to stay under {_MOST_PREDICTIONS:,} rows.",
-                ),
-            ):
-                too_long = label == "Predictions" and rows > _MOST_PREDICTIONS
-                content = lambda make=make: tables.to_csv(make())  # noqa: E731
-                _download(f"{label} CSV", sweep, f"-{label.lower()}.csv", content, explanation, disabled=too_long)
+
+            def csv(label: str, make: Callable[[list[Result]], Any], explanation: str, disabled: bool = False) -> None:
+                ending = f"-{label.lower()}.csv"
+                _download(f"{label} CSV", sweep, ending, lambda: tables.to_csv(make(results)), explanation, disabled)
+
+            csv("Results", tables.results_table, "A row per configuration.")
+            csv("Folds", tables.folds_table, "A row per configuration and fold.")
+            limit = f"A row per configuration and test item. Use the filter to stay under {_MOST_PREDICTIONS:,} rows."
+            csv("Predictions", partial(tables.predictions_table, names=names), limit, rows > _MOST_PREDICTIONS)
             _download("LaTeX table", sweep, ".tex", lambda: latex_table(results, sweep.name), "It needs booktabs.")
     st.markdown("**Figures.** The camera button above any chart saves it as SVG, and so do the report's buttons.")
     st.markdown("**A link.** This page's address always opens the same sweep, filter and view.")
@@ -73,7 +73,7 @@ def _extras(shown: Shown) -> tuple[bool, bool]:
 
 
 def _download(
-    label: str, sweep: Sweep, ending: str, make: Callable[[], str | bytes], explanation: str, *, disabled: bool = False
+    label: str, sweep: Sweep, ending: str, make: Callable[[], str | bytes], explanation: str, disabled: bool = False
 ) -> None:
     stem = re.sub(r"\W+", "-", sweep.name).strip("-")[:60] or "sweep"
     st.download_button(label, make, stem + ending, help=explanation, on_click="ignore", disabled=disabled)
@@ -82,8 +82,6 @@ def _download(
 def _imported_images(sweep: Sweep) -> None:
     study = studies_of(sweep)[0]
     if stored_thumbnails(study.id):
-        with st.expander("Images that came with the bundle"), st.container(horizontal=True):
-            for label, picture in samples(sweep, study):
-                with st.container(width=160):
-                    st.image(picture)
-                    st.text(label)
+        labels, pictures = zip(*samples(sweep, study), strict=True)
+        with st.expander("Images that came with the bundle"):
+            show_gallery(pictures, labels)

@@ -1,0 +1,60 @@
+"""Every release must still open what earlier ones stored. Each folder here holds the samples of one format."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+from bossa_core.evaluation.metrics import measure
+from bossa_core.experiments import store
+from bossa_core.experiments.records import FORMAT
+from bossa_core.experiments.spec import make_spec
+from bossa_core.models.files import load_model
+from bossa_core.reports.bundles import import_bundle
+from bossa_core.reports.html import html_report
+from bossa_core.reports.thumbnails import stored_thumbnails
+
+
+@pytest.fixture(params=range(1, FORMAT + 1))
+def samples(request):
+    return Path(__file__).with_name(f"format{request.param}")
+
+
+def expected(samples):
+    return json.loads((samples / "expected.json").read_bytes())
+
+
+def check_the_stored_sweep(samples):
+    (sweep,) = store.list_sweeps()
+    results = store.results_of(sweep)
+    assert (sweep.name, sweep.notes) == ("Sample", "Level 5 is too deep, and fails.")
+    assert len(make_spec(sweep.spec).configs()) == len(sweep.entries) == 4
+    assert {result.id: result.mean("accuracy") for result in results} == pytest.approx(expected(samples)["accuracy"])
+    assert [reason[:10] for reason in store.failures_of(sweep).values()] == ["At level 5"] * 2
+    study = store.load_study(results[0].study)
+    assert (study.classes, len(study.names)) == (["brick", "cat", "coffee"], 24)
+    folds, images = study.test_rows
+    for result in results:
+        for number, fold in enumerate(result.folds):
+            own = images[folds == number]
+            again = measure(store.load_scores(result.id)[folds == number], study.labels[own], study.items[own])
+            assert (again.accuracy, again.map, len(fold.channels)) == pytest.approx((fold.accuracy, fold.map, 2))
+    assert "What each channel adds" in html_report(sweep)
+    return study
+
+
+def test_a_stored_home_opens(samples, home):
+    shutil.copytree(samples / "home", home, dirs_exist_ok=True)
+    check_the_stored_sweep(samples)
+
+
+def test_a_stored_bundle_opens(samples):
+    assert import_bundle((samples / "bundle.zip").read_bytes()).new_results == 2
+    assert len(stored_thumbnails(check_the_stored_sweep(samples).id)) == 24
+
+
+def test_a_stored_model_gives_the_scores_that_it_gave(samples):
+    answer = load_model(samples / "model.bossa").ask((samples / "query.jpg").read_bytes())
+    assert answer.scores == pytest.approx(expected(samples)["query"], abs=0.02)  # JPEG decoders differ slightly.
+    assert (answer.label, answer.matches[0].path) == ("brick", "brick/quadrant1_view1.jpg")
