@@ -63,7 +63,9 @@ def report(name, folder, options, *, in_python=False):
     if in_python:
         python = (
             ""
+            ""
             f"{measure(sys.executable, '-c', 'import bossa_core, sys; bossa_core.compare(sys.argv[1])', folder).seconds:.1f} "
+            ""
             "s"
         )
     estimate = f"{run.output['estimate']['seconds']:.1f} s"

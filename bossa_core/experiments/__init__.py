@@ -1,1 +1,1 @@
-"""Settings, the runner, stored results and background jobs."""
+"""What is to be run and what came of it: settings, plans, studies and stored results."""

@@ -11,12 +11,11 @@ from bossa_core.datasets.sources import resolve_spec
 from bossa_core.errors import InputError
 from bossa_core.experiments import store
 from bossa_core.experiments.estimates import memory_objection
-from bossa_core.experiments.records import Entry, Sweep
+from bossa_core.experiments.records import ENGINE_VERSION, Entry, Sweep
 from bossa_core.experiments.settings import Config
 from bossa_core.experiments.spec import Spec, make_spec
 from bossa_core.experiments.study import Study, make_study
 from bossa_core.features.registry import DESCRIPTORS
-from bossa_core.pipeline.entries import ENGINE_VERSION
 from bossa_core.storage.files import content_id
 
 

@@ -5,6 +5,8 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 FORMAT = 1
+# Raise this with any change that alters a stage's output. It is part of every cache key and result id.
+ENGINE_VERSION = 1
 STAGES = ("read", "reduce", "describe", "vocabulary", "encode", "kernel", "train", "predict")
 Id = Annotated[str, Field(pattern=r"^[0-9a-f]{20}$")]
 

@@ -3,11 +3,12 @@
 import time
 
 from bossa_core.datasets.model import Progress, no_progress
-from bossa_core.experiments import runner, store
+from bossa_core.experiments import store
 from bossa_core.experiments.estimates import estimate, learn_pace
 from bossa_core.experiments.plan import Plan
 from bossa_core.experiments.records import Sweep
 from bossa_core.jobs import board
+from bossa_core.pipeline import runner
 
 
 def run_here(plan: Plan, progress: Progress = no_progress, *, scheduler: str | None = None) -> Sweep:

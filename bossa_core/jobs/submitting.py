@@ -76,7 +76,7 @@ def _start_worker(lane: str, log: Path) -> subprocess.Popen[bytes]:
     home = {"BOSSA_HOME": str(data_folder())} if os.environ.get("BOSSA_HOME") else {}
     with log.open("ab" if log.exists() and log.stat().st_size < 5e6 else "wb") as output:
         return subprocess.Popen(
-            [sys.executable, "-m", "bossa_core.jobs.worker", lane, str(os.getpid())],
+            [sys.executable, "-m", "bossa_core.worker", lane, str(os.getpid())],
             stdin=subprocess.DEVNULL,
             stdout=output,
             stderr=output,

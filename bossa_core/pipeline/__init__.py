@@ -1,1 +1,1 @@
-"""The stages from files to distances, streamed and cached. The runner decides what to ask of them."""
+"""The runner, and the stages from files to scores that it streams and caches."""

@@ -12,11 +12,12 @@ import numpy as np
 from bossa_core.datasets.model import Image
 from bossa_core.datasets.pixels import bounded_size, read_pixels
 from bossa_core.errors import InputError
+from bossa_core.experiments.records import ENGINE_VERSION
 from bossa_core.experiments.settings import Channel
 from bossa_core.features.local import LocalFeatures, describe
 from bossa_core.features.registry import DESCRIPTORS
 from bossa_core.features.wavelet import reduce, reduced_side
-from bossa_core.pipeline.entries import ENGINE_VERSION, Cost, Output, Outputs
+from bossa_core.pipeline.entries import Cost, Output, Outputs
 from bossa_core.storage.files import content_id
 from bossa_core.threads import parallel_map, timed
 

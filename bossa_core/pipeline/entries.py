@@ -11,8 +11,6 @@ import numpy as np
 from bossa_core.storage import cache
 from bossa_core.storage.files import Arrays
 
-# Raise this with any change that alters a stage's output. It is part of every cache key and result id.
-ENGINE_VERSION = 1
 _MEMORY = 256_000_000
 
 # Seconds by stage, and counts of descriptors, bytes and images.

@@ -9,10 +9,10 @@ import pytest
 from skimage import data
 
 from bossa_core.errors import InputError
-from bossa_core.experiments import runner, store
+from bossa_core.experiments import store
 from bossa_core.experiments.plan import make_plan
 from bossa_core.experiments.spec import make_spec
-from bossa_core.pipeline import describing, workbench
+from bossa_core.pipeline import describing, runner, workbench
 from bossa_core.storage import cache
 
 

@@ -48,7 +48,7 @@ def workers(home):
     return [
         child
         for child in children
-        if "bossa_core.jobs.worker" in child.cmdline() and child.environ().get("BOSSA_HOME") == str(home)
+        if "bossa_core.worker" in child.cmdline() and child.environ().get("BOSSA_HOME") == str(home)
     ]
 
 

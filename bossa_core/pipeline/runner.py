@@ -13,9 +13,9 @@ from bossa_core.experiments import store
 from bossa_core.experiments.estimates import folds_at_once
 from bossa_core.experiments.plan import Plan
 from bossa_core.experiments.records import Entry, Result
-from bossa_core.experiments.scoring import FoldOutcome, make_result, score_fold
 from bossa_core.experiments.settings import Config
 from bossa_core.pipeline.describing import Recipe
+from bossa_core.pipeline.scoring import FoldOutcome, make_result, score_fold
 from bossa_core.pipeline.workbench import Workbench, single_threaded_libraries
 from bossa_core.threads import tracked_map
 
