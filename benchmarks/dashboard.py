@@ -92,7 +92,8 @@ def choose(page: Page, label: str, *values: str) -> None:
         box.click()
         box.fill(value)
         page.get_by_role("option", name=re.compile(rf"^(Add: )?{re.escape(value)}$")).first.click()
-    page.keyboard.press("Escape")
+    if page.get_by_test_id("stMultiSelect").filter(has=box).count():  # Its list stays open.
+        page.keyboard.press("Escape")
     settle(page)
 
 

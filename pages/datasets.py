@@ -4,10 +4,11 @@ import streamlit as st
 
 from bossa_core.datasets import saved
 from bossa_core.datasets.loading import load_dataset
-from bossa_core.datasets.spec import DEFAULT_MAX_SIDE
+from bossa_core.datasets.spec import DEFAULT_MAX_SIDE, DatasetSpec
 from bossa_core.datasets.summary import summarise
+from bossa_core.storage.files import content_id
 from pages.parts.compare.settings import first_comparison
-from pages.parts.controls import choose_dataset
+from pages.parts.controls import choose_dataset, dataset_names
 from pages.parts.datasets import adding, managing, overview
 from pages.parts.frame import frame
 from pages.parts.problems import shown_to_user
@@ -20,7 +21,7 @@ with st.sidebar:
     st.subheader("Add a dataset", anchor=False)
     if viewer.is_owner:
         if added := adding.add_dataset():
-            st.session_state["dataset"] = added.id
+            st.session_state["inspected"] = added.id
         st.divider()
         managing.show_cache()
     else:
@@ -29,7 +30,10 @@ with st.sidebar:
 st.title("Datasets", anchor=False)
 chooser, actions = st.columns([1, 2], vertical_alignment="bottom")
 with chooser:
-    spec = choose_dataset(viewer, "dataset")
+    names, last = dataset_names(viewer), st.session_state.get("inspected")
+    # A new list for each set of names, since a list keeps showing the name that its value had when chosen.
+    spec = choose_dataset(viewer, content_id(names), default=DatasetSpec(source=last) if last in names else None)
+    st.session_state["inspected"] = spec.source
 record = saved.find(spec.source) if viewer.is_owner else None
 with actions, st.container(horizontal=True, vertical_alignment="center"):
     compare = st.button("Compare on it", type="primary", help="Run BoW against BOSSA at levels 0 to 2.")

@@ -12,4 +12,4 @@ if TYPE_CHECKING:
 
 def show(figure: "Figure", key: str, **options: Any) -> Any:
     """Text, grid and background follow the viewer's theme. `options` are those of `st.plotly_chart`."""
-    return st.plotly_chart(figure, key=key, **{"theme": "streamlit", "config": CHART_CONFIG} | options)
+    return st.plotly_chart(figure, key=key, config=CHART_CONFIG | options.pop("config", {}), **options)

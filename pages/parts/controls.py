@@ -1,6 +1,7 @@
 """Widgets for the dataset and for the parameters of the settings model."""
 
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 import streamlit as st
@@ -46,7 +47,7 @@ def dataset_names(viewer: Viewer) -> dict[str, str]:
 def choose_dataset(viewer: Viewer, key: str, *, default: DatasetSpec | None = None) -> DatasetSpec:
     """A dataset that is not on disk yet ends the page here, with a button that downloads it."""
     names, default = dataset_names(viewer), default or DatasetSpec()
-    if viewer.may_use(default):
+    if viewer.is_owner and Path(default.source).is_absolute():
         names.setdefault(default.source, default.source)  # A path that a sweep was run on from the command line.
     source = st.selectbox(
         "Dataset",
@@ -74,16 +75,15 @@ def parameter_control(name: str, key: str, *, default: Any = None, several: bool
     known = CHOICES[name]() if name in CHOICES else _FEW_VALUES.get(name) or _USUAL.get(name, [])
     values = list(dict.fromkeys([*map(_as_text, known), *start]))
     labels = {value: entry.label for value, entry in _REGISTRIES.get(name, {}).items()}
-    shared = {"label": field.title, "options": values, "key": key, "help": field.description} | options
-    lists = {
+    shared: dict[str, Any] = {"label": field.title, "options": values, "key": key, "help": field.description} | options
+    lists: dict[str, Any] = {
         "format_func": lambda value: labels.get(value, value),
         "placeholder": "Default",
         "accept_new_options": name not in CHOICES,
     }
     chosen: Any
     if name in _FEW_VALUES and several:
-        chosen = st.pills(selection_mode="multi", default=start, **shared)
-        chosen = sorted(chosen)
+        chosen = sorted(st.pills(selection_mode="multi", default=start, **shared))
     elif name in _FEW_VALUES:
         chosen = st.pills(default=start[0], required=True, **shared)
     elif several:

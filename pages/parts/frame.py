@@ -8,12 +8,11 @@ from bossa_core.serving.allowance import LIMITS
 from bossa_core.serving.keys import load_keys
 from bossa_core.serving.site import is_loopback
 from bossa_core.serving.viewers import Viewer, identify
-from bossa_core.storage.places import APP_FOLDER
 from pages.parts.server import current_site
 
-__all__ = ["BECOMING_OWNER", "Viewer", "current_viewer", "frame"]
+__all__ = ["Viewer", "current_viewer", "frame"]
 
-BECOMING_OWNER = "To become the owner, open the link that the server printed in its terminal."
+_BECOMING_OWNER = "To become the owner, open the link that the server printed in its terminal."
 _PAGES = {
     "Compare": "streamlit_app.py",
     "Sweeps": "pages/sweeps.py",
@@ -35,7 +34,8 @@ _STYLE = """<style>
 [data-testid="stHeader"], [data-testid="stHeader"] [data-testid="stToolbar"] { background: none; pointer-events: none; }
 [data-testid="stHeader"] button { pointer-events: auto; }
 [data-testid="stSidebarHeader"] { height: 2.2rem; margin-bottom: 0; }
-.st-key-navigation { border-bottom: 1px solid #8884; padding: 0 1rem 0.4rem; }
+.st-key-navigation { border-bottom: 1px solid #8884; padding: 0 1rem 0.4rem 0; }
+[data-testid="stApp"]:has([data-testid="stExpandSidebarButton"]) .st-key-navigation { padding-left: 1rem; }
 h1 { padding: 0 0 0.4rem !important; }
 /* A projector washes out grey text, and is read from afar. */
 [data-testid="stCaptionContainer"] { opacity: 0.8; }
@@ -56,14 +56,11 @@ def frame(title: str) -> Viewer:
     with st.container(horizontal=True, vertical_alignment="center", gap="xxsmall", key="navigation"):
         st.markdown("**BOSSA Lab** &nbsp;", width="content")
         for label, file in _PAGES.items():
-            if not (APP_FOLDER / file).exists():
-                continue
             st.page_link(file, label=label, query_params=sweep if label in _ABOUT_A_SWEEP else None)
         st.space("stretch")
-        with st.popover("Owner" if viewer.is_owner else "Visitor", type="tertiary", help="Your rights, and sharing."):
-            _rights_and_link(viewer)
+        _rights_menu(viewer)
     if not viewer.is_owner and not current_site().is_shared:
-        st.caption(f"You are a visitor here. {BECOMING_OWNER}")
+        st.caption(f"You are a visitor here. {_BECOMING_OWNER}")
     return viewer
 
 
@@ -71,18 +68,28 @@ def current_viewer() -> Viewer:
     return identify(st.context.cookies, load_keys())
 
 
+@st.fragment
+def _rights_menu(viewer: Viewer) -> None:
+    """Filled in when it is opened, so that its link is the page's address at that moment."""
+    label = "Owner" if viewer.is_owner else "Visitor"
+    menu = st.popover(label, type="tertiary", key="rights", on_change="rerun", help="Your rights, and a link to share.")
+    if menu.open:
+        with menu:
+            _rights_and_link(viewer)
+
+
 def _rights_and_link(viewer: Viewer) -> None:
     site = current_site()
     if viewer.is_owner:
         st.write(f"You have every right. Visitors can use the datasets that you offer, with {LIMITS}.")
     else:
-        st.write(f"You can use the datasets that the owner offers, with {LIMITS}. {BECOMING_OWNER}")
+        st.write(f"You can use the datasets that the owner offers, with {LIMITS}. {_BECOMING_OWNER}")
     if not site.is_shared:
         st.caption("Only this computer can reach the server. To share it: `bossa-lab dashboard --host 0.0.0.0`")
         return
     url = st.context.url or site.local_url
     if is_loopback(urlsplit(url).hostname or ""):  # That name would lead others to their own computers.
         url = site.visitor_urls()[0] + urlsplit(url).path.removeprefix(urlsplit(site.local_url).path[:-1]).lstrip("/")
-    query = urlencode(st.query_params.to_dict())
+    query = urlencode({name: st.query_params.get_all(name) for name in st.query_params}, doseq=True)
     st.caption("A link to this page for others. It holds the access code, and gives a visitor's rights.")
     st.code(load_keys().link(f"{url}?{query}" if query else url, "code"), language=None, wrap_lines=True)

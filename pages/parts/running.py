@@ -68,7 +68,9 @@ def watch(viewer: Viewer, sweep: Sweep) -> SweepStatus:
     """Progress while the sweep runs, and Resume if it stopped. The page reruns as results arrive."""
     status = sweep_status(sweep)
     if status.state in ("queued", "running"):
-        _poll_sweep(viewer, sweep, status.done, time.monotonic())
+        # Those far back in the queue ask less often, or a class's polling would slow the work that it waits for.
+        interval = _POLL_SECONDS * min(max(status.job.place, 1), 4)
+        st.fragment(_poll_sweep, run_every=interval)(viewer, sweep, status.done, time.monotonic())
     elif status.state == "stopped":
         if status.job.error:
             show_problem(status.job.error)
@@ -104,7 +106,6 @@ def watch_job(viewer: Viewer, job: str) -> None:
     _progress_row(viewer, job, status, "")
 
 
-@st.fragment(run_every=_POLL_SECONDS)
 def _poll_sweep(viewer: Viewer, sweep: Sweep, drawn: int, drawn_at: float) -> None:
     status = sweep_status(sweep)
     age, has_ended = time.monotonic() - drawn_at, status.state not in ("queued", "running")

@@ -14,7 +14,7 @@ from urllib.parse import urlsplit
 import pytest
 from playwright.sync_api import expect
 
-from benchmarks.dashboard import choose, running_server
+from benchmarks.dashboard import choose, running_server, settle
 from tests.datasets.test_catalogue import published
 
 # The dashboard with Flowers 17 published on loopback, and with a fault that no page expects.
@@ -127,3 +127,12 @@ def test_flowers_is_downloaded_only_when_the_owner_asks(new_page, shared, publis
     download.click()
     expect(owner.get_by_role("button", name="Compare", exact=True)).to_be_visible()
     assert (shared.home / "downloads" / "flowers17" / "17flowers.tgz").is_file()
+
+
+def test_the_link_to_share_follows_the_page(new_page, shared):
+    page = new_page(shared, as_owner=True)
+    page.goto("/")
+    page.wait_for_url(re.compile("sweep="))
+    settle(page)
+    page.get_by_role("button", name="Owner").click()
+    expect(page.locator("code", has_text="code=")).to_have_text(f"{page.url}&code=lesson-7")

@@ -63,10 +63,11 @@ def test_a_foreign_host_or_origin_is_refused(server):
     assert ask(server).status == ask(server, Host="localhost:1").status == 200
     for host in ("rebound.invalid", "127.0.0.1.invalid", "[::"):
         assert ask(server, Host=host).status == ask(server, "/_stcore/metrics", Host=host).status == 403
-    open_socket(server, origin=server.url).close()
+    with open_socket(server, origin=server.url) as line:
+        assert line.subprotocol == "streamlit"
     for foreign in ({"host": "rebound.invalid"}, {"origin": "http://other.invalid"}, {"origin": "http://127.0.0.1:9"}):
-        with pytest.raises(InvalidStatus, match="403"):
-            open_socket(server, **foreign)
+        with pytest.raises(InvalidStatus, match="403"), open_socket(server, **foreign):
+            pass
 
 
 def test_the_token_becomes_a_cookie_and_leaves_the_address(server, monkeypatch):

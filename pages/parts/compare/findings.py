@@ -1,13 +1,9 @@
 """What a comparison found: the sentence, the charts, the table and some of the images."""
 
-import functools
 from collections.abc import Sequence
 
 import streamlit as st
 
-from bossa_core.datasets.loading import load_dataset
-from bossa_core.datasets.model import Image
-from bossa_core.datasets.spec import DatasetSpec
 from bossa_core.errors import InputError
 from bossa_core.experiments import store
 from bossa_core.experiments.records import Result, Sweep
@@ -16,10 +12,11 @@ from bossa_core.reports import conclusions
 from bossa_core.reports.labels import labels_for, method_label, method_of
 from bossa_core.reports.measures import COSTS
 from bossa_core.reports.selection import select
+from bossa_core.reports.thumbnails import samples, stored_thumbnails
 from bossa_core.serving.fetching import awaits_download
 from pages.parts import charts
 from pages.parts.frame import Viewer
-from pages.parts.gallery import across_classes, show_gallery
+from pages.parts.gallery import show_gallery
 from pages.parts.text import plain
 
 _MOST_ROWS = 60  # Beyond this, a chart with a row per result no longer reads.
@@ -107,9 +104,10 @@ def show_samples(viewer: Viewer, sweep: Sweep) -> None:
     study = _first_study(sweep)
     _heading("Sample images", "The Datasets page shows more, class by class.")
     try:
-        show_gallery(_samples(DatasetSpec.model_validate(sweep.spec.get("dataset")), study.id))
-    except ValueError:
-        st.caption("The images are not on this computer. The results do not need them.")
+        classes, pictures = zip(*_samples(study.id, sweep), strict=True)
+        show_gallery(pictures, classes)
+    except InputError:
+        st.caption("This computer does not have the images as they were for this run. The results do not need them.")
     if study.credit:
         st.caption(plain(study.credit))
     if study.warnings:
@@ -117,12 +115,12 @@ def show_samples(viewer: Viewer, sweep: Sweep) -> None:
             st.text(viewer.redact("\n".join(study.warnings[:200])))
 
 
-@functools.lru_cache(maxsize=64)
-def _samples(spec: DatasetSpec, study: str) -> list[Image]:
+@st.cache_resource(max_entries=64, show_spinner=False)
+def _samples(study: str, _sweep: Sweep) -> list[tuple[str, bytes]]:
     """Kept by study, so that a large dataset is listed once."""
-    if awaits_download(spec.source):
+    if awaits_download(_sweep.spec["dataset"]["source"]) and not stored_thumbnails(study):
         raise InputError("Looking at results must not start a download.")
-    return across_classes(load_dataset(spec).images, 12)
+    return samples(_sweep, store.load_study(study))[:12]
 
 
 def _first_study(sweep: Sweep) -> Study:

@@ -35,7 +35,7 @@ def choose_settings(viewer: Viewer, sweep: Sweep | None) -> tuple[Spec, DeltaGen
     with contextlib.suppress(InputError):  # An imported sweep may use methods that are not installed here.
         shown = make_spec(sweep.spec) if sweep else shown
     dataset = choose_dataset(viewer, f"{key}-dataset", default=shown.dataset)
-    in_view, action = st.container(), st.container()
+    in_view, action = st.container(gap="xsmall"), st.container(gap="xxsmall")
     methods, protocol = st.expander("More methods and presets"), st.expander("Protocol and image size")
     with methods:
         preset = st.selectbox(

@@ -37,11 +37,14 @@ def settings_panel(viewer: Viewer, sweep: Sweep | None) -> None:
     """A fragment, so that touching a control redraws no chart."""
     spec, action = choose_settings(viewer, sweep)
     with action, shown_to_user(stop=False):
-        explanation = "Run every combination of the chosen values. Whatever was computed before is reused."
-        if st.button("Compare", type="primary", width="stretch", help=explanation):
+        pressed = st.button("Compare", type="primary", width="stretch")
+        # The help is a caption, because a tooltip would stay over the controls after each click.
+        if not pressed and sweep and _differ(spec, sweep):
+            st.caption("**The settings have changed.**")
+        else:
+            st.caption("Runs each combination of the values.")
+        if pressed:
             _run_and_show(viewer, spec)
-        elif sweep and _differ(spec, sweep):
-            st.caption("The settings have changed. Press Compare to run them.")
 
 
 def _run_and_show(viewer: Viewer, spec: Spec) -> None:
