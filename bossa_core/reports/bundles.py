@@ -89,7 +89,7 @@ def import_bundle(content: bytes, name: str = "The bundle") -> Imported:
     with open_zip(io.BytesIO(content), name) as archive:
         check_bytes(sum(each.file_size for each in archive.infolist()), MAX_UNPACKED_BYTES, f"Unpacked, {name}")
         if _INDEX not in archive.namelist():
-            raise InputError(f"{name} is not a BOSSA Lab bundle, since it has no {_INDEX}.")
+            raise InputError(f"{name} is cut off or is not a BOSSA Lab bundle: it has no {_INDEX}.")
         return _store(_checked(archive, name), archive)
 
 

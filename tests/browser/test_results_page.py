@@ -1,0 +1,116 @@
+"""Understanding and sharing a sweep, in a real browser."""
+
+import shutil
+from xml.etree import ElementTree
+
+import pandas as pd
+import pytest
+from playwright.sync_api import expect
+
+from benchmarks.dashboard import choose, running_server, settle
+from benchmarks.reports import VIEWS
+from bossa_core.experiments import store
+from bossa_core.experiments.plan import make_plan
+from bossa_core.experiments.spec import make_spec
+from bossa_core.jobs.foreground import run_here
+from bossa_core.reports.bundles import import_bundle
+from bossa_core.reports.comparing import compare
+from bossa_core.reports.conclusions import conclusion
+from bossa_core.reports.selection import select
+from bossa_core.reports.summaries import interval_text
+
+HOSTILE = "![x](http://127.0.0.1:9/x) </script><b>x</b>"
+BOW_BLUE, BOSSA_ORANGE = "rgb(43, 140, 214)", "rgb(224, 123, 0)"
+
+
+@pytest.fixture
+def sweep():
+    grid = {"level": [1, 2], "words": [8, 32], "bins": [3, 5], "c": 10}
+    return run_here(make_plan(make_spec({"name": HOSTILE, "notes": HOSTILE, "seed": 61, **grid})))
+
+
+def download(page, button):
+    with page.expect_download() as started:
+        button.click()
+    return started.value.path()
+
+
+def test_every_view_draws_and_a_filter_survives_a_reload(visitor, sweep):
+    results = store.results_of(sweep)
+    visitor.goto(f"/results?sweep={sweep.id}")
+    expect(visitor.get_by_role("heading", name=conclusion(results))).to_be_visible()
+    expect(visitor.get_by_text("The best test score of 12 configurations is optimistic")).to_be_visible()
+    expect(visitor.get_by_test_id("stText")).to_have_text(HOSTILE)
+    visitor.get_by_text("Choose on validation data", exact=True).click()
+    expect(visitor.get_by_role("row", name="All (12)")).to_contain_text(f"{select(results)[0].mean('accuracy'):.1%}")
+    for view, drawn in VIEWS.items():
+        visitor.get_by_role("radio", name=view, exact=True).click()
+        expect(visitor.locator(drawn).first).to_be_attached()
+    visitor.get_by_role("radio", name="MAP", exact=True).click()
+    expect(visitor.get_by_role("heading", name=conclusion(results, "map"))).to_be_visible()
+    visitor.get_by_role("button", name="Filter").click()
+    choose(visitor, "Bins (B)", "5")
+    expect(visitor.locator(".st-key-scores .ytick")).to_have_count(8)
+    visitor.reload()
+    expect(visitor.locator(".st-key-scores .ytick")).to_have_count(8)
+    expect(visitor.locator(".st-key-scores .xtitle")).to_contain_text("MAP")
+
+
+def test_two_sweeps_results_are_paired_and_the_link_is_a_new_servers_first_request(
+    owner, new_page, sweep, home, tmp_path
+):
+    other = run_here(make_plan(make_spec({"name": "Two words", "seed": 61, "level": 2, "words": 2, "pooling": "bow"})))
+    difference = compare(store.results_of(sweep)[3], store.results_of(other)[0]).difference
+    verdict = ["A is better than B", f"{100 * difference.value:+.1f}", interval_text(difference)]
+    owner.goto(f"/results?sweep={sweep.id}&view=pair")
+    settle(owner)
+    choose(owner, "B's sweep", "Two words")
+    expect(owner.get_by_role("combobox", name="Result B")).to_have_value("BoW")
+    choose(owner, "Result A", "BoW, level 1, M=32")
+    expect(owner.get_by_test_id("stMetricValue")).to_have_text(verdict)
+    for kind in ("sweeps", "results", "studies"):
+        shutil.copytree(home / kind, tmp_path / "home" / kind)
+    with running_server(tmp_path) as restarted:
+        page = new_page(restarted)
+        page.goto("/results?" + owner.url.partition("?")[2])
+        expect(page.get_by_test_id("stMetricValue")).to_have_text(verdict)
+        page.close()
+
+
+def test_a_link_to_nothing_says_so(visitor):
+    visitor.goto(f"/results?sweep={'0' * 20}")
+    expect(visitor.get_by_role("alert")).to_contain_text("import its bundle")
+
+
+def test_the_downloads_open_and_the_report_draws_offline_in_its_own_colours(owner, browser, sweep, tmp_path):
+    def button(name):
+        return owner.get_by_role("button", name=name)
+
+    owner.goto(f"/results?sweep={sweep.id}")
+    owner.locator(".st-key-scores .point").first.wait_for()
+    owner.locator(".st-key-scores").hover()
+    assert ElementTree.parse(download(owner, button("Download plot"))).getroot().tag.endswith("svg")
+    owner.get_by_role("radio", name="Share").click()
+    assert len(pd.read_csv(download(owner, button("Folds CSV")))) == 12 * 4
+    assert len(pd.read_csv(download(owner, button("Predictions CSV")))) == 12 * 384
+    assert download(owner, button("LaTeX table")).read_text(encoding="utf-8").count("BOSSA, level") == 8
+    assert import_bundle(download(owner, button("Bundle")).read_bytes()) == (sweep, 0)
+    report = shutil.copyfile(download(owner, button("HTML report")), tmp_path / "report.html")
+
+    with browser.new_context(offline=True) as context:
+        page, trouble = context.new_page(), []
+        page.on("pageerror", trouble.append)
+        page.on("request", lambda sent: sent.url.startswith(("file:", "data:", "blob:")) or trouble.append(sent.url))
+        page.goto(report.as_uri())
+        expect(page.get_by_role("heading", level=1)).to_have_text(HOSTILE)
+        expect(page.locator(".chart:has(.main-svg)")).to_have_count(10)
+        fills = page.locator(".chart").first.locator(".point").evaluate_all("all => all.map(each => each.style.fill)")
+        assert set(fills) == {BOW_BLUE, BOSSA_ORANGE}
+        page.locator("#results").get_by_text("Accuracy", exact=True).click()
+        best = max(result.mean("accuracy") for result in store.results_of(sweep))
+        expect(page.locator("#results tbody tr").first).to_contain_text(f"{best:.1%}")
+        page.get_by_role("searchbox").fill("bow")
+        expect(page.locator("#results tbody tr:visible")).to_have_count(4)
+        drawing = download(page, page.get_by_role("button", name="Save as SVG").first).read_text(encoding="utf-8")
+        assert BOSSA_ORANGE in drawing
+        assert not trouble
