@@ -61,13 +61,8 @@ def commands(data, scratch):
 def report(name, folder, options, *, in_python=False):
     run, python = run_cold(folder, options), ""
     if in_python:
-        python = (
-            ""
-            ""
-            f"{measure(sys.executable, '-c', 'import bossa_core, sys; bossa_core.compare(sys.argv[1])', folder).seconds:.1f} "
-            ""
-            "s"
-        )
+        script = "import bossa_core, sys; bossa_core.compare(sys.argv[1])"
+        python = f"{measure(sys.executable, '-c', script, folder).seconds:.1f} s"
     estimate = f"{run.output['estimate']['seconds']:.1f} s"
     print_row(name, options, f"{run.seconds:.1f} s", python, estimate, f"{run.gigabytes:.2f} GB", run.accuracies())
 

@@ -45,6 +45,7 @@ class Header(NamedTuple):
     width: int
     height: int
     orientation: int = 1
+    coding: bytes = b""  # A JPEG's tables and layout: all that its decoder may object to, short of the pixel data.
 
     @property
     def upright_size(self) -> tuple[int, int]:
@@ -75,14 +76,23 @@ def ordinary_header(content: bytes, *, verify: bool = False) -> Header | None:
 
 def _jpeg_header(content: bytes, verify: bool) -> Header | None:
     at, orientation, width, height, has_tables = 2, None, 0, 0, False
+    coding = b""
     while content[at] == 0xFF:
         marker, length = struct.unpack_from(">BH", content, at + 1)
+        if marker in _ORDINARY_JPEG_FRAMES:
+            coding += content[at : at + 2] + content[at + 9 : at + 2 + length]
+        elif marker < 0xE0:
+            coding += content[at : at + 2 + length]
         if marker == _START_OF_SCAN:
             if verify and _has_stray_marker(content, at + 2 + length):
                 raise InputError("the JPEG file is damaged")  # Decoders would return a half-garbled picture.
             # Compressed data never holds the end marker. Searching from here passes over the thumbnail's own.
             complete = content.rfind(_JPEG_END, at) > 0
-            return Header(width, height, orientation or 1) if complete and has_tables and width * height else None
+            return (
+                Header(width, height, orientation or 1, coding)
+                if complete and has_tables and min(width, height) > 0
+                else None
+            )
         if marker in _ORDINARY_JPEG_FRAMES:
             bits, height, width, channels = struct.unpack_from(">BHHB", content, at + 4)
             if bits != 8 or channels not in (1, 3) or length != 8 + 3 * channels:

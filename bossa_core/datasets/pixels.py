@@ -62,6 +62,12 @@ def thumbnail(image: Image, side: int) -> bytes:
     return cv2.imencode(".jpg", pixels, [cv2.IMWRITE_JPEG_QUALITY, 85])[1].tobytes()
 
 
+def check_decodes(content: bytes) -> None:
+    """Raise InputError with the reason if `decode` would fail. It decodes at the smallest size, which is quickest."""
+    if _decode_ordinary(content, False, 1) is None:
+        decode_picture(content)
+
+
 def _decode_ordinary(content: bytes, colour: bool, max_side: int) -> tuple[np.ndarray, tuple[int, int]] | None:
     if (header := formats.ordinary_header(content)) is None:
         return None

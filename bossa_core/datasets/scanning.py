@@ -9,6 +9,7 @@ from bossa_core.datasets import formats, limits
 from bossa_core.datasets.decoding import decode_picture
 from bossa_core.datasets.fingerprints import digest_of, digest_of_file, digest_of_patient, stamp_of
 from bossa_core.datasets.model import Image, Progress
+from bossa_core.datasets.pixels import check_decodes
 from bossa_core.errors import InputError
 from bossa_core.storage import cache
 from bossa_core.storage.files import content_id
@@ -16,6 +17,7 @@ from bossa_core.threads import parallel_map
 
 _VERSION = 1
 _BATCH = 256
+_sound_codings: set[int] = set()
 
 
 class Scan(NamedTuple):
@@ -91,6 +93,10 @@ def _examine(path: Path) -> Scan:
             content += file.readall()
     if header := formats.ordinary_header(content, verify=True):
         limits.check_pixels(header.width, header.height)
+        if header.coding and (coding := hash(header.coding)) not in _sound_codings:
+            # Files from one camera or program share their tables, so few of them need this.
+            check_decodes(content)
+            _sound_codings.add(coding)
         return Scan(stamp, digest_of(content), *header.upright_size)
     picture = decode_picture(content)
     height, width = picture.pixels.shape[:2]

@@ -8,7 +8,9 @@ DEFAULT_MAX_SIDE = 1280
 class DatasetSpec(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
-    source: str = Field(default="tiles", description="A catalogue name, a saved dataset, a folder, a zip or a CSV manifest.")
+    source: str = Field(
+        default="tiles", description="A catalogue name, a saved dataset, a folder, a zip or a CSV manifest."
+    )
     classes: tuple[str, ...] = Field(default=(), description="The classes to keep. All of them by default.")
     group: str = Field(
         default="auto",

@@ -7,6 +7,7 @@ from bossa_core.encoding import integer_search
 from bossa_core.encoding.codebook import Codebook
 
 Codes = dict[str, np.ndarray]
+_FEW = 32
 _BLOCK_VALUES = 131_072  # A block of products stays in the L2 cache.
 
 
@@ -14,10 +15,10 @@ def assign(descriptors: np.ndarray, codebook: Codebook, *, neighbours: int | str
     """`word` and `distance`, both of shape (n_descriptors, neighbours). The nearest word comes first."""
     n_words = len(codebook.centres)
     k = n_words if neighbours == "all" else min(int(neighbours), n_words)
-    if k == 1 and integer_search.INSTRUCTIONS and descriptors.dtype == codebook.centres.dtype == np.uint8:
-        word, distance = integer_search.search(descriptors, codebook.packed)
-        return {"word": word.reshape(-1, 1), "distance": distance.reshape(-1, 1)}
     word, distance = np.empty((len(descriptors), k), np.uint16), np.empty((len(descriptors), k), np.float32)
+    if k <= _FEW and integer_search.INSTRUCTIONS and descriptors.dtype == codebook.centres.dtype == np.uint8:
+        integer_search.search(descriptors, codebook.packed, word, distance)
+        return {"word": word, "distance": distance}
     rows = max(64, _BLOCK_VALUES // n_words)
     for start in range(0, len(descriptors), rows):
         # For 7-bit values every sum here stays below 2²⁴, so float32 is exact.

@@ -130,7 +130,7 @@ def _stages(config: Config, study: Study) -> dict[object, tuple[float, float]]:
         words, length = channel.words or 0, channel.signature_length()
         by_words = pooling.code == NEAREST and channel.neighbours != "all"
         neighbours = int(channel.neighbours or 1) if by_words else 1
-        exact = channel.neighbours in {None, 1} and channel.pooling != "fisher" and not descriptor.weights
+        exact = channel.neighbours != "all" and channel.pooling != "fisher" and not descriptor.weights
         search = words * descriptor.length * (_INTEGER_PRODUCT if exact else _FLOAT_PRODUCT)
         sample, training = channel.sample or 0, count * n_train / n
         sampled = sample * training if sample < 1 else min(sample * words, training)

@@ -54,6 +54,15 @@ def test_several_neighbours(neighbours):
     np.testing.assert_allclose(codes["distance"], np.take_along_axis(expected, codes["word"], 1), atol=1e-4)
 
 
+@given(st.integers(2, 9), st.integers(9, 40), st.sampled_from([2, 128]))
+def test_several_neighbours_of_bytes_come_in_order_also_with_ties(neighbours, words, levels):
+    points = np.random.default_rng(words).integers(levels, size=(100 + words, 6), dtype=np.uint8)
+    expected = cdist(points[words:], points[:words])
+    codes = assign(points[words:], Codebook({"centres": points[:words]}), neighbours=neighbours)
+    np.testing.assert_array_equal(codes["word"], expected.argsort(kind="stable")[:, :neighbours])
+    np.testing.assert_allclose(codes["distance"], np.sort(expected)[:, :neighbours], rtol=1e-6)
+
+
 def test_k_means_is_as_tight_as_scikit_learns_and_sigma_is_the_rms_distance():
     points = describe(data.camera(), "sift").values
     codebook = learn_words(np.array_split(points, 5), 0, words=32)
