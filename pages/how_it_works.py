@@ -13,10 +13,17 @@ from pages.parts.teaching.sliders import slider
 from pages.parts.teaching.sources import choose_image, dataset_of, upload_image
 from pages.parts.teaching.steps import STEPS, Subject
 
-PLAYGROUND = "5 Playground"
+PLAYGROUND = "playground"
+TITLES = {
+    "wavelet": "1 Wavelet",
+    "descriptors": "2 Descriptors",
+    "words": "3 Visual words",
+    "signatures": "4 Signatures",
+    PLAYGROUND: "5 Playground",
+}
 
 viewer = frame("How it works")
-step = heading_with_views("How it works", [*STEPS, PLAYGROUND], "step")
+step = heading_with_views("How it works", "step", TITLES)
 
 with st.sidebar:
     if step == PLAYGROUND:

@@ -4,37 +4,47 @@ import streamlit as st
 
 from pages.parts.frame import frame
 from pages.parts.problems import shown_to_user
-from pages.parts.running import watch
-from pages.parts.teaching.examining import choose_results, choose_sweep
+from pages.parts.running import show_failures, watch
+from pages.parts.sweeps.choosing import choose_sweep
+from pages.parts.teaching.examining import choose_results
 from pages.parts.teaching.headings import heading_with_views
 from pages.parts.teaching.mistakes import classes_view, confusion_view, curves_view, disagreements_view
 from pages.parts.text import plain
 
+TITLES = {
+    "confusion": "Confusion matrix",
+    "curves": "Precision–recall",
+    "classes": "Class by class",
+    "disagreements": "Disagreements",
+}
+
 viewer = frame("Mistakes")
-view = heading_with_views(
-    "Mistakes", ["Confusion matrix", "Precision–recall", "Class by class", "Disagreements"], "view"
-)
+view = heading_with_views("Mistakes", "view", TITLES)
+choices = st.container(horizontal=True, vertical_alignment="bottom")
+with choices:
+    sweep, _ = choose_sweep(viewer)
+
+status = watch(viewer, sweep)
+if not status.done:
+    show_failures(viewer, sweep, status)
+    st.info("No configuration of this sweep has finished, so there are no mistakes to show.")
+    st.stop()
 
 with shown_to_user():
-    if not (sweep := choose_sweep(viewer)):
-        st.info("There are no results yet. Run a comparison first, and its mistakes will show here.")
-        st.page_link("streamlit_app.py", label="Go to Compare", icon=":material/arrow_forward:")
-        st.stop()
-    watch(viewer, sweep)
-    first, second = choose_results(sweep)
-
-    right, tested = int(first.decisions.right.sum()), len(first.decisions.right)
-    st.write(f"{plain(first.label)} is wrong in {tested - right:,} of {tested:,} tests on {plain(sweep.dataset)}.")
-    if first.images is None:
+    with choices:
+        first, second = choose_results(sweep)
+    wrong, tested = int((~first.decisions.right).sum()), len(first.decisions.right)
+    st.write(f"{plain(first.label)} is wrong in {wrong:,} of {tested:,} tests on {plain(sweep.dataset)}.")
+    if not first.pictures:
         st.info("These images are not on this computer, or have changed. The charts need only the stored scores.")
 
-    if view == "Confusion matrix":
+    if view == "confusion":
         confusion_view(first)
-    elif view == "Precision–recall":
+    elif view == "curves":
         curves_view(first, second)
     elif second is None:
         st.info("This view compares two results on the same folds, and this sweep has only one.")
-    elif view == "Class by class":
+    elif view == "classes":
         classes_view(first, second)
     else:
         disagreements_view(first, second)

@@ -11,7 +11,7 @@ from bossa_core.reports.comparing import on_largest_study
 from pages.parts.frame import frame
 from pages.parts.problems import shown_to_user
 from pages.parts.running import show_failures, watch
-from pages.parts.teaching.evidence import EVIDENCE, show_claims
+from pages.parts.teaching.evidence import EVIDENCE, show_claims, show_data_warnings
 from pages.parts.teaching.reproducing import choose_paper, choose_run
 from pages.parts.text import plain
 
@@ -32,14 +32,16 @@ with shown_to_user():
         results = []
         st.info("This paper has not been run on this dataset. **Reproduce**, on the left, measures each claim.")
     # A claim judged on half of its results could change its verdict.
-    is_settled = bool(sweep and results and status.state in ("finished", "stopped"))
-    show_claims(check_claims(preset, results if is_settled else []))
+    is_settled = sweep and status.state == "finished"
+    show_claims(check_claims(preset, results if is_settled else []), sweep.dataset if sweep else "your data")
 
     notes = [f"The paper's data is {paper.data}.", *paper.differences]
     if sweep:
         show_failures(viewer, sweep, status)
     if sweep and results:
         EVIDENCE[preset](sweep, results)
-        notes = differences(preset, make_spec(sweep.spec), store.load_study(on_largest_study(results)[0].study))
+        study = store.load_study(on_largest_study(results)[0].study)
+        notes = differences(preset, make_spec(sweep.spec), study)
+        show_data_warnings(viewer, study)
     st.subheader("How this differs from the paper", anchor=False)
     st.markdown("\n".join(f"- {plain(note)}" for note in notes))

@@ -58,7 +58,8 @@ def penalty_figure(results: Sequence[Result], metric: str, words: int, bins: int
                 cliponaxis=False,
             )
         )
-    x_axis = axis(f"M = {words}, and B = {bins} for BOSSA", type="category", showgrid=False)
+    count = len({result.config["c"] for result in own})
+    x_axis = axis(f"M = {words}, and B = {bins} for BOSSA", type="category", showgrid=False, range=[-0.6, count - 0.4])
     return draw(traces, xaxis=x_axis, yaxis=score_axis(f"Test {in_a_sentence(metric)}"), height=_HEIGHT)
 
 

@@ -34,12 +34,17 @@ class Measure(NamedTuple):
     unit: str
     of: Callable[[Result], float]
     is_cost: bool = True
+    is_time: bool = False
 
 
 MEASURES = {
     "accuracy": Measure("Accuracy", "Test accuracy", accuracy, is_cost=False),
-    "vocabulary": Measure("Vocabulary time: reduce + describe + k-means", "Processor s per fold", vocabulary_seconds),
-    "training": Measure("Training time: encode + kernel + train", "Processor s per fold", training_seconds),
+    "vocabulary": Measure(
+        "Vocabulary time: reduce + describe + k-means", "Processor s per fold", vocabulary_seconds, is_time=True
+    ),
+    "training": Measure(
+        "Training time: encode + kernel + train", "Processor s per fold", training_seconds, is_time=True
+    ),
     "storage": Measure("Storage as PNG files", "MB", lambda result: storage(result) / 1e6),
 }
 
@@ -63,6 +68,10 @@ def by_level(results: Sequence[Result], *, control: bool = False) -> dict[int, R
     return dict(sorted(found.items()))
 
 
+def times_compare(results: Sequence[Result]) -> bool:
+    return len({result.machine for result in results}) <= 1
+
+
 def cheapest_level(levels: dict[int, Result], tolerance: float) -> int:
     """The deepest level within `tolerance` of the best accuracy: each level has a quarter of the pixels."""
     best = max(map(accuracy, levels.values()))
@@ -80,11 +89,11 @@ def trade_sentence(results: Sequence[Result], tolerance: float) -> str | None:
     if level == base:
         return f"No deeper level is {within}, so on this data nothing can be saved at this tolerance."
     before, after = (vocabulary_seconds(each) + training_seconds(each) for each in (original, chosen))
+    time = f"{format_seconds(after)} of processor time where level {base} takes {format_seconds(before)}, and "
     return (
-        f"Level {level}, at {accuracy(chosen):.1%}, is the cheapest {within}. It takes {format_seconds(after)} of "
-        f"processor time where level {base} takes {format_seconds(before)}, and {format_bytes(storage(chosen))} "
-        f"instead of {format_bytes(storage(original))}, which saves {1 - storage(chosen) / storage(original):.0%} "
-        "of the storage."
+        f"Level {level}, at {accuracy(chosen):.1%}, is the cheapest {within}. "
+        f"It takes {time if times_compare([original, chosen]) else ''}{format_bytes(storage(chosen))} instead of "
+        f"{format_bytes(storage(original))}, which saves {1 - storage(chosen) / storage(original):.0%} of the storage."
     )
 
 

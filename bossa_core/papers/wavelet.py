@@ -13,10 +13,13 @@ from bossa_core.papers.levels import (
     cheapest_level,
     in_points,
     storage,
+    times_compare,
     training_seconds,
     vocabulary_seconds,
 )
 from bossa_core.reports.labels import format_bytes, format_seconds
+
+_OTHER_MACHINES = Finding("The times come from different machines", None)
 
 
 def keeps_accuracy(results: Sequence[Result], level: int) -> Finding:
@@ -35,9 +38,9 @@ def storage_share(results: Sequence[Result], level: int, share: float, slack: fl
         return NOT_MEASURED
     reduced, original = storage(found[level]), storage(found[0])
     return Finding(
-        f"{reduced / original:.0%}: {format_bytes(reduced)} of {format_bytes(original)}",
+        f"{reduced / original:.0%} as PNG files: {format_bytes(reduced)} of {format_bytes(original)}",
         round(reduced / original, 2) <= round(share + slack, 2),
-        f"Holds up to {share + slack:.0%}, as PNG files.",
+        f"Holds up to {share + slack:.0%}. The pixels themselves always fall to about a quarter.",
     )
 
 
@@ -56,6 +59,8 @@ def wavelet_share(results: Sequence[Result], level: int, least: float, most: flo
 def vocabulary_share(results: Sequence[Result], level: int, most: float) -> Finding:
     if not {level - 1, level} <= (found := by_level(results)).keys() or not vocabulary_seconds(found[level - 1]):
         return NOT_MEASURED
+    if not times_compare([found[level], found[level - 1]]):
+        return _OTHER_MACHINES
     deeper, above = vocabulary_seconds(found[level]), vocabulary_seconds(found[level - 1])
     return Finding(
         f"{deeper / above:.0%}: {format_seconds(deeper)} against {format_seconds(above)}",
@@ -69,7 +74,7 @@ def best_trade(results: Sequence[Result], level: int) -> Finding:
         return NOT_MEASURED
     cheapest, best = cheapest_level(found, TOLERANCE), max(map(accuracy, found.values()))
     return Finding(
-        f"Level {cheapest}. Level {level} has {accuracy(found[level]):.1%}, and the best has {best:.1%}",
+        f"Level {cheapest}. At level {level}: {accuracy(found[level]):.1%}, against {best:.1%} at best",
         cheapest == level,
         f"The best trade is the deepest level within {in_points(TOLERANCE)} of the best.",
     )
@@ -95,6 +100,8 @@ def trains_more(results: Sequence[Result], level: int, factor: int) -> Finding:
     reduced, original = by_level(results).get(level), by_level(sizes.get(few, [])).get(0)
     if not (reduced and original):
         return NOT_MEASURED
+    if not times_compare([reduced, original]):
+        return _OTHER_MACHINES
     return Finding(
         f"{format_seconds(training_seconds(reduced))} for {many:,} at level {level}, against "
         f"{format_seconds(training_seconds(original))} for {few:,} at level 0",

@@ -13,7 +13,7 @@ from bossa_core.teaching.mistakes import RECALLS
 
 _MOST_NUMBERED = 25  # Classes. With more, the cells are too small for their counts.
 _LONGEST_NAME = 24
-_MATRIX_PIXELS = 440
+_MATRIX_PIXELS = 400
 # Translucent, so that the theme's own text colour can be read on every cell.
 _SHADES = [[0, "rgba(140,140,140,0.06)"], [1, "rgba(53,183,121,0.55)"]]
 _WRONG_SHADES = [[0, "rgba(204,102,119,0.1)"], [1, "rgba(204,102,119,0.6)"]]

@@ -1,5 +1,7 @@
 """The charts of the How it works page."""
 
+from typing import Any
+
 import numpy as np
 import plotly.graph_objects as go
 
@@ -61,7 +63,8 @@ def playground_figure(play: Play) -> go.Figure:
             bar | {"x": names, "y": play.signatures.bow[index], "xaxis": "x2", "yaxis": "y2"},
             bar | {"x": places, "y": play.signatures.histograms[index].ravel(), "xaxis": "x3", "yaxis": "y3"},
         ]
-    right, shares = {"domain": [0.58, 1], "showgrid": False}, {"tickformat": ".0%", "fixedrange": True}
+    right: dict[str, Any] = {"domain": [0.58, 1], "showgrid": False}
+    shares: dict[str, Any] = {"tickformat": ".0%", "fixedrange": True}
     middles = places.reshape(words, bins).mean(axis=1)
     return draw(
         traces,

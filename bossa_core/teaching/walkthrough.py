@@ -129,7 +129,9 @@ def pool(codes: Sequence[Codes], codebook: Codebook, bins: int, radius: float) -
     joined = {name: np.concatenate([each[name] for each in codes]) for name in codes[0]}
     sizes, no_pyramid = [len(each["word"]) for each in codes], np.zeros(len(joined["word"]), np.uint8)
     [bow], [histograms, counts] = (
-        Steps(Channel(pooling=name, bins=bins, radius=radius).settings()).pool(joined, no_pyramid, sizes, codebook)
+        Steps(Channel.model_validate({"pooling": name, "bins": bins, "radius": radius}).settings()).pool(
+            joined, no_pyramid, sizes, codebook
+        )
         for name in ("bow", "bossa")
     )
     return Signatures(bow, histograms.reshape(len(codes), -1, bins), counts)

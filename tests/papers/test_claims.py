@@ -54,7 +54,10 @@ def verdicts(preset, results):
 def test_figures_like_the_papers_hold(ladder):
     results = ladder([0.96, 0.96, 0.95, 0.92, 0.88, 0.8])
     assert verdicts(WAVELET, results) == [True] * 6 + [None] * 2
-    assert [claim.measured for claim in check_claims(WAVELET, results)[1:3]] == ["25%: 16 MB of 64 MB", "5.0%"]
+    assert [claim.measured for claim in check_claims(WAVELET, results)[1:3]] == [
+        "25% as PNG files: 16 MB of 64 MB",
+        "5.0%",
+    ]
 
 
 def test_figures_unlike_the_papers_do_not_hold(ladder):
@@ -71,6 +74,13 @@ def test_the_cheapest_level_follows_the_tolerance(ladder):
     assert levels.trade_sentence(results, 0).startswith("No deeper level is within 0 points")
     assert levels.trade_sentence(results, 0.01).startswith("Level 1, at 95.0%, is the cheapest within 1 point of")
     assert levels.trade_sentence(results, 0.04).endswith("4 MB instead of 64 MB, which saves 94% of the storage.")
+
+
+def test_times_from_different_machines_are_not_compared(ladder):
+    results = ladder([0.96, 0.96, 0.95, 0.92])
+    results[2] = results[2].model_copy(update={"machine": results[2].machine.model_copy(update={"cores": 999})})
+    assert check_claims(WAVELET, results)[3].verdict == "Cannot tell"
+    assert "processor time" not in levels.trade_sentence(results, 0.02)
 
 
 @pytest.mark.parametrize("preset", papers())

@@ -2,38 +2,50 @@
 
 from collections.abc import Callable
 
+import numpy as np
 import streamlit as st
 from plotly.graph_objects import Figure
 
 from bossa_core.experiments import store
 from bossa_core.experiments.records import Result, Sweep
+from bossa_core.experiments.study import Study
 from bossa_core.papers import figures, levels
 from bossa_core.papers.bossa import validated
 from bossa_core.papers.catalogue import IMAGES, VIDEO, WAVELET, papers
 from bossa_core.papers.claims import Claim
 from bossa_core.papers.differences import describe_data, videos_on_both_sides
 from bossa_core.reports.comparing import on_largest_study
-from bossa_core.reports.labels import method_label
+from bossa_core.reports.labels import describe, method_label
 from bossa_core.reports.measures import METRICS
 from pages.parts.charts import show
-from pages.parts.gallery import across_classes, show_gallery
-from pages.parts.teaching.sources import study_images
+from pages.parts.frame import Viewer
+from pages.parts.gallery import show_gallery
+from pages.parts.teaching.sources import study_pictures
 from pages.parts.text import plain
 
 _BADGES = {True: "green", False: "red", None: "gray"}
-_MOST_FRAMES = 60
+_MOST_FRAMES = 40
+_MOST_WARNINGS = 200
 
 
-def show_claims(claims: list[Claim]) -> None:
+def show_claims(claims: list[Claim], dataset: str) -> None:
     rows = [
         f"| {plain(claim.claim)} | {plain(claim.paper)} | {plain(claim.measured)} "
         f"| :{_BADGES[claim.holds]}-badge[{claim.verdict}] |"
         for claim in claims
     ]
     with st.container(key="claims"):
-        st.markdown("\n".join(["| Claim | In the paper | Measured here | On this data |", "|--|--|--|--|", *rows]))
+        header = f"| Claim | In the paper | Measured on {plain(dataset)} | Verdict |"
+        st.markdown("\n".join([header, "|--|--|--|--|", *rows]))
     if rules := [f"- **{plain(claim.claim)}.** {plain(claim.rule)}" for claim in claims if claim.rule]:
         st.expander("How each claim is judged").markdown("\n".join(rules))
+
+
+def show_data_warnings(viewer: Viewer, study: Study) -> None:
+    """Skipped files, such as a video that cannot be decoded, and whatever else could make the scores mislead."""
+    if study.warnings:
+        with st.expander(f"Notes on this data ({len(study.warnings):,})", expanded=len(study.warnings) <= 3):
+            st.text("\n".join(map(viewer.redact, study.warnings[:_MOST_WARNINGS])))
 
 
 def images_evidence(sweep: Sweep, results: list[Result]) -> None:
@@ -44,18 +56,15 @@ def images_evidence(sweep: Sweep, results: list[Result]) -> None:
     with choice:
         st.subheader("Choosing M, B and C on validation data", anchor=False)
         show(figures.validation_figure(results), "validation")
-    rows = [
-        f"| {method_label(pooling)} | {number} | {result.config['words']} | {result.config['bins'] or ''} "
-        f"| {fold.c:g} | {fold.validation_accuracy:.1%} | {fold.accuracy:.1%} |"
-        for pooling in ("bow", "bossa")
-        if (selection := validated(results, pooling))
-        for number, (result, fold) in enumerate(zip(selection.chosen, selection.folds, strict=True), 1)
-    ]
-    equal.caption("The paper sets BOSSA at C = 10 against BoW at C = 1. Within a column, the comparison is fair.")
-    if rows:
-        header = ["| Method | Fold | M | B | C | Validation | Test |", "|--|--:|--:|--:|--:|--:|--:|"]
-        choice.caption("Each fold chooses for itself, and no test image has a say.")
-        choice.container(key="choices").markdown("\n".join([*header, *rows]))
+    equal.caption("The paper sets BOSSA at C = 10 against BoW at C = 1. At one C, the comparison is fair.")
+    choice.caption("Means over the folds. Each fold then chooses for itself, as below, and no test image has a say.")
+    for column, pooling in zip(st.columns(2, gap="large"), ("bow", "bossa"), strict=True):
+        if selection := validated(results, pooling):
+            rows = [f"| Fold | {method_label(pooling)}'s choice | Validation | Test |", "|--:|--|--:|--:|"]
+            for number, (result, fold) in enumerate(zip(selection.chosen, selection.folds, strict=True), 1):
+                chosen = describe(result.config | {"c": fold.c}, ["words", "bins", "c"])
+                rows.append(f"| {number} | {plain(chosen)} | {fold.validation_accuracy:.1%} | {fold.accuracy:.1%} |")
+            column.container(key=f"choices-{pooling}").markdown("\n".join(rows))
 
 
 def video_evidence(sweep: Sweep, results: list[Result]) -> None:
@@ -71,18 +80,20 @@ def video_evidence(sweep: Sweep, results: list[Result]) -> None:
         return
     st.subheader("Key frames", anchor=False)
     st.write(f"{describe_data(study)}. Videos on both sides of a fold: {videos_on_both_sides(study)}.")
-    if not (images := study_images(sweep, study.id)):
+    if not (pictures := study_pictures(sweep, study.id)):
         st.info("These videos are not on this computer, or have changed, so their key frames cannot be shown.")
         return
-    names = list(dict.fromkeys(image.name for image in images))
-    name = st.selectbox("Video", names, index=None, placeholder="Every class", help="Whose key frames to show.")
-    own = [image for image in images if image.name == name]
-    frames = own[:: -(-len(own) // _MOST_FRAMES)] if own else across_classes(images, 24)
-    show_gallery(
-        frames, [f"{image.label}, frame {image.frame}" if image.frame is not None else image.label for image in frames]
+    firsts = np.unique(study.items, return_index=True)[1].tolist()
+    names = {at: study.names[at] if study.names else f"Video {number}" for number, at in enumerate(firsts, 1)}
+    explanation = "The middle frame of each of its shots."
+    video = st.selectbox("Video", firsts, None, names.__getitem__, placeholder="Some of every class", help=explanation)
+    own = (
+        np.argsort(study.labels, kind="stable") if video is None else np.flatnonzero(study.items == study.items[video])
     )
-    if len(frames) < len(own):
-        st.caption(f"{len(frames)} of its {len(own):,} key frames, evenly spread.")
+    frames = own[:: -(-len(own) // _MOST_FRAMES)].tolist()
+    captions = [study.classes[study.labels[at]] if video is None else f"Shot {at - video + 1}" for at in frames]
+    show_gallery([pictures[at] for at in frames], captions)
+    st.caption(f"{len(frames)} of {len(own):,} key frames")
 
 
 def wavelet_evidence(sweep: Sweep, results: list[Result]) -> None:
@@ -116,4 +127,7 @@ def _four_charts(title: str, figure: Callable[..., Figure], results: list[Result
     for cell, (name, measure) in zip(cells, levels.MEASURES.items(), strict=True):
         with cell:
             st.write(f"**{measure.title}**")
-            show(figure(results, measure), f"{figure.__name__}-{name}")
+            if measure.is_time and not levels.times_compare(results):
+                st.info("These results come from several machines, whose times cannot be compared.")
+            else:
+                show(figure(results, measure), f"{figure.__name__}-{name}")

@@ -28,7 +28,14 @@ def confusion_view(first: Examined) -> None:
     with cell:
         with st.container(horizontal=True):
             truth, predicted = (
-                st.selectbox(label, range(len(classes)), format_func=classes.__getitem__, key=key, help=explanation)
+                st.selectbox(
+                    label,
+                    range(len(classes)),
+                    format_func=classes.__getitem__,
+                    key=key,
+                    help=explanation,
+                    persist_state="page",
+                )
                 for label, key, explanation in (
                     ("True class", truth_key, "The cell's row. The page starts on the commonest mistake."),
                     ("Predicted class", predicted_key, "The cell's column."),
@@ -38,7 +45,7 @@ def confusion_view(first: Examined) -> None:
         outcome = "recognised" if truth == predicted else f"taken for {plain(classes[predicted])}"
         st.write(f"**{plain(classes[truth])} {outcome}: {counted(len(rows), 'time')}.**")
         rows = decisions.once_each(rows)
-        _items(first, rows, [f"score {decisions.score[row]:+.2f}" for row in rows], f"cell-{truth}-{predicted}")
+        _items(first, rows, [f"score {decisions.score[row]:+z.2f}" for row in rows], f"cell-{truth}-{predicted}")
     with matrix:
         figure = answer_figures.confusion_figure(decisions.confusion(), classes, (truth, predicted))
         show(figure, chart, on_select=take_click, selection_mode="points", config={"displayModeBar": False})
@@ -104,13 +111,12 @@ def _sides(*both: Examined) -> list[answer_figures.Side]:
 
 def _items(examined: Examined, rows: np.ndarray, captions: list[str], key: str) -> None:
     """A page of the rows' images, or their names where the images are not on this computer."""
-    pages, start = -(-len(rows) // _PER_PAGE), 0
-    if pages > 1:
-        explanation = f"There are {len(rows):,} {examined.unit}s, {_PER_PAGE} to a page."
-        start = _PER_PAGE * (st.number_input(f"Page, of {pages}", 1, pages, key=key, help=explanation, width=160) - 1)
-    positions, captions = examined.decisions.images[rows][start : start + _PER_PAGE], captions[start:][:_PER_PAGE]
-    if examined.images:
-        show_gallery([examined.images[at] for at in positions], captions)
-    elif len(rows):
-        names = [examined.study.names[at] if examined.study.names else f"Image {at + 1}" for at in positions]
-        st.text("\n".join(f"{name}: {caption}" for name, caption in zip(names, captions, strict=True)))
+    place, pages = st.container(), -(-len(rows) // _PER_PAGE)
+    start = _PER_PAGE * (st.pagination(pages, key=f"{key}-{pages}") - 1) if pages > 1 else 0
+    positions, captions = examined.decisions.images[rows][start:][:_PER_PAGE], captions[start:][:_PER_PAGE]
+    with place:
+        if examined.pictures:
+            show_gallery([examined.pictures[at] for at in positions], captions)
+        elif len(rows):
+            names = [examined.study.names[at] if examined.study.names else f"Image {at + 1}" for at in positions]
+            st.text("\n".join(f"{name}: {caption}" for name, caption in zip(names, captions, strict=True)))

@@ -12,6 +12,7 @@ from pages.parts.controls import choose_dataset
 from pages.parts.frame import Viewer
 from pages.parts.problems import shown_to_user
 from pages.parts.running import linked_sweep, start
+from pages.parts.teaching.headings import heading_with_views
 from pages.parts.teaching.sources import dataset_of
 
 
@@ -20,49 +21,45 @@ def choose_paper(viewer: Viewer) -> tuple[str, Sweep | None]:
     linked = linked_sweep(viewer)
     if linked and not preset_of(linked):
         raise InputError("That link is to a sweep that follows no paper's preset. Open it on the Results page.")
-    if "paper" not in st.session_state:
-        wanted = preset_of(linked) if linked else st.query_params.get("paper")
-        st.session_state["paper"] = wanted if wanted in papers() else next(iter(papers()))
-    with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
-        st.title("Papers", anchor=False, width="content")
-        preset = st.segmented_control(
-            "Paper",
-            list(papers()),
-            format_func=lambda name: papers()[name].title,
-            required=True,
-            key="paper",
-            label_visibility="collapsed",
-        )
-    assert preset
-    st.query_params["paper"] = preset
-    return preset, linked
+    titles, own = {name: paper.title for name, paper in papers().items()}, preset_of(linked) if linked else None
+    return heading_with_views("Papers", "paper", titles, default=own, pin=True), linked
 
 
 def choose_run(viewer: Viewer, preset: str, linked: Sweep | None) -> Sweep | None:
-    """The sweep just started, or else the linked or newest one of this paper on the chosen dataset."""
-    if linked and "papers-start" not in st.session_state:
-        st.session_state["papers-start"] = make_spec(linked.spec).dataset
-    source = choose_dataset(viewer, "papers-dataset", default=st.session_state.setdefault("papers-start", None))
+    """The sweep just started, or else the linked one, or the newest of this paper on the chosen dataset."""
+    if "papers-start" not in st.session_state:
+        st.session_state["papers-start"] = _dataset_here(linked) if linked else None
+    source = choose_dataset(viewer, "papers-dataset", default=st.session_state["papers-start"])
     spec = load_preset(preset).override(dataset=source)
     if preset == WAVELET:
         spec = _wavelet_choices(viewer, source) or spec
-    runs = [sweep for sweep in earlier_runs(preset, spec.dataset) if viewer.may_see(sweep)]
-    is_same_data = not _was_changed(spec.dataset)
-    sweep = linked if linked and preset_of(linked) == preset and is_same_data else next(iter(runs), None)
+    sweep = linked if not _was_changed(spec.dataset) and linked and preset_of(linked) == preset else None
+    sweep = sweep or next(filter(viewer.may_see, earlier_runs(preset, spec.dataset)), None)
     explanation = f"{len(spec.configs())} configurations. Whatever is already stored is not computed again."
     if st.button("Reproduce", type="primary", width="stretch", help=explanation):
         with shown_to_user(stop=False):
             sweep = start(viewer, spec)
-    if sweep:
+    if sweep and sweep != linked:
         st.query_params["sweep"] = sweep.id
-    else:
-        st.query_params.pop("sweep", None)
+    elif linked and not sweep:
+        del st.query_params["sweep"]
     st.caption(f"From a terminal: `bossa-lab run DATASET --preset {preset}`")
     return sweep
 
 
+def _dataset_here(sweep: Sweep) -> DatasetSpec | None:
+    """None for a sweep that was imported, or whose files have moved. Its results can still be shown."""
+    try:
+        dataset_of(source := make_spec(sweep.spec).dataset)
+    except InputError:
+        return None
+    return source
+
+
 def _was_changed(source: DatasetSpec) -> bool:
-    before, st.session_state["papers-source"] = st.session_state.get("papers-source", source), source
+    """Since the page last ran. A link's sweep is shown until the user chooses other data."""
+    before = st.session_state.get("papers-source", source)
+    st.session_state["papers-source"] = source
     return before != source
 
 
@@ -80,7 +77,7 @@ def _wavelet_choices(viewer: Viewer, source: DatasetSpec) -> Spec | None:
 
 
 def _mura_choices(viewer: Viewer, source: DatasetSpec) -> DatasetSpec:
-    parts = dataset_of(DatasetSpec(source=source.source)).classes
+    parts = dataset_of(source.model_copy(update={"classes": (), "group": "auto"})).classes
     start = [part for part in source.classes or papers()[WAVELET].classes if part in parts]
     classes = st.multiselect(
         "Body parts", parts, start, placeholder="All", help="The paper has elbow, hand and shoulder."

@@ -1,6 +1,7 @@
 """Where the classroom pages get their images: a dataset, a sweep's study, or an upload."""
 
 import base64
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +16,7 @@ from bossa_core.errors import InputError
 from bossa_core.experiments.records import Sweep
 from bossa_core.experiments.spec import make_spec
 from bossa_core.experiments.study import make_study
+from bossa_core.reports.thumbnails import stored_thumbnails
 from bossa_core.serving.allowance import MAX_UPLOAD_BYTES
 from bossa_core.teaching.pictures import as_jpeg
 from pages.parts.frame import Viewer
@@ -36,10 +38,10 @@ def dataset_of(source: DatasetSpec) -> Dataset:
     return _loaded(source.model_dump_json())
 
 
-def study_images(sweep: Sweep, study: str) -> list[Image] | None:
-    """None if this computer does not have exactly those images, as after importing a bundle."""
+def study_pictures(sweep: Sweep, study: str) -> Sequence[Image | bytes]:
+    """The study's images if this computer has exactly those, else the thumbnails of its bundle, else nothing."""
     limit = next(entry.config.get("limit") for entry in sweep.entries if entry.study == study)
-    return _study_images(sweep, study, limit, str(sweep.spec))
+    return _study_images(sweep, study, limit, str(sweep.spec)) or stored_thumbnails(study)
 
 
 def choose_image(dataset: Dataset, key: str) -> Image:
@@ -70,10 +72,10 @@ def _loaded(source: str) -> Dataset:
 
 
 @st.cache_resource(ttl=_FRESH_SECONDS, max_entries=16, show_spinner=False)
-def _study_images(_sweep: Sweep, study: str, limit: int | None, version: str) -> list[Image] | None:
+def _study_images(_sweep: Sweep, study: str, limit: int | None, spec_text: str) -> list[Image]:
     try:
         spec = make_spec(_sweep.spec)
         found, images = make_study(dataset_of(spec.dataset), spec, limit)
     except InputError:
-        return None
-    return images if found.id == study else None
+        return []
+    return images if found.id == study else []

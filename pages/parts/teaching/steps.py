@@ -1,6 +1,5 @@
 """The four steps that How it works follows one image through."""
 
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -139,12 +138,7 @@ def signature_step(subject: Subject) -> None:
             st.image(inline(strips), plain(label), width=310)
 
 
-STEPS: dict[str, Callable[[Subject], None]] = {
-    "1 Wavelet": wavelet_step,
-    "2 Descriptors": descriptor_step,
-    "3 Visual words": word_step,
-    "4 Signatures": signature_step,
-}
+STEPS = {"wavelet": wavelet_step, "descriptors": descriptor_step, "words": word_step, "signatures": signature_step}
 
 
 # `content` stands for the sample in these caches' keys, since hashing the sample itself takes longer.

@@ -1,0 +1,99 @@
+import shutil
+
+import numpy as np
+import pytest
+from playwright.sync_api import expect
+
+from benchmarks.dashboard import choose, settle
+from bossa_core.experiments import store
+from bossa_core.reports.bundles import export_bundle, import_bundle
+from tests.browser.classroom import HOSTILE, hostile_manifest, main, run, switch_to
+
+
+def outcomes(result):
+    """Each test image's name, class and predicted class, straight from the stored scores."""
+    study = store.load_study(result.study)
+    images, classes = study.test_rows[1], np.array(study.classes)
+    predicted = store.load_scores(result.id).argmax(axis=1)
+    return np.array(study.names)[images], classes[study.labels[images]], classes[predicted]
+
+
+def shown_names(place):
+    return {figure.get_attribute("title") for figure in place.locator("figure").all()}
+
+
+def click_cell(page, index):
+    """Plotly listens on a layer above its marks, and takes a click only where the pointer has hovered."""
+    box = page.locator(".scatterlayer .point").nth(index).bounding_box()
+    page.mouse.move(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2, steps=3)
+    page.locator(".hoverlayer .hovertext").wait_for()
+    page.mouse.click(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2, delay=50)
+
+
+def test_a_click_on_a_cell_shows_its_images(visitor):
+    sweep = run(level=1, words=32, c=10)
+    names, truth, predicted = outcomes(store.results_of(sweep)[1])
+    cells = sorted(set(zip(truth, predicted, strict=True)))
+    visitor.goto(f"/mistakes?sweep={sweep.id}")
+    expect(main(visitor)).to_contain_text(f"BOSSA is wrong in {(truth != predicted).sum()} of 384 tests on tiles.")
+    expect(visitor.locator(".scatterlayer .point")).to_have_count(len(cells))
+    settle(visitor)
+    for actual, taken in [cell for cell in cells if cell[0] != cell[1]][1:6:4]:
+        click_cell(visitor, cells.index((actual, taken)))
+        expected = set(names[(truth == actual) & (predicted == taken)])
+        expect(main(visitor)).to_contain_text(f"{actual} taken for {taken}: {len(expected)} time")
+        settle(visitor)
+        assert shown_names(visitor) == expected
+
+
+def test_two_results_are_compared_by_curve_class_and_image(visitor):
+    sweep = run(level=1, words=32, c=10)
+    bow, bossa = store.results_of(sweep)
+    visitor.goto(f"/mistakes?sweep={sweep.id}&view=curves")
+    expect(visitor.get_by_test_id("stMetricValue")).to_have_text([f"{each.mean('map'):.1%}" for each in (bossa, bow)])
+    expect(visitor.locator(".st-key-curves .legendtext")).to_have_text(["BOSSA", "BoW"])
+    choose(visitor, "Class", "cat")
+    expect(visitor.get_by_test_id("stMetricLabel").first).to_have_text("Average precision of BOSSA")
+
+    (names, truth, by_bow), (_, _, by_bossa) = outcomes(bow), outcomes(bossa)
+    gains = [
+        ((by_bossa == name) & (truth == name)).sum() - ((by_bow == name) & (truth == name)).sum() for name in set(truth)
+    ]
+    switch_to(visitor, "Class by class")
+    expect(main(visitor)).to_contain_text(f"BOSSA is more accurate on {sum(gain > 0 for gain in gains)} of 12 classes")
+    expect(visitor.locator(".st-key-accuracy .bars .point")).to_have_count(np.count_nonzero(gains))
+
+    switch_to(visitor, "Disagreements")
+    only_bow = set(names[(by_bow == truth) & (by_bossa != truth)])
+    expect(main(visitor)).to_contain_text(f"Only BoW is right: {len(only_bow)} times.")
+    expect(visitor.locator(".gallery").nth(1).locator("img")).to_have_count(min(len(only_bow), 24))
+    assert shown_names(visitor.locator(".gallery").nth(1)) <= only_bow
+
+    choose(visitor, "Result", "BoW")
+    expect(main(visitor)).to_contain_text("BoW is wrong in")
+    visitor.reload()
+    expect(main(visitor).get_by_text("is right:").first).to_contain_text("Only BoW")
+
+
+@pytest.mark.parametrize("with_images", [False, True])
+def test_an_imported_result_opens_and_its_class_names_stay_text(owner, visitor, tmp_path, monkeypatch, with_images):
+    with monkeypatch.context() as elsewhere:
+        elsewhere.setenv("BOSSA_HOME", str(tmp_path / "elsewhere"))
+        sweep = run(dataset=hostile_manifest(tmp_path / "data"), level=2, words=8, c=1, seed=int(with_images))
+        bundle = export_bundle(sweep, images=with_images)
+    shutil.rmtree(tmp_path / "data")
+    import_bundle(bundle)
+    owner.goto(f"/mistakes?sweep={sweep.id}")
+    expect(owner.locator(".ytick")).to_have_text([f"{HOSTILE[0][:23]}…", *HOSTILE[1:]])
+    if with_images:
+        expect(owner.locator(".gallery img").first).to_be_visible()
+    else:
+        expect(main(owner)).to_contain_text("These images are not on this computer")
+        expect(owner.get_by_test_id("stText")).to_contain_text(": score ")
+    switch_to(owner, "Disagreements")
+    expect(main(owner)).to_contain_text("Only BoW is right")
+    expect(main(owner).locator("b")).to_have_count(0)
+
+    visitor.goto(f"/mistakes?sweep={sweep.id}")
+    expect(visitor.get_by_role("alert")).to_contain_text("does not offer")
+    expect(visitor.locator(".js-plotly-plot")).to_have_count(0)
