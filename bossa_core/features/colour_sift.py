@@ -12,8 +12,6 @@ HUE_BINS = 37
 HUE_WEIGHT = 0.6
 # Lower than SIFT's scale, so that a patch of one pure hue still fits in 0..127.
 SCALE = 210.0
-# Without the usual factors, which normalising removes anyway. Whole numbers leave a grey pixel's colour exactly 0.
-OPPONENT = np.array([[1, -1, 0], [1, 1, -2], [1, 1, 1]], np.float32)
 
 
 def hue_sift(rgb: np.ndarray, step: int) -> LocalFeatures:
@@ -29,7 +27,9 @@ def hue_sift(rgb: np.ndarray, step: int) -> LocalFeatures:
 
 def opponent_sift(rgb: np.ndarray, step: int) -> LocalFeatures:
     """SIFT on red–green, yellow–blue and intensity, each normalised by itself."""
-    found = [dense_sift(channel, step) for channel in cv2.split(cv2.transform(rgb.astype(np.float32), OPPONENT))]
+    # Without the usual factors, which normalising removes anyway. Whole numbers leave a grey pixel's colour exactly 0.
+    red, green, blue = (plane.astype(np.int16) for plane in cv2.split(rgb))
+    found = [dense_sift(channel, step) for channel in (red - green, red + green - 2 * blue, red + green + blue)]
     return LocalFeatures(np.hstack([channel.values for channel in found]), found[0].positions)
 
 

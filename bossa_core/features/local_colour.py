@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from bossa_core.compiled import compiled
 from bossa_core.features.local import LocalFeatures, grid_positions, quantise
 
 CELLS = 3
@@ -11,6 +12,7 @@ CELLS = 3
 MEAN_GAIN = np.array([0.4, 0.7, 0.7], np.float32)
 MEAN_OFFSET = np.array([0, -26, -26], np.float32)
 DEVIATION_GAIN = 2 * MEAN_GAIN
+_MEAN_MAP = np.column_stack([np.diag(MEAN_GAIN), MEAN_OFFSET])
 
 
 def local_colour(rgb: np.ndarray, step: int) -> LocalFeatures:
@@ -20,9 +22,31 @@ def local_colour(rgb: np.ndarray, step: int) -> LocalFeatures:
     positions = grid_positions(rows, columns, rgb.shape)
     if not len(positions):
         return LocalFeatures(np.empty((0, 6 * CELLS**2), np.uint8), positions)
-    lab = cv2.cvtColor(rgb[: n_rows * step, : n_columns * step], cv2.COLOR_RGB2Lab).astype(np.float32)
-    mean, square = (cv2.resize(power, (n_columns, n_rows), interpolation=cv2.INTER_AREA) for power in (lab, lab * lab))
-    deviation = np.sqrt(np.maximum(square - mean * mean, 0))
-    cells = quantise(np.dstack([mean * MEAN_GAIN + MEAN_OFFSET, deviation * DEVIATION_GAIN]))
+    mean, deviation = _cell_moments(cv2.cvtColor(rgb, cv2.COLOR_RGB2Lab).reshape(len(rgb), -1), step, n_rows, n_columns)
+    stored = [cv2.transform(mean, _MEAN_MAP), cv2.transform(deviation, np.diag(DEVIATION_GAIN))]
+    cells = cv2.merge([quantise(part) for part in stored])
     patches = sliding_window_view(cells.reshape(n_rows, -1), (CELLS, 6 * CELLS))[:, ::6]
     return LocalFeatures(np.ascontiguousarray(patches).reshape(len(positions), -1), positions)
+
+
+@compiled
+def _cell_moments(lab: np.ndarray, step: int, n_rows: int, n_columns: int) -> tuple[np.ndarray, np.ndarray]:
+    """Sum down each band of cells first, which vectorises, and then across."""
+    mean, deviation = np.empty((n_rows, n_columns, 3), np.float32), np.empty((n_rows, n_columns, 3), np.float32)
+    sums, squares, area = np.empty(lab.shape[1], np.int32), np.empty(lab.shape[1], np.int32), step * step
+    for row in range(n_rows):
+        sums[:], squares[:] = 0, 0
+        for y in range(row * step, (row + 1) * step):
+            line = lab[y]
+            for x in range(len(line)):
+                sums[x] += line[x]
+                squares[x] += np.int32(line[x]) * np.int32(line[x])
+        for column in range(n_columns):
+            for channel in range(3):
+                total = square = 0
+                for x in range(column * step, (column + 1) * step):
+                    total += sums[np.uint64(3 * x + channel)]
+                    square += squares[np.uint64(3 * x + channel)]
+                mean[row, column, channel] = np.float32(total) / np.float32(area)
+                deviation[row, column, channel] = np.sqrt(np.float32(area * square - total * total)) / np.float32(area)
+    return mean, deviation

@@ -27,7 +27,7 @@ def reduce(pixels: np.ndarray, level: int, wavelet: str | None = None) -> np.nda
     for _ in range(level):
         band = approximation(band, wavelet or "bior2.2")
     # Rounded once, at the end. The filters overshoot at edges, hence the clipping.
-    return np.clip(band + np.float32(0.5), 0, 255).astype(np.uint8)
+    return _to_bytes(band.reshape(-1)).reshape(band.shape)
 
 
 def approximation(image: np.ndarray, wavelet: str) -> np.ndarray:
@@ -36,7 +36,7 @@ def approximation(image: np.ndarray, wavelet: str) -> np.ndarray:
     rows, columns = (_reflected_sources(side, first, len(taps)) for side in image.shape[:2])
     flat = np.ascontiguousarray(image).reshape(len(image), -1)
     channels = flat.shape[1] // image.shape[1]
-    return _filter_and_halve(flat, taps, rows, columns, channels).reshape(len(rows), len(columns), *image.shape[2:])
+    return _filter_and_halve(flat, taps, rows, columns, channels).reshape(-(-len(image) // 2), -1, *image.shape[2:])
 
 
 @functools.cache
@@ -50,9 +50,9 @@ def _low_pass(wavelet: str) -> tuple[np.ndarray, int]:
 
 @functools.lru_cache(maxsize=1024)
 def _reflected_sources(side: int, first: int, n_taps: int) -> np.ndarray:
-    """For each output sample and tap, the input sample it reads."""
+    """The input samples in the order that the filter passes them: output k reads places 2k to 2k + n_taps − 1."""
     period = max(2 * side - 2, 1)
-    sources = (np.arange(0, side, 2)[:, None] + first - np.arange(n_taps)) % period
+    sources = (np.arange(side + side % 2 + n_taps) + first - n_taps + 1) % period
     return np.minimum(sources, period - sources).astype(np.uint32)
 
 
@@ -60,18 +60,35 @@ def _reflected_sources(side: int, first: int, n_taps: int) -> np.ndarray:
 def _filter_and_halve(
     image: np.ndarray, taps: np.ndarray, rows: np.ndarray, columns: np.ndarray, channels: int
 ) -> np.ndarray:
-    out = np.zeros((len(rows), len(columns) * channels), np.float32)
+    n_taps = len(taps)
+    out = np.zeros(((len(rows) - n_taps) // 2, (len(columns) - n_taps) // 2 * channels), np.float32)
     line = np.empty(image.shape[1], np.float32)
-    for y in range(len(rows)):
+    # With even and odd columns apart, every tap reads a contiguous run.
+    halves = np.empty((2, (len(columns) + 1) // 2 * channels), np.float32)
+    places = np.zeros(halves.shape, np.uint32)
+    for x in range(len(columns)):
+        for channel in range(channels):
+            places[x % 2, x // 2 * channels + channel] = columns[x] * channels + channel
+    for y in range(len(out)):
         line[:] = 0
-        for tap in range(len(taps)):
-            source, weight = image[rows[y, tap]], taps[tap]
+        for tap in range(n_taps):
+            source, weight = image[rows[2 * y + tap]], taps[n_taps - 1 - tap]
             for x in range(len(line)):
                 line[x] += weight * np.float32(source[x])
-        for channel in range(channels):
-            source, target = line[channel::channels], out[y, channel::channels]
-            for tap in range(len(taps)):
-                weight = taps[tap]
-                for x in range(len(columns)):
-                    target[x] += weight * source[columns[x, tap]]
+        for half in range(2):
+            target, sources = halves[half], places[half]
+            for x in range(len(sources)):
+                target[x] = line[sources[x]]
+        for tap in range(n_taps):
+            run, target, weight = halves[tap % 2, tap // 2 * channels :], out[y], taps[n_taps - 1 - tap]
+            for x in range(len(target)):
+                target[x] += weight * run[x]
+    return out
+
+
+@compiled
+def _to_bytes(values: np.ndarray) -> np.ndarray:
+    out = np.empty(len(values), np.uint8)
+    for i in range(len(values)):
+        out[i] = np.int32(min(max(values[i] + np.float32(0.5), np.float32(0)), np.float32(255)))
     return out

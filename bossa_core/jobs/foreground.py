@@ -9,6 +9,7 @@ from bossa_core.experiments.plan import Plan
 from bossa_core.experiments.records import Sweep
 from bossa_core.jobs import board
 from bossa_core.pipeline import runner
+from bossa_core.threads import thread_count
 
 
 def run_here(plan: Plan, progress: Progress = no_progress, *, scheduler: str | None = None) -> Sweep:
@@ -17,7 +18,7 @@ def run_here(plan: Plan, progress: Progress = no_progress, *, scheduler: str | N
     if not plan.missing():
         return sweep
     with board.working_on(sweep.id, progress) as shared:
-        missing, start = plan.missing(), time.monotonic()
+        missing, start = plan.missing(), time.process_time()
         store.clear_failures(entry.result for entry in missing)
         if scheduler:
             from bossa_core.jobs.cluster import run_on_cluster
@@ -25,5 +26,5 @@ def run_here(plan: Plan, progress: Progress = no_progress, *, scheduler: str | N
             run_on_cluster(plan, scheduler, shared)
         else:
             runner.run(plan, shared)
-            learn_pace(estimate(missing, plan.studies).seconds, time.monotonic() - start)
+            learn_pace(estimate(missing, plan.studies).seconds, (time.process_time() - start) / thread_count())
     return sweep
