@@ -37,7 +37,7 @@ GRIDS = (
 VIEWS = {
     "Table": '[data-testid="stDataFrame"] canvas',
     "Effects": ".st-key-effects .point",
-    "Parallel coordinates": ".st-key-parallel .y-axis",
+    "Parallel coordinates": ".st-key-parallel .js-line",
     "Heat map": ".st-key-heat-map .hm",
     "Pareto front": ".st-key-trade-off .point",
     "Costs": ".st-key-storage .point",

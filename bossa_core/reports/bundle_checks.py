@@ -1,6 +1,5 @@
 """Is what a bundle holds whole and consistent? Each check raises ValueError with the cause."""
 
-import dataclasses
 import io
 import json
 import math
@@ -43,6 +42,7 @@ def checked_sweep(fields: Any) -> Sweep:
     for entry in sweep.entries:
         _check_config(entry.config)
         require(entry.study or entry.objection, "a configuration has no study")
+    require(any(entry.study for entry in sweep.entries), "the sweep has no study")
     results = sorted(entry.result for entry in sweep.entries)
     require(sweep.id == content_id(results, numeric.select), "the sweep's id does not fit its configurations")
     settled = numeric.model_dump(mode="json") | {"grid": grid, "channels": channels}
@@ -69,12 +69,12 @@ def _check_names(all_settings: list[dict[str, Any]]) -> None:
 
 def checked_study(content: bytes, identifier: str) -> Study:
     study = store.unpack_study(_within(content, MAX_PART_BYTES))
-    for field in dataclasses.fields(study):
-        value = getattr(study, field.name)
-        if field.name in _ARRAYS:
-            require(isinstance(value, np.ndarray) and value.dtype.kind == "i", f"its {field.name} are not integers")
+    for name, kind in Study.__annotations__.items():
+        value = getattr(study, name)
+        if name in _ARRAYS:
+            require(isinstance(value, np.ndarray) and value.dtype.kind == "i", f"its {name} are not integers")
         else:
-            TypeAdapter(field.type).validate_python(value, strict=True)
+            TypeAdapter(kind).validate_python(value, strict=True)
     n = len(study.labels)
     shapes = [getattr(study, name).shape for name in _ARRAYS]
     require(study.id == identifier, "it holds another study")
@@ -111,12 +111,11 @@ def checked_result(content: bytes, entry: Entry, study: Study) -> Result:
     return result
 
 
-def checked_scores(content: bytes, study: Study) -> np.ndarray:
+def check_scores(content: bytes, study: Study) -> None:
     shape = len(study.test_rows[0]), len(study.classes)
     scores = unpack_arrays(_within(content, min(8 * math.prod(shape) + 4096, MAX_PART_BYTES)))["scores"]
     require(scores.shape == shape, f"its scores have shape {scores.shape}, and its study needs {shape}")
     require(scores.dtype.kind == "f" and np.isfinite(scores).all(), "its scores are not finite numbers")
-    return scores
 
 
 def check_thumbnails(content: bytes, study: Study) -> None:

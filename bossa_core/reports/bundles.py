@@ -4,9 +4,11 @@ import contextlib
 import dataclasses
 import io
 import json
+import threading
 import zipfile
 import zlib
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 import numpy as np
@@ -21,10 +23,11 @@ from bossa_core.experiments.study import Study
 from bossa_core.reports import bundle_checks as checks
 from bossa_core.reports.privacy import shared_reasons, shared_study, without_source
 from bossa_core.reports.thumbnails import pack_thumbnails, thumbnails
-from bossa_core.storage.files import write_atomically
+from bossa_core.storage.files import unpack_arrays, write_atomically
 
 MAX_BUNDLE_BYTES = 2_000_000_000
 MAX_UNPACKED_BYTES = 4_000_000_000
+_WRITERS = 8  # Storing mostly waits for the disk to confirm each file.
 _INDEX = "bundle.json"
 _DAMAGE = (ValueError, LookupError, TypeError, AttributeError, EOFError, OSError, RuntimeError, MemoryError)
 
@@ -124,7 +127,7 @@ def _checked(archive: zipfile.ZipFile, name: str) -> _Contents:
             study = studies[entries[identifier].study or ""]
             results.append(checks.checked_result(content, entries[identifier], study))
         with reading(f"results/{identifier}.npz") as content:
-            checks.checked_scores(content, study)
+            checks.check_scores(content, study)
     return _Contents(sweep, failures, studies, results, index["thumbnails"])
 
 
@@ -156,9 +159,15 @@ def _store(contents: _Contents, archive: zipfile.ZipFile) -> Imported:
             write_atomically(path, archive.read(f"thumbnails/{study.id}.npz"))
     present = store.finished(entry.result for entry in contents.sweep.entries)
     new = [result for result in contents.results if result.id not in present]
-    for result in new:
-        scores = checks.checked_scores(archive.read(f"results/{result.id}.npz"), contents.studies[result.study])
-        store.save_result(result, scores.astype(np.float32))
+
+    def save(result: Result) -> None:
+        with reading:
+            content = archive.read(f"results/{result.id}.npz")
+        store.save_result(result, unpack_arrays(content)["scores"].astype(np.float32))
+
+    reading = threading.Lock()
+    with ThreadPoolExecutor(_WRITERS) as pool:
+        list(pool.map(save, new))
     with contextlib.suppress(InputError):
         return Imported(store.load_sweep(contents.sweep.id), len(new))
     for identifier in contents.failures.keys() - present.keys() - {result.id for result in new}:

@@ -11,6 +11,7 @@ from bossa_core.reports.palette import NEUTRAL, colour_of, symbol_of
 
 Trace = dict[str, Any]
 GRID = "rgba(140,140,140,0.25)"
+NOTHING_VARIES = "This needs results that differ in a parameter."
 # For Plotly in the browser: the camera button saves an SVG, and nothing is offered to a cloud service.
 CHART_CONFIG = {
     "displaylogo": False,

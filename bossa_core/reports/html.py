@@ -19,6 +19,7 @@ from bossa_core.reports.drawing import CHART_CONFIG
 from bossa_core.reports.effects import varied_parameters
 from bossa_core.reports.labels import describe, flatten, labels_by_id, machine_label, parameter_title
 from bossa_core.reports.measures import machine_names
+from bossa_core.reports.parallel import PARALLEL, parallel_figure
 from bossa_core.reports.privacy import shared_reasons, shared_study
 from bossa_core.reports.rerunning import PLACEHOLDER, SPEC_FILE, rerun_command, shared_spec
 from bossa_core.reports.selection import leading
@@ -81,7 +82,7 @@ def _charts(results: Sequence[Result]) -> Iterator[_Chart]:
         yield _Chart(
             "Each parameter's effect", sweep_figures.effects_figure(results, "accuracy"), sweep_figures.EFFECTS
         )
-        yield _Chart("Parallel coordinates", sweep_figures.parallel_figure(results, "accuracy"), sweep_figures.PARALLEL)
+        yield _Chart("Parallel coordinates", parallel_figure(results, "accuracy"), PARALLEL)
         across, down = sweep_figures.usual_axes(results, names)
         heat_map = sweep_figures.heat_map_figure(results, "accuracy", across, down)
         yield _Chart(f"{parameter_title(across)} and {parameter_title(down)}", heat_map, sweep_figures.HEAT_MAP)

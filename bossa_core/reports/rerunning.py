@@ -15,7 +15,9 @@ def shared_spec(sweep: Sweep) -> Spec:
     """With a placeholder for any path. It is not validated, since its pooling need not be installed here."""
     fields = without_source(sweep).spec
     dataset = DatasetSpec(**fields["dataset"] | {"source": fields["dataset"]["source"] or PLACEHOLDER})
-    return Spec.model_construct(**fields | {"dataset": dataset, "name": sweep.name, "notes": sweep.notes})
+    return Spec.model_construct(**fields).model_copy(
+        update={"dataset": dataset, "name": sweep.name, "notes": sweep.notes}
+    )
 
 
 def rerun_command(spec: Spec) -> str:

@@ -15,44 +15,16 @@ from bossa_core.reports.effects import Point, cells, effect, points_of, varied_p
 from bossa_core.reports.figures import having
 from bossa_core.reports.labels import describe, flatten, for_plotly, format_value, in_order, parameter_title
 from bossa_core.reports.measures import SCORES, in_a_sentence
-from bossa_core.reports.palette import NEUTRAL, PARTS, SEQUENTIAL
+from bossa_core.reports.palette import PARTS, SEQUENTIAL
 from bossa_core.reports.selection import by_method, choose, grouped
 
 # How to read each figure.
 EFFECTS = "Each point is a mean over the other parameters' values. The strongest effect comes first."
-PARALLEL = "Each line is one configuration. Drag along an axis to keep only the lines that pass through that range."
 HEAT_MAP = "Each cell is the mean over the other parameters. n/a holds the methods that lack the parameter."
 LENGTH = (
     "BOSSA's signature is B + 1 times as long as BoW's with the same words. "
     "The lines join the choices made on validation data at each length; faint dots are all the results."
 )
-_NOTHING_VARIES = "This needs results that differ in a parameter."
-
-
-def parallel_figure(results: Sequence[Result], metric: str) -> go.Figure:
-    """A line per result, through its settings to its score."""
-    results = having(results, metric)
-    if not (names := varied_parameters(results)):
-        return drawing.message(_NOTHING_VARIES)
-    flats, scores = [flatten(each.config) for each in results], np.array([each.mean(metric) for each in results])
-    order, dimensions = np.argsort(scores), []  # The best are drawn last, and so on top.
-    scores, fan = scores[order], np.linspace(-0.1, 0.1, len(order))  # Or equal settings would hide each other.
-    for name in names:
-        place = _places(flat[name] for flat in flats)
-        positions = np.array([place[flat[name]] for flat in flats])[order] + fan
-        span = {"range": [-0.1, len(place) - 0.9], **_ticks(name, place)}
-        dimensions.append({"label": parameter_title(name), "values": positions, **span})
-    dimensions.append({"label": SCORES[metric], "values": scores, "tickformat": ".1~%"})
-    trace = {
-        "type": "parcoords",
-        "dimensions": dimensions,
-        "line": {"color": scores, "colorscale": SEQUENTIAL},
-        "unselected": {"line": {"color": NEUTRAL, "opacity": 0.08}},
-        "labelfont": {"size": 14},
-        "tickfont": {"size": 13},
-        "rangefont": {"color": "rgba(0,0,0,0)"},
-    }
-    return drawing.draw([trace], height=440, margin={"l": 90, "r": 70, "t": 70, "b": 30})
 
 
 def usual_axes(results: Sequence[Result], names: Sequence[str]) -> list[str]:
@@ -95,7 +67,7 @@ def effects_figure(results: Sequence[Result], metric: str) -> go.Figure:
         methods.setdefault(point.settings["pooling"], []).append(point)
     curves = {name: {method: effect(own, name, names) for method, own in methods.items()} for name in names}
     if not curves:
-        return drawing.message(_NOTHING_VARIES)
+        return drawing.message(drawing.NOTHING_VARIES)
     panels = []
     for name, of_method in curves.items():
         place, traces = _places(value for curve in of_method.values() for value in curve), []
@@ -148,7 +120,7 @@ def length_figure(results: Sequence[Result], metric: str) -> go.Figure:
 
 def channels_figure(result: Result) -> go.Figure:
     """For a combination: the accuracy of each channel alone, and of the others without it."""
-    flats = [flatten(channel) for channel in (result.config | {"channels": []}, *result.config["channels"])]
+    flats = [flatten(result.config | {"channels": []}), *map(flatten, result.config["channels"])]
     differing = [name for name in ("descriptor", "pooling", "level") if len({flat[name] for flat in flats}) > 1]
     whole, labels = result.mean("accuracy") or 0, []
     means = {

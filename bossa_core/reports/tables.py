@@ -81,21 +81,26 @@ def predictions_table(results: Sequence[Result], *, names: bool = True) -> pd.Da
         (folds, images), classes = study.test_rows, pd.Index(study.classes)
         paths = pd.Categorical(study.names if names and study.names else [f"item {item + 1}" for item in study.items])
         tested = np.unique(folds * len(study.items) + study.items[images], return_inverse=True)[1]
-        for result in own:
-            scores = store.load_scores(result.id)
-            first, predicted = decide(scores, tested)
-            mean = np.bincount(tested, scores[np.arange(len(scores)), predicted[tested]]) / np.bincount(tested)
-            columns = {
-                "result": result.id,
-                "fold": folds[first] + 1,
-                "path": paths[images[first]],
-                "label": pd.Categorical.from_codes(study.labels[images[first]], classes),
-                "predicted": pd.Categorical.from_codes(predicted, classes),
-                "score": mean.astype(np.float32),
-            }
-            frames.append(pd.DataFrame(columns))
+        first = np.tile(np.unique(tested, return_index=True)[1], len(own))
+        decisions = [_decisions(store.load_scores(result.id), tested) for result in own]
+        predicted, scores = map(np.concatenate, zip(*decisions, strict=True))
+        columns = {
+            "result": pd.Categorical([result.id for result in own]).repeat(len(first) // len(own)),
+            "fold": folds[first] + 1,
+            "path": paths[images[first]],
+            "label": pd.Categorical.from_codes(study.labels[images[first]], classes),
+            "predicted": pd.Categorical.from_codes(predicted, classes),
+            "score": scores.astype(np.float32),
+        }
+        frames.append(pd.DataFrame(columns))
     empty = ["result", "fold", "path", "label", "predicted", "score"]
     return pd.concat(frames, ignore_index=True) if frames else pd.DataFrame(columns=empty)
+
+
+def _decisions(scores: np.ndarray, tested: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For each tested item: its predicted class, and that class's mean score over its rows."""
+    predicted = decide(scores, tested)[1]
+    return predicted, np.bincount(tested, scores[np.arange(len(scores)), predicted[tested]]) / np.bincount(tested)
 
 
 def to_csv(frame: pd.DataFrame) -> bytes:

@@ -1,6 +1,7 @@
 """Tables, LaTeX, the command that reruns a sweep, and the HTML report."""
 
 import csv
+import dataclasses
 import html
 import io
 import json
@@ -38,7 +39,9 @@ def test_the_tables_hold_the_stored_scores(results):
 def test_predictions_give_back_each_folds_accuracy(results):
     frame = tables.predictions_table(results)
     assert list(frame) == ["result", "fold", "path", "label", "predicted", "score"]
-    accuracy = (frame["label"] == frame["predicted"]).groupby([frame["result"], frame["fold"]], sort=False).mean()
+    accuracy = (
+        (frame["label"] == frame["predicted"]).groupby([frame["result"].astype(str), frame["fold"]], sort=False).mean()
+    )
     assert list(accuracy) == pytest.approx([fold.accuracy for result in results for fold in result.folds])
     assert frame["score"][0] == store.load_scores(results[0].id)[0].max()
     assert {row["label"] for row in rows_of(frame)} == {"'=1+1", "<b>x</b>", "it's; $(x)"}
@@ -101,3 +104,14 @@ def test_the_report_tells_everything_but_paths_and_names(sweep, results):
 
 def test_a_sweep_with_no_result_yet_has_a_report():
     assert "No configuration has finished yet" in html_report(make_plan(make_spec({})).save())
+
+
+def test_a_videos_frames_make_one_prediction(results):
+    study = store.load_study(results[0].study)
+    store.save_study(dataclasses.replace(study, items=study.groups, is_video=True))
+    frame, own = tables.predictions_table(results[:1]), study.groups[study.test_rows[1]]
+    scores = store.load_scores(results[0].id)[own == own[0]]
+    voted = study.classes.index(frame["predicted"][0])
+    assert len(frame) == 12
+    assert (scores.argmax(axis=1) == voted).sum() == max((scores.argmax(axis=1) == k).sum() for k in range(3))
+    assert frame["score"][0] == pytest.approx(scores[:, voted].mean(), abs=1e-6)

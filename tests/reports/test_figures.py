@@ -11,6 +11,7 @@ from bossa_core.reports.effects import cells, effect, points_of
 from bossa_core.reports.latex import latex_table
 from bossa_core.reports.measures import pareto_front
 from bossa_core.reports.palette import colour_of
+from bossa_core.reports.parallel import parallel_figure
 from bossa_core.reports.tables import results_table
 
 
@@ -73,9 +74,11 @@ def test_a_heat_maps_cell_is_the_mean_and_bow_has_a_column_of_its_own(results):
 
 
 def test_parallel_lines_join_each_results_settings_to_its_score(results):
-    pooling, level, _, _, score = sweep_figures.parallel_figure(results, "map").data[0].dimensions
-    drawn = zip(np.round(pooling.values), np.round(level.values), score.values, strict=True)
-    assert sorted(drawn) == sorted((r.config["pooling"] == "bossa", r.config["level"], r.mean("map")) for r in results)
+    lines = np.concatenate([trace.y.reshape(-1, 6)[::-1] for trace in parallel_figure(results, "map").data])
+    ranked = sorted(results, key=lambda result: result.mean("map"))
+    scores = np.array([result.mean("map") for result in ranked])
+    assert lines[:, :2].round().tolist() == [[r.config["pooling"] == "bossa", r.config["level"]] for r in ranked]
+    assert lines[:, 4] == pytest.approx((scores - scores[0]) / np.ptp(scores), abs=1e-6)
 
 
 def test_an_unknown_poolings_name_stays_text(results):

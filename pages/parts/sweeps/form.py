@@ -33,7 +33,7 @@ def spec_form(viewer: Viewer, start: Spec, key: str) -> Spec:
         channels = _channels(start.channels, key)
     with st.expander("Protocol, data and notes"):
         with st.container(horizontal=True):
-            protocol = described("protocol") | {"value": start.protocol or ""}
+            protocol: dict[str, Any] = described("protocol") | {"value": start.protocol or ""}
             fields["protocol"] = st.text_input(placeholder="Default", **protocol).strip() or None
             fields["repeats"] = st.number_input(min_value=1, max_value=100, **described("repeats"))
             fields["seed"] = st.number_input(min_value=0, max_value=2**32 - 1, **described("seed"))

@@ -11,6 +11,7 @@ from bossa_core.reports.conclusions import SCOPE, cautions, findings
 from bossa_core.reports.effects import varied_parameters
 from bossa_core.reports.labels import labels_by_id, machine_label, parameter_title
 from bossa_core.reports.measures import COSTS, SCORES, machine_names
+from bossa_core.reports.parallel import PARALLEL, parallel_figure
 from bossa_core.reports.selection import leading
 from pages.parts.charts import show
 from pages.parts.sweeps.address import choose_in_address
@@ -75,8 +76,8 @@ def effects(shown: Shown) -> None:
 
 
 def parallel(shown: Shown) -> None:
-    show(sweep_figures.parallel_figure(shown.results, shown.metric), "parallel")
-    st.caption(sweep_figures.PARALLEL)
+    show(parallel_figure(shown.results, shown.metric), "parallel")
+    st.caption(PARALLEL)
 
 
 def heat_map(shown: Shown) -> None:
