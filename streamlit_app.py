@@ -32,6 +32,7 @@ def show_comparison(viewer: Viewer, sweep: Sweep) -> None:
         return
     findings.show_conclusion(sweep, results, is_final=status.state == "finished")
     findings.show_charts(results)
+    findings.show_channels(results)
     cost, samples = st.columns(2, gap="medium")
     with cost:
         findings.show_cost(results)

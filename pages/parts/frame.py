@@ -57,7 +57,6 @@ def frame(title: str) -> Viewer:
         st.markdown("**BOSSA Lab** &nbsp;", width="content")
         for label, file in _PAGES.items():
             st.page_link(file, label=label, query_params=sweep if label in _ABOUT_A_SWEEP else None)
-        st.space("stretch")
         _rights_menu(viewer)
     if not viewer.is_owner and not current_site().is_shared:
         st.caption(f"You are a visitor here. {_BECOMING_OWNER}")
@@ -71,8 +70,8 @@ def current_viewer() -> Viewer:
 @st.fragment
 def _rights_menu(viewer: Viewer) -> None:
     """Filled in when it is opened, so that its link is the page's address at that moment."""
-    label = "Owner" if viewer.is_owner else "Visitor"
-    menu = st.popover(label, type="tertiary", key="rights", on_change="rerun", help="Your rights, and a link to share.")
+    label, corner = "Owner" if viewer.is_owner else "Visitor", st.container(horizontal_alignment="right")
+    menu = corner.popover(label, type="tertiary", key="rights", on_change="rerun")
     if menu.open:
         with menu:
             _rights_and_link(viewer)

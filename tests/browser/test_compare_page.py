@@ -80,6 +80,17 @@ def test_other_methods_and_presets_are_one_click_away(owner, small):
     expect(owner.get_by_role("toolbar", name="Wavelet levels").get_by_role("button", pressed=True)).to_have_count(6)
 
 
+def test_joined_channels_are_shown_and_kept_when_a_setting_changes(visitor):
+    channels = [{"descriptor": "sift"}, {"descriptor": "colour"}]
+    sweep = run_here(make_plan(make_spec({"level": 2, "words": 16, "c": 1, "pooling": "bow", "channels": channels})))
+    visitor.goto(f"/?sweep={sweep.id}")
+    expect(visitor.locator(".st-key-channels")).to_contain_text("Lab colour")
+    choose(visitor, "C", "10")
+    press(visitor, "Compare")
+    wait_for_comparison(visitor, 2)
+    assert shown_sweep(visitor).spec["channels"] == channels
+
+
 def test_work_survives_widgets_and_reloads_and_only_its_requester_cancels_it(new_page, home):
     sweep = make_plan(make_spec({"level": 2, "words": 17, "c": 1})).save()
     requester, other = new_page(), new_page()

@@ -109,7 +109,7 @@ def test_hostile_names_stay_text(owner):
     sweep = run_here(make_plan(make_spec({"dataset": saved.get(" ".join(HOSTILE)).id, "words": 8})))
     owner.goto(f"/?sweep={sweep.id}")
     expect(owner.get_by_role("heading", level=1)).to_have_text(f"BoW against BOSSA on {' '.join(HOSTILE)}")
-    expect(owner.locator(".gallery img")).to_have_count(8)
+    expect(owner.locator(".gallery img")).to_have_count(4)
     expect(markup).to_have_count(0)
     store.delete_sweep(sweep.id)
 

@@ -72,6 +72,18 @@ def show_charts(results: Sequence[Result]) -> None:
         charts.show(figures.storage_figure(rows), "storage")
 
 
+def show_channels(results: Sequence[Result]) -> None:
+    """For the first result that joins several, if any."""
+    if combined := [result for result in results if result.config.get("channels")]:
+        from bossa_core.reports.sweep_figures import channels_figure
+
+        _heading("What each channel adds", "The test accuracy with a channel alone, and without it, at the same C.")
+        if len(combined) > 1:
+            label = labels_for(result.config for result in combined)[0]
+            st.caption(plain(f"For {label}. The Results page has the others."))
+        charts.show(channels_figure(combined[0]), "channels")
+
+
 @st.fragment
 def show_cost(results: Sequence[Result]) -> None:
     from bossa_core.reports import figures
@@ -96,7 +108,7 @@ def show_table(sweep: Sweep, results: Sequence[Result]) -> None:
             st.download_button(
                 label, content, file, "text/csv", help=explanation, icon=":material/download:", on_click="ignore"
             )
-    formats = {name: st.column_config.NumberColumn(format="percent") for name in tables.SCORE_COLUMNS}
+    formats = {name: st.column_config.NumberColumn(format="percent", step=0.001) for name in tables.SCORE_COLUMNS}
     st.dataframe(table, hide_index=True, column_config=formats, placeholder="")
 
 
