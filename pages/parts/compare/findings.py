@@ -17,6 +17,7 @@ from bossa_core.serving.fetching import awaits_download
 from pages.parts import charts
 from pages.parts.frame import Viewer
 from pages.parts.gallery import show_gallery
+from pages.parts.scores_table import show_scores_table
 from pages.parts.text import plain
 
 _MOST_ROWS = 60  # Beyond this, a chart with a row per result no longer reads.
@@ -96,11 +97,10 @@ def show_cost(results: Sequence[Result]) -> None:
 def show_table(sweep: Sweep, results: Sequence[Result]) -> None:
     from bossa_core.reports import tables
 
-    table = tables.results_table(results)
     with st.container(horizontal=True, vertical_alignment="center"):
         _heading("All figures", "Means over the folds. Click a column's name to sort by it.")
         downloads = {
-            "CSV": ("results", lambda: tables.to_csv(table), "This table, with scores as fractions."),
+            "CSV": ("results", lambda: tables.to_csv(tables.results_table(results)), "This table, in fractions."),
             "CSV by fold": ("folds", lambda: tables.to_csv(tables.folds_table(results)), "A row per result and fold."),
         }
         for label, (kind, content, explanation) in downloads.items():
@@ -108,8 +108,7 @@ def show_table(sweep: Sweep, results: Sequence[Result]) -> None:
             st.download_button(
                 label, content, file, "text/csv", help=explanation, icon=":material/download:", on_click="ignore"
             )
-    formats = {name: st.column_config.NumberColumn(format="percent", step=0.001) for name in tables.SCORE_COLUMNS}
-    st.dataframe(table, hide_index=True, column_config=formats, placeholder="")
+    show_scores_table(results)
 
 
 def show_samples(viewer: Viewer, sweep: Sweep) -> None:
