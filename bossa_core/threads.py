@@ -48,6 +48,10 @@ def _pool(threads: int) -> ThreadPoolExecutor:
     return ThreadPoolExecutor(threads, "bossa", initializer=lambda: setattr(_state, "in_pool", True))
 
 
+def _run_errand(errand: list[Callable[[], None]]) -> tuple[None, float]:
+    return timed(errand[0])
+
+
 def parallel_map(
     function: Callable[[Item], Value], items: Iterable[Item], *, at_once: int | None = None
 ) -> list[Value]:
@@ -71,7 +75,9 @@ def parallel_map(
 
     workers = min(thread_count(), len(queue), at_once or len(queue))
     takes_part = _state.in_pool or workers <= 1
-    helpers = [_pool(thread_count()).submit(timed, work) for _ in range(workers - takes_part)]
+    # A cancelled helper lingers in the pool's queue, and must not keep the items and values alive from there.
+    errand = [work]
+    helpers = [_pool(thread_count()).submit(_run_errand, errand) for _ in range(workers - takes_part)]
     try:
         if takes_part:
             work()
@@ -81,6 +87,7 @@ def parallel_map(
         stop.set()
         started = [helper for helper in helpers if not helper.cancel()]
         wait(started)
+        errand.clear()
     _state.credit += sum(helper.result()[1] for helper in started)
     return values
 
