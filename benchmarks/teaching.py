@@ -44,7 +44,7 @@ _WATCH = """() => {
 
 
 def slider_milliseconds(page: Page, label: str) -> list[float]:
-    slider, times = page.get_by_role("slider", name=label, exact=True), []
+    slider, times = page.get_by_role("slider", name=label), []
     # The word slider starts at its left end, and the patch moves only once a whole grid step is passed.
     keys = {"Word, by its use here": ["ArrowRight"] * 8, "Across": ["PageDown"] * 4, "Down": ["PageDown"] * 4}
     for key in keys.get(label, KEYS):

@@ -9,7 +9,7 @@ import plotly.graph_objects as go
 from bossa_core.reports.drawing import axis, draw, row_axis, score_axis
 from bossa_core.reports.labels import for_plotly
 from bossa_core.reports.palette import NEUTRAL, colour_of
-from bossa_core.teaching.mistakes import RECALLS
+from bossa_core.teaching.mistakes import RECALLS, cell_name
 
 _MOST_NUMBERED = 25  # Classes. With more, the cells are too small for their counts.
 _LONGEST_NAME = 24
@@ -45,9 +45,7 @@ def confusion_figure(confusion: np.ndarray, classes: Sequence[str], chosen: tupl
         "text": counts.tolist(),
         "textfont": {"size": min(14, cell / 2), "weight": 600},
         "marker": {"symbol": "square", "size": cell, "color": "rgba(0,0,0,0)"},
-        "hovertext": [
-            f"{names[t]} taken for {names[p]}: {confusion[t, p]}" for t, p in zip(truth, predicted, strict=True)
-        ],
+        "hovertext": [f"{cell_name(names, t, p)}: {confusion[t, p]}" for t, p in zip(truth, predicted, strict=True)],
         "hoverinfo": "text",
     }
     outline = {"x0": chosen[1] - 0.5, "x1": chosen[1] + 0.5, "y0": chosen[0] - 0.5, "y1": chosen[0] + 0.5}

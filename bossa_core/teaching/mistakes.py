@@ -69,6 +69,10 @@ def decisions(study: Study, scores: np.ndarray) -> Decisions:
     return Decisions(study.classes, images[first], study.labels[images[first]].astype(int), predicted, mean_score)
 
 
+def cell_name(classes: Sequence[str], truth: int, predicted: int) -> str:
+    return f"{classes[truth]} {'recognised' if truth == predicted else f'taken for {classes[predicted]}'}"
+
+
 def natural_rival(result: Result, others: Sequence[Result]) -> Result | None:
     """Another pooling if there is one, with as few other settings changed as possible."""
 

@@ -41,9 +41,8 @@ def switch_to(page, view):
     page.get_by_role("radio", name=view, exact=True).click()
 
 
-def slide(page, label, key, times=1):
-    for _ in range(times):
-        page.get_by_role("slider", name=label, exact=True).press(key)
+def slide(page, label, key):
+    page.get_by_role("slider", name=label).press(key)
 
 
 def upload(page, name, content):

@@ -23,11 +23,13 @@ def shown_names(place):
 
 
 def click_cell(page, index):
-    """Plotly listens on a layer above its marks, and takes a click only where the pointer has hovered."""
-    box = page.locator(".scatterlayer .point").nth(index).bounding_box()
-    page.mouse.move(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2, steps=3)
+    """Plotly listens on a layer above its marks, and takes a click only once the pointer has rested."""
+    page.wait_for_timeout(500)
+    page.locator(".scatterlayer .point").nth(index).hover(force=True)
     page.locator(".hoverlayer .hovertext").wait_for()
-    page.mouse.click(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2, delay=50)
+    page.wait_for_timeout(300)
+    page.mouse.down()
+    page.mouse.up()
 
 
 def test_a_click_on_a_cell_shows_its_images(visitor):
@@ -38,7 +40,7 @@ def test_a_click_on_a_cell_shows_its_images(visitor):
     expect(main(visitor)).to_contain_text(f"BOSSA is wrong in {(truth != predicted).sum()} of 384 tests on tiles.")
     expect(visitor.locator(".scatterlayer .point")).to_have_count(len(cells))
     settle(visitor)
-    for actual, taken in [cell for cell in cells if cell[0] != cell[1]][1:6:4]:
+    for actual, taken in [cell for cell in cells if cell[0] != cell[1]][1:6:4] * 2:
         click_cell(visitor, cells.index((actual, taken)))
         expected = set(names[(truth == actual) & (predicted == taken)])
         expect(main(visitor)).to_contain_text(f"{actual} taken for {taken}: {len(expected)} time")
@@ -61,7 +63,7 @@ def test_two_results_are_compared_by_curve_class_and_image(visitor):
     ]
     switch_to(visitor, "Class by class")
     expect(main(visitor)).to_contain_text(f"BOSSA is more accurate on {sum(gain > 0 for gain in gains)} of 12 classes")
-    expect(visitor.locator(".st-key-accuracy .bars .point")).to_have_count(np.count_nonzero(gains))
+    expect(visitor.locator(".st-key-accuracy .bars .point")).to_have_count(sum(map(bool, gains)))
 
     switch_to(visitor, "Disagreements")
     only_bow = set(names[(by_bow == truth) & (by_bossa != truth)])
@@ -84,7 +86,7 @@ def test_an_imported_result_opens_and_its_class_names_stay_text(owner, visitor, 
     shutil.rmtree(tmp_path / "data")
     import_bundle(bundle)
     owner.goto(f"/mistakes?sweep={sweep.id}")
-    expect(owner.locator(".ytick")).to_have_text([f"{HOSTILE[0][:23]}…", *HOSTILE[1:]])
+    expect(owner.locator(".ytick text")).to_have_text([f"{HOSTILE[0][:23]}…", *HOSTILE[1:]])
     if with_images:
         expect(owner.locator(".gallery img").first).to_be_visible()
     else:

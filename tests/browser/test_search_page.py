@@ -92,6 +92,7 @@ def test_a_preset_trains_and_a_failure_or_a_refusal_names_its_cause(visitor):
     choose(visitor, "Descriptor", "DINOv2 patches")
     press(visitor, "Train and keep")
     expect(visitor.get_by_test_id("stSidebar").get_by_role("alert")).to_contain_text("Only the owner can run")
+    visitor.mouse.move(700, 500)  # Off the button, whose help would cover the controls above it.
     choose(visitor, "Descriptor", "SIFT")
     visitor.get_by_role("radio", name="5", exact=True).click()
     settle(visitor)

@@ -16,9 +16,11 @@ _PER_PAGE = 24
 
 def confusion_view(first: Examined) -> None:
     classes, decisions = first.study.classes, first.decisions
-    chart, truth_key, predicted_key = (f"{name}-{first.result.id}" for name in ("confusion", "truth", "predicted"))
+    truth_key, predicted_key = f"truth-{first.result.id}", f"predicted-{first.result.id}"
     for key, start in zip((truth_key, predicted_key), decisions.commonest_mistake(), strict=True):
         st.session_state.setdefault(key, start)
+    # A key per cell drops the chart's old selection, so that a cell can be clicked again after the lists moved on.
+    chart = f"confusion-{first.result.id}-{st.session_state[truth_key]}-{st.session_state[predicted_key]}"
 
     def take_click() -> None:
         for point in st.session_state[chart].selection.points:
@@ -42,8 +44,7 @@ def confusion_view(first: Examined) -> None:
                 )
             )
         rows = decisions.in_cell(truth, predicted)
-        outcome = "recognised" if truth == predicted else f"taken for {plain(classes[predicted])}"
-        st.write(f"**{plain(classes[truth])} {outcome}: {counted(len(rows), 'time')}.**")
+        st.write(f"**{plain(mistakes.cell_name(classes, truth, predicted))}: {counted(len(rows), 'time')}.**")
         rows = decisions.once_each(rows)
         _items(first, rows, [f"score {decisions.score[row]:+z.2f}" for row in rows], f"cell-{truth}-{predicted}")
     with matrix:

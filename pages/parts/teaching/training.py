@@ -3,6 +3,7 @@
 from typing import Any
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from bossa_core.datasets.spec import DatasetSpec
 from bossa_core.experiments.settings import PARAMETERS
@@ -21,33 +22,29 @@ _FIRST = ("descriptor", "level", "words")
 def training_form(viewer: Viewer, source: DatasetSpec) -> None:
     presets = {spec.name: spec for spec in map(load_preset, preset_names()) if len(spec.configs()) == 1}
     choice = st.selectbox("Settings", [_OWN_SETTINGS, *presets], help="A preset of one configuration, or your own.")
-    place = st.container()
-    specs = [presets[choice].override(dataset=source)] if choice in presets else _own_specs(source)
-    if place.button("Train and keep", type="primary", width="stretch", help="Train on every image of the dataset."):
-        with place:
-            train(viewer, specs)
+    in_view, action = st.container(), st.container()
+    specs = [presets[choice].override(dataset=source)] if choice in presets else _own_specs(source, in_view)
+    with action:
+        if st.button("Train and keep", type="primary", width="stretch", help="Train on every image of the dataset."):
+            _train(viewer, specs)
 
 
-def train(viewer: Viewer, specs: list[Spec]) -> None:
+def _train(viewer: Viewer, specs: list[Spec]) -> None:
     """The newly asked-for models are the ones that the page shows next."""
     asked: list[str] = []
     with shown_to_user(stop=False):
         for spec in specs:
             asked.append(train_as(viewer, spec))
-    st.session_state["asked"] = list(dict.fromkeys([*asked, *asked_for()]))
+    st.session_state["asked"] = list(dict.fromkeys([*asked, *st.session_state.get("asked", [])]))
     for side, identifier in enumerate(asked[:2]):
         st.session_state[f"wanted-{side}"] = identifier
-
-
-def asked_for() -> list[str]:
-    return st.session_state.get("asked", [])
 
 
 def watch_training(viewer: Viewer) -> bool:
     """Progress of this viewer's models, also after a reload, and why any failed. True while one is under way."""
     queued = [job for lane in board.LANES for job in board.queue(lane) if board.is_requested_by(job, viewer.id)]
     own = [job for job in queued if (board.read(job, "task") or {}).get("kind") == "model"]
-    statuses = {job: board.status(job) for job in [*own, *asked_for()]}
+    statuses = {job: board.status(job) for job in [*own, *st.session_state.get("asked", [])]}
     for job, status in statuses.items():
         if status.state != "idle":
             watch_job(viewer, job)
@@ -58,15 +55,13 @@ def watch_training(viewer: Viewer) -> bool:
     return busy
 
 
-def _own_specs(source: DatasetSpec) -> list[Spec]:
+def _own_specs(source: DatasetSpec, in_view: DeltaGenerator) -> list[Spec]:
     """A model for each chosen pooling."""
     explanation = "How an image's descriptors become one signature. Each gives a model."
-    poolings = parameter_control("pooling", "train-pooling", default=["bow", "bossa"], several=True, help=explanation)
-    settings: dict[str, Any] = {name: parameter_control(name, f"train-{name}") for name in _FIRST}
-    more = st.expander("More settings", key="train-more", on_change="rerun")
-    if more.open or st.session_state.get("train-more-seen"):
-        st.session_state["train-more-seen"] = True
-        with more:
-            rest = [name for name in PARAMETERS if name not in ("pooling", "weights", *_FIRST)]
-            settings |= {name: parameter_control(name, f"train-{name}") for name in rest}
+    with in_view:
+        poolings = parameter_control("pooling", "poolings", default=["bow", "bossa"], several=True, help=explanation)
+        settings: dict[str, Any] = {name: parameter_control(name, f"train-{name}") for name in _FIRST}
+    with st.expander("More settings"):
+        rest = [name for name in PARAMETERS if name not in ("pooling", "weights", *_FIRST)]
+        settings |= {name: parameter_control(name, f"train-{name}") for name in rest}
     return [make_spec({"dataset": source, "grid": settings | {"pooling": name}}) for name in poolings or ["bossa"]]
