@@ -7,7 +7,7 @@ import plotly.graph_objects as go
 
 from bossa_core.experiments.records import Result
 from bossa_core.reports.labels import for_plotly, labels_by_id, method_label
-from bossa_core.reports.palette import NEUTRAL, colour_of, symbol_of
+from bossa_core.reports.palette import NEUTRAL, POOLING_COLOURS, colour_of, symbol_of
 
 Trace = dict[str, Any]
 GRID = "rgba(140,140,140,0.25)"
@@ -71,7 +71,8 @@ def chart_labels(results: Sequence[Result]) -> dict[str, str]:
 def method_trace(method: str, *, size: float = 10, opacity: float = 1, **more: Any) -> Trace:
     colour, name = colour_of(method), for_plotly(method_label(method))
     marker = {"color": colour, "symbol": symbol_of(method), "size": size, "opacity": opacity}
-    style = {"marker": marker, "line": {"color": colour}, "name": name, "legendgroup": name}
+    style: Trace = {"marker": marker, "line": {"color": colour}, "name": name, "legendgroup": name}
+    style["legendrank"] = list(POOLING_COLOURS).index(method) + 1 if method in POOLING_COLOURS else 99
     return {"type": "scatter", "mode": "markers"} | style | more
 
 

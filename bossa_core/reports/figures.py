@@ -133,7 +133,8 @@ def cost_figure(results: Sequence[Result], metric: str = "accuracy", cost: str =
         ring = {"color": NEUTRAL, "symbol": "circle-open", "size": 19}
         traces = [
             method_trace(method, size=11 if len(own) < 60 else 7, opacity=0.85, **points(group))
-            for method, group in by_method(own).items()
+            # The largest group goes underneath, where it hides no other.
+            for method, group in sorted(by_method(own).items(), key=lambda item: -len(item[1]))
         ]
         front = {"type": "scatter", "mode": "lines+markers", "name": "Pareto front", "line": line, "marker": ring}
         traces.append(front | points(front_of(own, metric, cost)))

@@ -139,6 +139,8 @@ def channels_figure(result: Result) -> go.Figure:
             "x": values,
             "marker": {"color": colour},
             "texttemplate": "%{x:.1%}",
+            "textposition": "outside",
+            "cliponaxis": False,
             "hoverinfo": "skip",
         }
         for (name, values), colour in zip(series.items(), PARTS[:3], strict=True)

@@ -4,8 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from bossa_core.errors import InputError
 from bossa_core.experiments import store
 from bossa_core.experiments.records import Sweep
+from bossa_core.experiments.spec import make_spec
 from bossa_core.experiments.study import Study
 from bossa_core.storage.files import pack_arrays, unpack_arrays
 from bossa_core.threads import parallel_map
@@ -19,9 +21,11 @@ def thumbnails(sweep: Sweep, study: Study, positions: Sequence[int]) -> list[byt
     if stored := stored_thumbnails(study.id):
         return [stored[position] for position in positions]
     from bossa_core.datasets.pixels import thumbnail
-    from bossa_core.experiments.plan import plan_again
+    from bossa_core.experiments.plan import make_plan
 
-    images = plan_again(sweep).images[study.id]
+    # Only the study has to be the same, so results of an earlier release still find their images.
+    if not (images := sweep.spec["dataset"]["source"] and make_plan(make_spec(sweep.spec)).images.get(study.id)):
+        raise InputError(f"The images of {sweep.dataset} are not on this computer, or have changed since the sweep.")
     return parallel_map(lambda position: thumbnail(images[position], SIDE), positions)
 
 

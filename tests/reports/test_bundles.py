@@ -118,6 +118,8 @@ def test_names_and_images_travel_only_on_request_and_paths_never(sweep, move):
     move()
     imported = import_bundle(bare).sweep
     assert store.failures_of(imported)[first] == WITHHELD
+    with pytest.raises(InputError, match="not on this computer"):
+        export_bundle(imported, images=True)
     import_bundle(full)
     assert len(store.load_study(sweep.entries[0].study).names) == 96
     assert html_report(imported, images=True).count('src="data:image/jpeg') == 3

@@ -68,7 +68,7 @@ def _add_values(viewer: Viewer, sweep: Sweep) -> None:
     )
     with values:
         has = ", ".join(format_value(name, value) for value in present[name])
-        label = f"Values to add to {plain(has)}"
+        label = f"Values to add to {has}"
         added = [v for v in parameter_control(name, f"add-{name}", several=True, label=label) if v not in present[name]]
     if added:
         title = f"{sweep.name[:140]} + {name} {', '.join(map(str, added))}"[:200]

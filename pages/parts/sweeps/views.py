@@ -9,7 +9,7 @@ from bossa_core.reports import figures, summaries, sweep_figures
 from bossa_core.reports.comparing import LENGTH_TOLERANCE
 from bossa_core.reports.conclusions import SCOPE, cautions, findings
 from bossa_core.reports.effects import varied_parameters
-from bossa_core.reports.labels import labels_by_id, machine_label, parameter_title
+from bossa_core.reports.labels import for_plotly, labels_by_id, labels_for, machine_label, parameter_title
 from bossa_core.reports.measures import COSTS, SCORES, machine_names
 from bossa_core.reports.parallel import PARALLEL, parallel_figure
 from bossa_core.reports.selection import leading
@@ -28,7 +28,9 @@ def overview(shown: Shown) -> None:
     with chart:
         if len(best) < len(results):
             st.caption(f"The {len(best)} of {len(results):,} with the best validation scores. The table has them all.")
-        show(figures.scores_figure(best, metric), "scores")
+        entries = shown.sweep.entries  # Named against them all, so that a name holds while others still run.
+        names = zip(entries, labels_for(entry.config for entry in entries), strict=True)
+        show(figures.scores_figure(best, metric, {entry.result: for_plotly(name) for entry, name in names}), "scores")
     with words:
         for line in shown.sweep.notes.splitlines():
             st.text(line)
@@ -105,7 +107,10 @@ def trade_off(shown: Shown) -> None:
         small_table(summaries.front_rows(shown.results, metric, cost))
     with chart:
         show(figures.cost_figure(shown.results, metric, cost), "trade-off")
-        st.caption("No other result is both cheaper and better than one on the front. It is drawn from test scores.")
+        st.caption(
+            "No other result is both cheaper and better than one on the front. It is drawn from test scores, "
+            "so it is optimistic, and times that differ by a few percent are noise."
+        )
         _machines(shown)
 
 
