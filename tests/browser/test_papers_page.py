@@ -76,9 +76,10 @@ def test_generated_videos_run_end_to_end(owner, open_on, tmp_path):
     assert min(run_videos(owner, open_on, tmp_path)) > 0.85
     expect(main(owner)).to_contain_text("16 videos in 2 classes, with 48 key frames")
     expect(main(owner)).to_contain_text("Skipped brick/broken.avi")
-    choose(owner, "Video", "coins/3.avi")
+    owner.get_by_role("combobox", name="Video", exact=True).click()
+    owner.get_by_role("option", name="brick/3.avi").click()
     expect(owner.locator(".gallery figcaption")).to_have_text(["Shot 1", "Shot 2", "Shot 3"])
-    expect(owner.locator('.gallery img[alt="coins/3.avi"]')).to_have_count(3)
+    expect(owner.locator('.gallery img[alt="brick/3.avi"]')).to_have_count(3)
 
 
 def test_real_videos_score_well_above_chance(owner, open_on, real_data):

@@ -77,6 +77,8 @@ def _wavelet_choices(viewer: Viewer, source: DatasetSpec) -> Spec | None:
 
 
 def _mura_choices(viewer: Viewer, source: DatasetSpec) -> DatasetSpec:
+    if (linked := st.session_state["papers-start"]) and linked.source == source.source:
+        source = linked
     parts = dataset_of(source.model_copy(update={"classes": (), "group": "auto"})).classes
     start = [part for part in source.classes or papers()[WAVELET].classes if part in parts]
     classes = st.multiselect(

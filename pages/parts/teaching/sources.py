@@ -11,6 +11,7 @@ from bossa_core.datasets import catalogue
 from bossa_core.datasets.limits import MAX_IMAGE_BYTES
 from bossa_core.datasets.loading import load_dataset
 from bossa_core.datasets.model import Dataset, Image
+from bossa_core.datasets.sources import resolve_spec
 from bossa_core.datasets.spec import DatasetSpec
 from bossa_core.errors import InputError
 from bossa_core.experiments.records import Sweep
@@ -35,7 +36,7 @@ def dataset_of(source: DatasetSpec) -> Dataset:
     """Raises InputError if it cannot be read. It is never downloaded from here."""
     if any(entry.name == source.source and not entry.is_ready for entry in catalogue.entries()):
         raise InputError(f"{source.source} has not been downloaded to this computer.")
-    return _loaded(source.model_dump_json())
+    return _loaded(resolve_spec(source).model_dump_json())
 
 
 def study_pictures(sweep: Sweep, study: str) -> Sequence[Image | bytes]:
