@@ -14,6 +14,9 @@ from bossa_core.reports.selection import Selection, by_method, choose, grouped
 
 # What two poolings must have in common for the difference to be theirs.
 _SHARED = (
+    *("level", "wavelet", "descriptor", "step", "scales", "position", "pyramid"),
+    *("c", "solver", "channels", "weights"),
+)
     "level",
     "wavelet",
     "descriptor",
