@@ -13,22 +13,8 @@ from bossa_core.reports.labels import flatten
 from bossa_core.reports.selection import Selection, by_method, choose, grouped
 
 # What two poolings must have in common for the difference to be theirs.
-_SHARED = (
-    *("level", "wavelet", "descriptor", "step", "scales", "position", "pyramid"),
-    *("c", "solver", "channels", "weights"),
-)
-    "level",
-    "wavelet",
-    "descriptor",
-    "step",
-    "scales",
-    "position",
-    "pyramid",
-    "c",
-    "solver",
-    "channels",
-    "weights",
-)
+_DESCRIBING = ("level", "wavelet", "descriptor", "step", "scales", "position")
+_SHARED = (*_DESCRIBING, "pyramid", "c", "solver", "channels", "weights")
 LENGTH_TOLERANCE = 1.25
 
 
