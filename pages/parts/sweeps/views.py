@@ -14,6 +14,7 @@ from bossa_core.reports.measures import COSTS, SCORES, machine_names
 from bossa_core.reports.parallel import PARALLEL, parallel_figure
 from bossa_core.reports.selection import leading
 from pages.parts.charts import show
+from pages.parts.scores_table import show_scores_table
 from pages.parts.sweeps.address import choose_in_address
 from pages.parts.sweeps.pairing import pair
 from pages.parts.sweeps.sharing import share
@@ -57,14 +58,7 @@ def _selection(shown: Shown) -> None:
 
 
 def table(shown: Shown) -> None:
-    from bossa_core.reports import tables  # Brings in pandas, which the other views open faster without.
-
-    frame = tables.results_table(shown.results)
-    frame[list(tables.SCORE_COLUMNS)] *= 100
-    formats = dict.fromkeys(tables.SCORE_COLUMNS, "%.1f%%") | {tables.TIME: "%.2f", tables.QUERY_TIME: "%.2f"}
-    formats |= {title: "%.2f" for title in frame if title.endswith("(MB)")}
-    columns = {title: st.column_config.NumberColumn(format=form) for title, form in formats.items()}
-    st.dataframe(frame, column_config=columns, hide_index=True, placeholder="", height=min(38 + 35 * len(frame), 460))
+    show_scores_table(shown.results)
     st.caption(
         "Click a heading to sort. The top test score is optimistic; the overview can choose on validation data. "
         "MAP scores classification, and the retrieval columns score search among the training images."
