@@ -4,6 +4,7 @@ import functools
 import os
 import posixpath
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
@@ -40,6 +41,7 @@ def list_manifest(path: Path, name: str, locate: Locate) -> Listing:
             listing.entries.append(Entry(file_name, locate(cell), label, parts, group, patient, row))
         except LookupError as problem:
             listing.skipped.append(Skipped(file_name or name, str(problem)))
+    _settle_spellings(listing)
     _settle_repeats(listing)
     return listing
 
@@ -116,6 +118,19 @@ def _parts(table: Table, name: str, listing: Listing) -> list[tuple[Part, ...]]:
     if blank := [str(line) for (line, _), value in zip(table.rows, values, strict=True) if not value]:
         listing.warnings.append(f"Rows with no split are left out of the given split: lines {some_of(blank)}.")
     return [(part_named(value) or "unused",) for value in values]
+
+
+def _settle_spellings(listing: Listing) -> None:
+    """Typed labels such as Hand, HAND and "hand." are one class. Codes such as A and a, or Aa and AA, are not."""
+    spellings: dict[str, list[str]] = {}
+    for label, _ in Counter(entry.label for entry in listing.entries).most_common():
+        word = " ".join(unicodedata.normalize("NFKC", label).casefold().split()).removesuffix(".")
+        spellings.setdefault(word if len(word) > 2 else label, []).append(label)
+    usual = {label: labels[0] for labels in spellings.values() for label in labels}
+    for entry in listing.entries:
+        entry.label = usual[entry.label]
+    if merged := [" / ".join(labels) for labels in spellings.values() if len(labels) > 1]:
+        listing.warnings.append(f"Spellings of one label are read as one class: {some_of(merged)}.")
 
 
 def _settle_repeats(listing: Listing) -> None:

@@ -97,7 +97,8 @@ def pinned(spec: Spec) -> Spec:
 
 def make_entry(config: Config, study: Study | str) -> Entry:
     plain = config.model_dump(mode="json")
-    settings = config.model_dump(mode="json", exclude_none=True)
+    # Without defaults, so that a parameter added in a later release renames no result.
+    settings = config.model_dump(mode="json", exclude_defaults=True)
     if isinstance(study, str):
         return Entry(result=content_id(study, settings), study=None, config=plain, objection=study)
     channels, weights = config.all_channels(), []
