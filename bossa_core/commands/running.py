@@ -127,7 +127,7 @@ def _print_findings(plan: "Plan", results: list["Result"], labels: dict[str, str
             f"{selection.mean('accuracy'):.1%}."
         )
     for claim in check_claims(preset or "", results):
-        say(f"{claim.verdict}: {claim.claim} Paper: {claim.paper}. Measured: {claim.measured}.")
+        say(f"{claim.verdict}: {claim.claim}. Paper: {claim.paper}. Measured: {claim.measured}.")
     for sentence in (*findings(results), *cautions(results)):
         say(sentence)
     say(f"Stored as sweep {plan.sweep.id}.")
