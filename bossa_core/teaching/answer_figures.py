@@ -13,7 +13,7 @@ from bossa_core.teaching.mistakes import RECALLS, cell_name
 
 _MOST_NUMBERED = 25  # Classes. With more, the cells are too small for their counts.
 _LONGEST_NAME = 24
-_MATRIX_PIXELS = 400
+_MATRIX_PIXELS = 420
 # Translucent, so that the theme's own text colour can be read on every cell.
 _SHADES = [[0, "rgba(140,140,140,0.06)"], [1, "rgba(53,183,121,0.55)"]]
 _WRONG_SHADES = [[0, "rgba(204,102,119,0.1)"], [1, "rgba(204,102,119,0.6)"]]
@@ -35,12 +35,12 @@ def sides(labels: Sequence[str], poolings: Sequence[str]) -> list[Side]:
 def confusion_figure(confusion: np.ndarray, classes: Sequence[str], chosen: tuple[int, int]) -> go.Figure:
     """Plotly cannot select a heat map's cells, so an unseen square lies on each that is not empty."""
     names, right, n = _short(classes), np.eye(len(classes), dtype=bool), len(classes)
-    truth, predicted = np.nonzero(confusion)
+    truth, predicted = (each.tolist() for each in np.nonzero(confusion))
     counts, cell = confusion[truth, predicted], max(_MATRIX_PIXELS / n, 7)
     cells = {"type": "heatmap", "showscale": False, "hoverinfo": "skip", "xgap": 1, "ygap": 1, "zmin": 0}
     squares = {
-        "x": predicted.tolist(),
-        "y": truth.tolist(),
+        "x": predicted,
+        "y": truth,
         "mode": "markers+text" if n <= _MOST_NUMBERED else "markers",
         "text": counts.tolist(),
         "textfont": {"size": min(14, cell / 2), "weight": 600},
@@ -49,7 +49,13 @@ def confusion_figure(confusion: np.ndarray, classes: Sequence[str], chosen: tupl
         "hoverinfo": "text",
     }
     outline = {"x0": chosen[1] - 0.5, "x1": chosen[1] + 0.5, "y0": chosen[0] - 0.5, "y1": chosen[0] + 0.5}
-    ticks = {"tickvals": list(range(n)), "ticktext": names, "showgrid": False, "fixedrange": True}
+    ticks = {
+        "tickvals": list(range(n)),
+        "ticktext": names,
+        "showgrid": False,
+        "fixedrange": True,
+        "constrain": "domain",
+    }
     wrong = np.where(right | (confusion == 0), np.nan, confusion)
     return draw(
         [
@@ -57,7 +63,7 @@ def confusion_figure(confusion: np.ndarray, classes: Sequence[str], chosen: tupl
             cells | {"z": wrong, "colorscale": _WRONG_SHADES},
             squares,
         ],
-        xaxis=axis("Predicted class", range=[-0.5, n - 0.5], **ticks),
+        xaxis=axis("Predicted class", range=[-0.5, n - 0.5], scaleanchor="y", **ticks),
         yaxis=axis("True class", range=[n - 0.5, -0.5], **ticks),
         shapes=[{"type": "rect", "line": {"color": NEUTRAL, "width": 3}, **outline}],
         showlegend=False,
