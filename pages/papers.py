@@ -26,18 +26,19 @@ with shown_to_user():
         if preset == WAVELET:
             st.caption("This paper uses SURF, which US patent 8,165,401 claims. The patent may still be in force.")
 
-    if sweep:
-        status, results = watch(viewer, sweep), store.results_of(sweep)
-    else:
-        results = []
+    results = []
+    if not sweep:
         st.info("This paper has not been run on this dataset. **Reproduce**, on the left, measures each claim.")
-    # A claim judged on half of its results could change its verdict.
-    is_settled = sweep and status.state == "finished"
-    show_claims(check_claims(preset, results if is_settled else []), sweep.dataset if sweep else "your data")
+    # A claim that is judged on half of its results could still change its verdict.
+    elif (status := watch(viewer, sweep)).state == "finished":
+        results = store.results_of(sweep)
+    show_claims(check_claims(preset, results), sweep.dataset if sweep else "your data")
+    if sweep and status.failures:
+        # Small images are expected to fail at the deep levels, which should not bury the results.
+        with st.expander(f"{len(status.failures)} of {status.total} configurations could not run", not results):
+            show_failures(viewer, sweep, status)
 
     notes = [f"The paper's data is {paper.data}.", *paper.differences]
-    if sweep:
-        show_failures(viewer, sweep, status)
     if sweep and results:
         EVIDENCE[preset](sweep, results)
         study = store.load_study(on_largest_study(results)[0].study)

@@ -87,7 +87,7 @@ def trade_sentence(results: Sequence[Result], tolerance: float) -> str | None:
     chosen, original = levels[level], levels[base]
     within = f"within {in_points(tolerance)} of the best ({accuracy(levels[best]):.1%} at level {best})"
     if level == base:
-        return f"No deeper level is {within}, so on this data nothing can be saved at this tolerance."
+        return f"No level deeper than {base} is {within}, so on this data nothing can be saved at this tolerance."
     before, after = (vocabulary_seconds(each) + training_seconds(each) for each in (original, chosen))
     time = f"{format_seconds(after)} of processor time where level {base} takes {format_seconds(before)}, and "
     return (

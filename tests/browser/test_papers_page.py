@@ -128,6 +128,7 @@ def test_both_wavelet_studies_run_on_a_copy_of_mura(owner, open_on, tmp_path):
         ["Wavelet", "Plain resize (control)"]
     )
     expect(owner.locator(".st-key-growth_figure-training .xtick")).to_have_text(["20", "40", "60"])
+    owner.get_by_text("of 33 configurations could not run").click()
     expect(main(owner)).to_contain_text("could not run. There are 500 words but only")
     expect(main(owner)).to_contain_text("The split is by image. It mixes patients")
     expect(owner.locator(".st-key-trade")).to_contain_text(trade_sentence(results, 0.02))

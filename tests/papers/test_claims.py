@@ -71,7 +71,7 @@ def test_falling_under_90_percent_says_nothing_if_no_level_reaches_it(ladder):
 
 def test_the_cheapest_level_follows_the_tolerance(ladder):
     results = ladder([0.96, 0.95, 0.92, 0.86])
-    assert levels.trade_sentence(results, 0).startswith("No deeper level is within 0 points")
+    assert levels.trade_sentence(results, 0).startswith("No level deeper than 0 is within 0 points")
     assert levels.trade_sentence(results, 0.01).startswith("Level 1, at 95.0%, is the cheapest within 1 point of")
     assert levels.trade_sentence(results, 0.04).endswith("4 MB instead of 64 MB, which saves 94% of the storage.")
 

@@ -10,6 +10,7 @@ from bossa_core.datasets.model import Image
 from bossa_core.experiments import store
 from bossa_core.experiments.records import Result, Sweep
 from bossa_core.experiments.study import Study
+from bossa_core.reports.comparing import on_largest_study
 from bossa_core.reports.labels import describe, flatten, varying
 from bossa_core.teaching.mistakes import Decisions, decisions, natural_rival
 from pages.parts.sweeps.address import choose_in_address
@@ -41,9 +42,11 @@ def choose_results(sweep: Sweep) -> tuple[Examined, Examined | None]:
         pictures = study_pictures(sweep, study.id)
         return Examined(results[identifier], labels[identifier], study, scores, decisions(study, scores), pictures)
 
-    start = max(results.values(), key=lambda result: result.config["pooling"] == "bossa")
+    start = max(on_largest_study(list(results.values())), key=lambda result: result.config["pooling"] == "bossa")
     explanation = "The configuration whose mistakes are shown."
-    first = results[choose_in_address(st.selectbox, "Result", "result", labels, default=start.id, help=explanation)]
+    first = results[
+        choose_in_address(st.selectbox, "Result", "result", labels, default=start.id, pin=True, help=explanation)
+    ]
     others = [result for result in results.values() if result.study == first.study and result is not first]
     names = {other.id: labels[other.id] for other in others}
     if st.query_params.get("against") in results.keys() - names.keys():
