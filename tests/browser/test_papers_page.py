@@ -76,7 +76,11 @@ def test_generated_videos_run_end_to_end(owner, open_on, tmp_path):
     assert min(run_videos(owner, open_on, tmp_path)) > 0.85
     expect(main(owner)).to_contain_text("16 videos in 2 classes, with 48 key frames")
     expect(main(owner)).to_contain_text("Skipped brick/broken.avi")
-    owner.get_by_role("combobox", name="Video", exact=True).click()
+    # The list closes when the page scrolls, so the charts above it must have taken their place first.
+    expect(owner.locator(".js-plotly-plot .legend")).to_have_count(2)
+    videos = owner.get_by_role("combobox", name="Video", exact=True)
+    videos.click()
+    videos.press_sequentially("brick/3", delay=50)
     owner.get_by_role("option", name="brick/3.avi").click()
     expect(owner.locator(".gallery figcaption")).to_have_text(["Shot 1", "Shot 2", "Shot 3"])
     expect(owner.locator('.gallery img[alt="brick/3.avi"]')).to_have_count(3)
