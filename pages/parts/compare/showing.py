@@ -15,7 +15,7 @@ from pages.parts.frame import Viewer
 from pages.parts.problems import shown_to_user
 from pages.parts.running import linked_sweep, start
 
-_BRIEF_SECONDS = 1.0
+_BRIEF_SECONDS = 2.0
 
 
 def sweep_to_show(viewer: Viewer) -> Sweep | None:
@@ -52,8 +52,11 @@ def _run_and_show(viewer: Viewer, spec: Spec) -> None:
     st.query_params["sweep"] = sweep.id
     # Another B, λ or C is often done within a moment, and then goes straight to its charts.
     deadline = time.monotonic() + _BRIEF_SECONDS
-    while (status := sweep_status(sweep)).job.place == 1 and status.state != "finished" and time.monotonic() < deadline:
-        time.sleep(0.04)
+    with st.spinner("Computing"):
+        while (status := sweep_status(sweep)).job.place == 1 and status.state != "finished":
+            if time.monotonic() > deadline:
+                break
+            time.sleep(0.04)
     st.rerun()
 
 
