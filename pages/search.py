@@ -22,7 +22,7 @@ with st.sidebar:
     training_form(viewer, source)
 
 is_training = watch_training(viewer)
-if not (cards := [card for card in library.cards() if viewer.may_use(card.source)]):
+if not (cards := [card for card in library.cards() if viewer.may_see_work_on(card.source)]):
     if not is_training:
         st.info("No model is kept yet. **Train and keep**, on the left, makes a BoW and a BOSSA model to compare.")
     st.stop()

@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
 
 from bossa_core.compiled import Scalar, compiled
 from bossa_core.encoding.codebook import Codebook
@@ -106,21 +107,34 @@ def _sparse_softmax(
 ) -> Scalar:
     kept = np.uint64(0)
     for row in range(len(scores)):
-        score, first, top = scores[row], kept, np.float32(-3e38)
+        score, first = scores[row], kept
         for m in range(len(score)):
             score[m] += intercepts[m]
-            top = max(top, score[m])
+        top = _largest(score)
         cutoff, total = top + np.float32(math.log(NEGLIGIBLE)), np.float32(0)
-        for m in range(len(score)):
-            word[kept] = m  # Written either way: a branch here would be mispredicted all the time.
-            kept += np.uint64(score[m] >= cutoff)
-        for at in range(first, kept):
-            weight[at] = np.exp(score[word[at]] - top)
-            total += weight[at]
+        for base in range(0, len(score), 64):
+            # Few pass the cutoff. Marking them in a word's bits vectorises, where testing each in turn does not.
+            part, marks = score[base : base + 64], np.uint64(0)
+            for m in range(len(part)):
+                marks |= np.uint64(part[m] >= cutoff) << np.uint64(m)
+            while marks:
+                m = trailing_zeros(marks)
+                word[kept], weight[kept] = base + np.int64(m), np.exp(part[m] - top)
+                total += weight[kept]
+                kept, marks = kept + np.uint64(1), marks & (marks - np.uint64(1))
         for at in range(first, kept):
             weight[at] /= total
         start[row + 1] = start[row] + np.int64(kept - first)
     return np.int64(kept)
+
+
+@compiled
+def _largest(values: np.ndarray) -> Scalar:
+    """By way of the floats' bits, since only an integer maximum vectorises."""
+    bits, top = values.view(np.int32), np.int32(-(2**31))
+    for i in range(len(bits)):
+        top = max(top, np.int32(bits[i] ^ (bits[i] >> 31 & 0x7FFFFFFF)))
+    return np.int32(top ^ (top >> 31 & 0x7FFFFFFF)).view(np.float32)
 
 
 @compiled

@@ -24,9 +24,14 @@ class Viewer:
     def may_use(self, dataset: DatasetSpec) -> bool:
         return self.is_owner or is_offered(dataset)
 
+    def may_see_work_on(self, dataset: DatasetSpec) -> bool:
+        """Stored work that names no classes had all of them, also those that the owner has since left out."""
+        record = saved.find(dataset.source)
+        return self.is_owner or (is_offered(dataset) and bool(dataset.classes or not (record and record.classes)))
+
     def may_see(self, sweep: Sweep) -> bool:
         try:
-            return self.is_owner or is_offered(DatasetSpec.model_validate(sweep.spec.get("dataset")))
+            return self.is_owner or self.may_see_work_on(DatasetSpec.model_validate(sweep.spec.get("dataset")))
         except ValueError:  # An imported sweep need not say where its images were.
             return False
 

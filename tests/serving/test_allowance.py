@@ -147,3 +147,11 @@ def test_messages_lose_their_paths_for_visitors(offered, folder, home):
         == f"Cannot read {hidden}: gone. Put it in {hidden}, {hidden} or {hidden}. See a/1.png, 1/2."
     )
     assert OWNER.redact(message) == message
+
+
+def test_work_on_classes_that_the_owner_has_since_left_out_is_hidden(folder):
+    record = saved.update(saved.add_path(folder, "scans").id, offered=True)
+    sweep = submit(OWNER, record.id)
+    assert ANA.may_see(sweep)
+    saved.update(record.id, classes=["a", "b"])
+    assert not ANA.may_see(sweep)
