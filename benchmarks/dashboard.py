@@ -71,7 +71,9 @@ def find_chromium() -> str | None:
 
 @contextlib.contextmanager
 def chromium() -> Iterator[Browser]:
-    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=find_chromium()) as browser:
+    # Without a graphics card Chromium would emulate one, on the cores that the server needs.
+    options = {"executable_path": find_chromium(), "args": ["--disable-gpu"]}
+    with sync_playwright() as playwright, playwright.chromium.launch(**options) as browser:
         yield browser
 
 

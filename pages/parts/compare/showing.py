@@ -52,11 +52,9 @@ def _run_and_show(viewer: Viewer, spec: Spec) -> None:
     st.query_params["sweep"] = sweep.id
     # Another B, λ or C is often done within a moment, and then goes straight to its charts.
     deadline = time.monotonic() + _BRIEF_SECONDS
-    with st.spinner("Computing"):
-        while (status := sweep_status(sweep)).job.place == 1 and status.state != "finished":
-            if time.monotonic() > deadline:
-                break
-            time.sleep(0.04)
+    st.caption("Computing…")
+    while (status := sweep_status(sweep)).job.place == 1 and status.state != "finished" and time.monotonic() < deadline:
+        time.sleep(0.04)
     st.rerun()
 
 
