@@ -54,8 +54,8 @@ def distance_histograms(
     n_words = len(low)
     per_distance = np.float32(bins) / (high - low)
     counted = np.zeros((n_regions, n_words, bins + 1), np.int32)  # The spare bin takes what is out of range.
-    for j in range(len(word)):
-        for neighbour in range(word.shape[1]):
+    for neighbour in range(word.shape[1]):
+        for j in range(len(word)):
             m = word[j, neighbour]
             place = (distance[j, neighbour] - low[m]) * per_distance[m]
             counted[region[j], m, np.uint32(min(place, np.float32(bins)) if place >= 0 else np.float32(bins))] += 1
