@@ -118,7 +118,7 @@ def _sparse_softmax(
             for m in range(len(part)):
                 marks |= np.uint64(part[m] >= cutoff) << np.uint64(m)
             while marks:
-                m = trailing_zeros(marks)
+                m = trailing_zeros(marks)  # type: ignore[call-arg]
                 word[kept], weight[kept] = base + np.int64(m), np.exp(part[m] - top)
                 total += weight[kept]
                 kept, marks = kept + np.uint64(1), marks & (marks - np.uint64(1))
