@@ -13,6 +13,7 @@ from pathlib import Path
 
 import psutil
 from playwright.sync_api import Browser, Page, sync_playwright
+from playwright.sync_api import TimeoutError as BrowserTimeout
 
 CHECKOUT = Path(__file__).resolve().parents[1]
 _DASHBOARD = ("-m", "bossa_core", "dashboard", "--port", "0", "--no-browser")
@@ -91,9 +92,17 @@ def choose(page: Page, label: str, *values: str) -> None:
     """Type values into a list on the page, beside those that it holds."""
     box = page.get_by_role("combobox", name=label, exact=True)
     for value in values:
-        box.click()
-        box.fill(value)
-        page.get_by_role("option", name=re.compile(rf"^(Add: )?{re.escape(value)}$")).first.click()
+        option = page.get_by_role("option", name=re.compile(rf"^(Add: )?{re.escape(value)}$")).first
+        for attempts_left in reversed(range(6)):  # A list closes if the page moves under it, as when a panel opens.
+            box.click()
+            box.fill(value)
+            try:
+                option.click(timeout=5000)
+                break
+            except BrowserTimeout:
+                if not attempts_left:
+                    raise
+                box.fill("")
     if page.get_by_test_id("stMultiSelect").filter(has=box).count():  # Its list stays open.
         page.keyboard.press("Escape")
     settle(page)

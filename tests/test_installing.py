@@ -12,6 +12,8 @@ from pathlib import Path
 import psutil
 import pytest
 
+from benchmarks.student import Tab, new_visitor
+
 PROJECT = Path(__file__).parents[1]
 
 
@@ -54,11 +56,10 @@ def test_an_installed_copy_runs_and_serves(installed, tmp_path):
                 assert server.poll() is None
                 time.sleep(0.1)
         assert b"<html" in page
-        script = (
-            "import sys; from streamlit.testing.v1 import AppTest as A; a = A.from_file(sys.argv[1]).run(timeout=90)"
-        )
-        app = installed / "bossa_core" / "app" / "streamlit_app.py"
-        subprocess.run([sys.executable, "-c", f"{script}; assert not a.exception", app], check=True, **options)
+        url = f"http://127.0.0.1:{port}"
+        with Tab(url, new_visitor(url)) as tab:
+            tab.wait_until_finished()
+            assert (tab.errors, tab.charts) == ([], 5)
     finally:
         for process in (*server.children(recursive=True), server):
             process.kill()
