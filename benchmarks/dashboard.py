@@ -110,4 +110,7 @@ def choose(page: Page, label: str, *values: str) -> None:
 
 def wait_for_comparison(page: Page, rows: int) -> None:
     """Until the Compare page has drawn the accuracy of `rows` results."""
-    page.wait_for_function("rows => document.querySelectorAll('.st-key-accuracy .ytick').length === rows", arg=rows)
+    # One chart with that many labelled rows: an outgoing chart, or an empty axis, has ticks too.
+    drawn = """rows => [...document.querySelectorAll('.st-key-accuracy .js-plotly-plot')].some(
+        chart => [...chart.querySelectorAll('.ytick')].filter(y => y.textContent.includes('%')).length === rows)"""
+    page.wait_for_function(drawn, arg=rows)
