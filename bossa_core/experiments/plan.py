@@ -1,7 +1,6 @@
 """Turn a spec into a sweep: its studies, its configurations, and the names that their results will have."""
 
 import contextlib
-import pkgutil
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
@@ -106,8 +105,7 @@ def make_entry(config: Config, study: Study | str) -> Entry:
         config, study
     )
     try:
-        loaders = filter(None, (DESCRIPTORS[channel.descriptor].weights for channel in channels))
-        weights = [pkgutil.resolve_name(loader)() for loader in loaders]
+        weights = list(filter(None, (DESCRIPTORS[channel.descriptor].load_weights() for channel in channels)))
     except InputError as error:
         objection = str(error)
     return Entry(

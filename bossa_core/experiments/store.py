@@ -16,7 +16,7 @@ import numpy as np
 from bossa_core.errors import InputError
 from bossa_core.experiments.records import FORMAT, Result, Sweep
 from bossa_core.experiments.study import Study
-from bossa_core.storage.files import pack_arrays, unpack_arrays, write_atomically
+from bossa_core.storage.files import array_to_json, json_to_array, pack_arrays, unpack_arrays, write_atomically
 from bossa_core.storage.places import data_folder
 
 _DAMAGE = (ValueError, KeyError, TypeError, EOFError, BadZipFile)
@@ -99,13 +99,12 @@ def clear_failures(identifiers: Iterable[str]) -> None:
 def pack_study(study: Study) -> bytes:
     fields = {field.name: getattr(study, field.name) for field in dataclasses.fields(study)}
     arrays = {name: fields.pop(name) for name, value in list(fields.items()) if isinstance(value, np.ndarray)}
-    text = json.dumps({"format": FORMAT, **fields}).encode()
-    return pack_arrays(arrays | {"json": np.frombuffer(text, np.uint8)}, compress=True)
+    return pack_arrays(arrays | {"json": json_to_array({"format": FORMAT, **fields})}, compress=True)
 
 
 def unpack_study(content: bytes) -> Study:
     arrays = unpack_arrays(content)
-    fields = checked_format(json.loads(arrays.pop("json").tobytes()), "The study")
+    fields = checked_format(array_to_json(arrays.pop("json")), "The study")
     del fields["format"]
     return Study(**fields | arrays)
 

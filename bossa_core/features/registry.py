@@ -1,5 +1,6 @@
 """The descriptors on offer. Entries name their code and do not import it, so that help and pages open quickly."""
 
+import pkgutil
 from dataclasses import dataclass
 
 
@@ -19,6 +20,10 @@ class Descriptor:
     weights: str | None = None
     # Processor seconds per million pixels, for estimates only.
     cost: float = 0.004
+
+    def load_weights(self) -> str | None:
+        """Load any pretrained weights, and name them."""
+        return pkgutil.resolve_name(self.weights)() if self.weights else None
 
 
 _HERE = "bossa_core.features"

@@ -1,11 +1,8 @@
 """A model as one versioned file: NumPy arrays and a JSON header in a zip, with no pickle."""
 
-import json
 from pathlib import Path
 from typing import Any
 from zipfile import BadZipFile
-
-import numpy as np
 
 from bossa_core.encoding.codebook import Codebook
 from bossa_core.errors import InputError
@@ -13,7 +10,7 @@ from bossa_core.experiments.records import FORMAT
 from bossa_core.experiments.settings import Config
 from bossa_core.experiments.store import checked_format
 from bossa_core.models.model import Model, TrainedChannel
-from bossa_core.storage.files import pack_arrays, unpack_arrays, write_atomically
+from bossa_core.storage.files import array_to_json, json_to_array, pack_arrays, unpack_arrays, write_atomically
 
 _HEADER = ("dataset", "max_side", "c", "validation_accuracy", "classes", "names", "frames")
 _ARRAYS = ("labels", "coefficients", "biases")
@@ -25,9 +22,7 @@ def save_model(model: Model, path: str | Path) -> None:
         "config": model.config.model_dump(mode="json"),
         "networks": [channel.network for channel in model.channels],
     }
-    arrays = {name: getattr(model, name) for name in _ARRAYS} | {
-        "json": np.frombuffer(json.dumps(header).encode(), np.uint8)
-    }
+    arrays = {name: getattr(model, name) for name in _ARRAYS} | {"json": json_to_array(header)}
     for number, channel in enumerate(model.channels):
         arrays[f"{number}.weights"] = channel.weights
         arrays |= {f"{number}.block.{index}": block for index, block in enumerate(channel.blocks)}
@@ -39,7 +34,7 @@ def load_model(path: str | Path) -> Model:
     path = Path(path)
     try:
         arrays = unpack_arrays(path)
-        header = checked_format(json.loads(arrays["json"].tobytes()), path.name)
+        header = checked_format(array_to_json(arrays["json"]), path.name)
         channels = []
         for number, network in enumerate(header["networks"]):
             prefix, weights = f"{number}.codebook.", arrays[f"{number}.weights"]

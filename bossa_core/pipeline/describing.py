@@ -1,6 +1,5 @@
 """From a file to its descriptors: read, reduce, describe."""
 
-import pkgutil
 import threading
 import zlib
 from collections.abc import Sequence
@@ -41,9 +40,7 @@ class Recipe(NamedTuple):
         return cls(*(getattr(channel, name) for name in cls._fields))
 
     def weights(self) -> str | None:
-        """Load any pretrained weights, and name them."""
-        loader = DESCRIPTORS[self.descriptor].weights
-        return pkgutil.resolve_name(loader)() if loader else None
+        return DESCRIPTORS[self.descriptor].load_weights()
 
     def describe(self, reduced: np.ndarray) -> LocalFeatures:
         return describe(reduced, self.descriptor, self.step, self.scales, self.position)

@@ -1,15 +1,12 @@
 """A stage's output together with what it cost, so that a cache hit is charged like the real thing."""
 
-import json
 import threading
 from collections import OrderedDict
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
-import numpy as np
-
 from bossa_core.storage import cache
-from bossa_core.storage.files import Arrays
+from bossa_core.storage.files import Arrays, array_to_json, json_to_array
 
 _MEMORY = 256_000_000
 
@@ -48,13 +45,13 @@ class Outputs:
                 return self._recent[key]
         if (arrays := cache.get_arrays(key)) is None:
             return None
-        output = Output(arrays, json.loads(arrays.pop("_cost").tobytes()))
+        output = Output(arrays, array_to_json(arrays.pop("_cost")))
         if remember:
             self._remember(key, output)
         return output
 
     def put(self, key: str, output: Output, *, remember: bool = True) -> None:
-        cache.put_arrays(key, output.arrays | {"_cost": np.frombuffer(json.dumps(output.cost).encode(), np.uint8)})
+        cache.put_arrays(key, output.arrays | {"_cost": json_to_array(output.cost)})
         if remember:
             self._remember(key, output)
 

@@ -3,7 +3,6 @@
 import contextlib
 import functools
 import io
-import json
 import os
 import sqlite3
 import zipfile
@@ -14,7 +13,7 @@ from typing import Any
 import diskcache
 import numpy as np
 
-from bossa_core.storage.files import Arrays, pack_arrays, unpack_arrays
+from bossa_core.storage.files import Arrays, array_to_json, json_to_array, pack_arrays, unpack_arrays
 from bossa_core.storage.places import cache_folder
 
 _DAMAGE = (OSError, sqlite3.Error, diskcache.Timeout, zipfile.BadZipFile, ValueError, EOFError, NotImplementedError)
@@ -80,11 +79,11 @@ def contains(key: str) -> bool:
 
 def get_json(key: str) -> Any:
     found = get_arrays(key)
-    return json.loads(found["json"].tobytes()) if found else None
+    return array_to_json(found["json"]) if found else None
 
 
 def put_json(key: str, value: object) -> None:
-    put_arrays(key, {"json": np.frombuffer(json.dumps(value).encode(), np.uint8)})
+    put_arrays(key, {"json": json_to_array(value)})
 
 
 def size() -> int:

@@ -41,6 +41,15 @@ def write_atomically(path: Path, content: bytes, *, durable: bool = True, privat
         raise InputError(f"Cannot write {path}: {error.strerror}. Nothing stored earlier was changed.") from error
 
 
+def json_to_array(value: object) -> np.ndarray:
+    """Plain values as bytes, so that they can lie beside arrays in one file."""
+    return np.frombuffer(json.dumps(value).encode(), np.uint8)
+
+
+def array_to_json(array: np.ndarray) -> Any:
+    return json.loads(array.tobytes())
+
+
 def pack_arrays(arrays: Mapping[str, np.ndarray], *, compress: bool = False) -> bytes:
     buffer = io.BytesIO()
     save: Any = np.savez_compressed if compress else np.savez
