@@ -38,5 +38,5 @@ class Codebook:
         return self.squared_norms[:, None] + self.squared_norms - 2 * self.float_centres @ self.float_centres.T
 
     @functools.cached_property
-    def packed(self) -> tuple[np.ndarray, np.ndarray]:
+    def packed(self) -> integer_search.Packed:
         return integer_search.pack(self.centres)

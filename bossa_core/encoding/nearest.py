@@ -3,7 +3,7 @@
 import numpy as np
 
 from bossa_core.compiled import Scalar, compiled
-from bossa_core.encoding import integer_search
+from bossa_core.encoding import integer_search, tile_search
 from bossa_core.encoding.codebook import Codebook
 
 Codes = dict[str, np.ndarray]
@@ -16,7 +16,8 @@ def assign(descriptors: np.ndarray, codebook: Codebook, *, neighbours: int | str
     n_words = len(codebook.centres)
     k = n_words if neighbours == "all" else min(int(neighbours), n_words)
     word, distance = np.empty((len(descriptors), k), np.uint16), np.empty((len(descriptors), k), np.float32)
-    if k <= _FEW and integer_search.INSTRUCTIONS and descriptors.dtype == codebook.centres.dtype == np.uint8:
+    are_bytes = descriptors.dtype == codebook.centres.dtype == np.uint8
+    if k <= _FEW and tile_search.INSTRUCTIONS and are_bytes and descriptors.shape[1] <= integer_search.LONGEST:
         integer_search.search(descriptors, codebook.packed, word, distance)
         return {"word": word, "distance": distance}
     rows = max(64, _BLOCK_VALUES // n_words)

@@ -17,7 +17,7 @@ _CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
 def this_machine() -> Machine:
     from llvmlite.binding import get_host_cpu_name
 
-    from bossa_core.encoding.integer_search import INSTRUCTIONS
+    from bossa_core.encoding.tile_search import INSTRUCTIONS
 
     return Machine(
         processor=f"{platform.machine()} {get_host_cpu_name()}",

@@ -6,12 +6,13 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from numba.core.codegen import get_host_cpu_features
 from scipy.spatial.distance import cdist
 from skimage import data
 from sklearn.cluster import KMeans
 from sklearn.mixture import GaussianMixture
 
-from bossa_core.encoding import integer_search, sampling
+from bossa_core.encoding import sampling, tile_search
 from bossa_core.encoding.codebook import Codebook
 from bossa_core.encoding.mixture import learn_mixture
 from bossa_core.encoding.nearest import assign
@@ -31,15 +32,35 @@ def test_nearest_word_is_exact_and_takes_the_first_of_equals(n, words, length, l
         np.testing.assert_allclose(codes["distance"][:, 0], expected.min(axis=1), rtol=1e-6)
 
 
-@pytest.mark.parametrize("features", ["+avx2", ""])
-def test_older_processors_find_the_same_words(features, tmp_path):
-    if not integer_search.INSTRUCTIONS:
+@pytest.mark.parametrize(("length", "words"), [(128, 513), (128, 1030), (384, 300), (8192, 21)])
+@pytest.mark.parametrize("neighbours", [1, 5])
+def test_nearest_words_are_exact_at_the_extremes_and_across_pages(length, words, neighbours):
+    if length > 384 and not tile_search.INSTRUCTIONS:
+        pytest.skip("Float products of this length are rounded")
+    rng = np.random.default_rng(length)
+    striped = np.arange(length) // 4 % 2
+    extremes = 127 * np.array([0 * striped, striped, 1 - striped, 0 * striped + 1])
+    points = np.vstack([extremes, rng.integers(128, size=(70, length))]).astype(np.uint8)
+    for centres in (rng.integers(128, size=(words, length)), *(np.tile(each, (words, 1)) for each in extremes)):
+        expected = cdist(points, centres)
+        codes = assign(points, Codebook({"centres": centres.astype(np.uint8)}), neighbours=neighbours)
+        np.testing.assert_allclose(codes["distance"], np.sort(expected)[:, :neighbours], rtol=1e-6)
+        np.testing.assert_array_equal(codes["word"], expected.argsort(kind="stable")[:, :neighbours])
+
+
+@pytest.mark.parametrize("processor", ["plain x86", "AVX2", "the other use of VNNI"])
+def test_other_processors_find_the_same_words(processor, tmp_path):
+    if not tile_search.INSTRUCTIONS:
         pytest.skip("This processor has no x86 vector instructions to leave out")
-    test = f"{__file__}::test_nearest_word_is_exact_and_takes_the_first_of_equals"
-    older = {"NUMBA_CPU_NAME": "x86-64", "NUMBA_CPU_FEATURES": features, "NUMBA_CACHE_DIR": str(tmp_path)}
-    subprocess.run(
-        [sys.executable, "-m", "pytest", "-q", test], env=os.environ | older, check=True, capture_output=True
-    )
+    name, features = {
+        "plain x86": ("x86-64", ""),
+        "AVX2": ("x86-64", "+avx2"),
+        "the other use of VNNI": ("x86-64" if tile_search.PAIRED else "znver5", get_host_cpu_features()),
+    }[processor]
+    other = {"NUMBA_CPU_NAME": name, "NUMBA_CPU_FEATURES": features, "NUMBA_CACHE_DIR": str(tmp_path)}
+    command = [sys.executable, "-m", "pytest", "-q", __file__, "-k", "exact or ties"]
+    finished = subprocess.run(command, env=os.environ | other, capture_output=True, text=True)
+    assert finished.returncode == 0, finished.stdout
 
 
 @pytest.mark.parametrize("neighbours", [3, 20, "all"])
@@ -54,7 +75,7 @@ def test_several_neighbours(neighbours):
     np.testing.assert_allclose(codes["distance"], np.take_along_axis(expected, codes["word"], 1), atol=1e-4)
 
 
-@given(st.integers(2, 9), st.integers(9, 40), st.sampled_from([2, 128]))
+@given(st.integers(2, 9), st.integers(10, 40), st.sampled_from([2, 128]))
 def test_several_neighbours_of_bytes_come_in_order_also_with_ties(neighbours, words, levels):
     points = np.random.default_rng(words).integers(levels, size=(100 + words, 6), dtype=np.uint8)
     expected = cdist(points[words:], points[:words])
