@@ -14,7 +14,7 @@ from pathlib import Path
 
 from playwright.sync_api import Page
 
-from benchmarks.dashboard import Server, choose, chromium, press, running_server, settle, wait_for_comparison
+from benchmarks.dashboard import Server, choose, chromium, running_server, settle, wait_for_comparison, wait_for_script
 from benchmarks.student import Tab, new_visitor
 from bossa_core.experiments.plan import make_plan
 from bossa_core.experiments.spec import make_spec
@@ -58,7 +58,7 @@ def time_pages(page: Page, repeats: int) -> None:
     def visit(name: str) -> None:
         page.locator(".st-key-navigation").get_by_role("link", name=name).click()
         page.wait_for_function("name => document.title.startsWith(name)", arg=name)
-        settle(page)
+        wait_for_script(page)
 
     rounds = [[timed(lambda name=name: visit(name)) for name in PAGES] for _ in range(repeats + 1)]
     for name, (first, *later) in zip(PAGES, zip(*rounds, strict=True), strict=True):
@@ -71,11 +71,10 @@ def time_changes(page: Page, server: Server, dataset: str) -> None:
     page.goto(f"{server.url}/?sweep={sweep.id}")
     wait_for_comparison(page, 2)
     for label, value, rows in CHANGES:
-        settle(page)
         choose(page, label, value)
         page.get_by_text("The settings have changed").wait_for()
         start = time.perf_counter()
-        press(page, "Compare")
+        page.get_by_role("button", name="Compare", exact=True).click()
         wait_for_comparison(page, rows)
         print(f"Click to chart on {sweep.dataset}, after another {label}: {time.perf_counter() - start:.2f} s")
 

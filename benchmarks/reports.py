@@ -15,7 +15,7 @@ from pathlib import Path
 import numpy as np
 from playwright.sync_api import Page
 
-from benchmarks.dashboard import chromium, running_server, settle
+from benchmarks.dashboard import chromium, running_server, wait_for_script
 from benchmarks.pages import timed
 from bossa_core.evaluation.statistics import Rows, paired_difference
 from bossa_core.experiments import store
@@ -51,7 +51,7 @@ VIEWS = {
 def time_views(page: Page, sweep: Sweep, repeats: int) -> None:
     def wait_for(view: str) -> None:
         page.wait_for_function("selector => document.querySelector(selector)", arg=VIEWS[view])
-        settle(page)
+        wait_for_script(page)
 
     def switch(view: str) -> None:
         page.get_by_role("radio", name=view, exact=True).dispatch_event("click")

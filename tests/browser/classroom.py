@@ -2,7 +2,7 @@
 
 from urllib.parse import parse_qs, urlsplit
 
-from benchmarks.dashboard import settle
+from benchmarks.dashboard import click, settle
 from bossa_core.datasets.loading import load_dataset
 from bossa_core.datasets.spec import DatasetSpec
 from bossa_core.experiments import store
@@ -38,10 +38,11 @@ def hostile_manifest(folder):
 
 
 def switch_to(page, view):
-    page.get_by_role("radio", name=view, exact=True).click()
+    click(page.get_by_role("radio", name=view, exact=True))
 
 
 def slide(page, label, key):
+    settle(page)
     page.get_by_role("slider", name=label).press(key)
 
 

@@ -6,7 +6,7 @@ import pytest
 from filelock import FileLock
 from playwright.sync_api import expect
 
-from benchmarks.dashboard import choose, press, settle, wait_for_comparison
+from benchmarks.dashboard import choose, click, press, wait_for_comparison
 from bossa_core.experiments import store
 from bossa_core.experiments.plan import make_plan
 from bossa_core.experiments.spec import make_spec
@@ -68,13 +68,12 @@ def test_other_methods_and_presets_are_one_click_away(owner, small):
     owner.goto(f"/?sweep={small.id}")
     expect(owner.get_by_role("combobox", name="Bins (B)")).to_be_visible()
     expect(owner.get_by_role("combobox", name="Pooling")).to_be_hidden()
-    owner.get_by_text("More methods and presets").click()
+    click(owner.get_by_text("More methods and presets"))
     choose(owner, "Pooling", "VLAD")
     choose(owner, "Kernel", "χ²")
     press(owner, "Compare")
     expect(owner.get_by_role("heading", level=1)).to_have_text("BoW against BOSSA against VLAD on tiles")
     expect(owner.get_by_role("alert")).to_contain_text("VLAD signatures have negative values")
-    settle(owner)
     choose(owner, "Preset", "wavelet-bovw")
     expect(owner.get_by_role("button", name="Remove SURF")).to_be_visible()
     expect(owner.get_by_role("toolbar", name="Wavelet levels").get_by_role("button", pressed=True)).to_have_count(6)
@@ -111,7 +110,7 @@ def test_work_survives_widgets_and_reloads_and_only_its_requester_cancels_it(new
         press(other, "Compare")
         expect(other.get_by_text("number 2 in the queue")).to_be_visible()
 
-        cancel.click()
+        click(cancel)
         expect(requester.get_by_text("Stopped with 0 of 2 configurations done")).to_be_visible()
         assert sweep.id not in board.queue("quick")
     wait_for_comparison(other, 4)

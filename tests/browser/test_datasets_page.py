@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
-from benchmarks.dashboard import choose, press, settle, wait_for_comparison
+from benchmarks.dashboard import choose, click, press, settle, wait_for_comparison
 from bossa_core.datasets import housekeeping, saved
 from bossa_core.experiments import store
 from bossa_core.experiments.plan import make_plan
@@ -116,14 +116,14 @@ def test_hostile_names_stay_text(owner):
 
 def test_the_owner_adds_a_path_chooses_classes_and_groups_and_removes_it(owner, folder):
     owner.goto("/datasets")
-    owner.get_by_role("tab", name="Path").click()
+    click(owner.get_by_role("tab", name="Path"))
     for path in (folder / "missing", folder):
         owner.get_by_role("textbox", name="Folder, zip or manifest").fill(str(path))
         press(owner, "Add the path")
         expect(owner.get_by_text("There is no folder or file")).to_have_count(0 if path.exists() else 1)
     expect(figure(owner, "Groups")).to_have_text("24")
 
-    owner.get_by_text("Choose classes and groups").click()
+    click(owner.get_by_text("Choose classes and groups"))
     choose(owner, "Classes", "a", "c")
     choose(owner, "Groups", "A file-name pattern")
     for pattern, outcome in (("nobody", "fits none of the files"), (r"patient(\d+)", "Tiny classes")):
@@ -144,7 +144,7 @@ def test_the_owner_adds_a_path_chooses_classes_and_groups_and_removes_it(owner, 
 def test_a_folder_can_be_uploaded_and_a_broken_zip_is_named(owner, folder):
     upload_zip(owner, "broken.zip", b"not a zip")
     expect(owner.get_by_test_id("stSidebar").get_by_role("alert")).to_contain_text("broken.zip")
-    owner.get_by_role("tab", name="Folder").click()
+    click(owner.get_by_role("tab", name="Folder"))
     owner.get_by_role("region", name="Folder to upload").locator("input").set_input_files(folder)
     expect(owner.get_by_role("button", name="Remove scans/").first).to_be_visible()
     press(owner, "Add the folder")
@@ -170,13 +170,13 @@ def test_a_visitor_gets_only_what_is_offered_and_can_change_nothing(owner, visit
     sweep = run_here(make_plan(make_spec({"dataset": record.id, "words": 8})))
     visitor.goto(f"/?sweep={sweep.id}")
     expect(visitor.get_by_role("alert")).to_contain_text("does not offer")
-    visitor.get_by_role("combobox", name="Dataset").click()
+    click(visitor.get_by_role("combobox", name="Dataset"))
     expect(visitor.get_by_role("option", name="Tiles")).to_be_visible()
     expect(visitor.get_by_role("option", name=re.compile("scans|Flowers"))).to_have_count(0)
 
     owner.goto("/datasets")
     choose(owner, "Dataset", "scans")
-    owner.get_by_text("Offer to visitors").click()
+    click(owner.get_by_text("Offer to visitors"))
     expect(owner.get_by_text("Visitors can use this dataset")).to_be_visible()
     visitor.reload()
     wait_for_comparison(visitor, 2)

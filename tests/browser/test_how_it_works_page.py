@@ -3,7 +3,7 @@ import re
 import numpy as np
 from playwright.sync_api import expect
 
-from benchmarks.dashboard import choose, settle
+from benchmarks.dashboard import choose
 from bossa_core.datasets import saved
 from tests.browser.classroom import HOSTILE, hostile_manifest, main, slide, switch_to, upload
 from tests.datasets.samples import encoded, picture
@@ -74,7 +74,6 @@ def test_an_upload_is_followed_and_a_bad_one_is_named(visitor):
 def test_class_names_stay_text(owner, tmp_path):
     record = saved.add_path(hostile_manifest(tmp_path), "Hostile steps")
     owner.goto("/how_it_works?step=signatures")
-    settle(owner)
     choose(owner, "Dataset", record.name)
     expect(owner.locator(".st-key-strips").get_by_test_id("stImageCaption")).to_have_text(HOSTILE)
     saved.remove(record.id)

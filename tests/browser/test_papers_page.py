@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
-from benchmarks.dashboard import choose, press, settle
+from benchmarks.dashboard import choose, click, press, settle
 from bossa_core.datasets import saved
 from bossa_core.evaluation import splits
 from bossa_core.experiments import store
@@ -29,7 +29,6 @@ def open_on(owner):
     def open_page(preset, folder):
         records.append(saved.add_path(folder, f"For {preset}"))
         owner.goto(f"/papers?paper={preset}")
-        settle(owner)
         choose(owner, "Dataset", records[-1].name)
 
     yield open_page
@@ -76,12 +75,8 @@ def test_generated_videos_run_end_to_end(owner, open_on, tmp_path):
     assert min(run_videos(owner, open_on, tmp_path)) > 0.85
     expect(main(owner)).to_contain_text("16 videos in 2 classes, with 48 key frames")
     expect(main(owner)).to_contain_text("Skipped brick/broken.avi")
-    # The list closes when the page scrolls, so the charts above it must have taken their place first.
     expect(owner.locator(".js-plotly-plot .legend")).to_have_count(2)
-    videos = owner.get_by_role("combobox", name="Video", exact=True)
-    videos.click()
-    videos.press_sequentially("brick/3", delay=50)
-    owner.get_by_role("option", name="brick/3.avi").click()
+    choose(owner, "Video", "brick/3.avi")
     expect(owner.locator(".gallery figcaption")).to_have_text(["Shot 1", "Shot 2", "Shot 3"])
     expect(owner.locator('.gallery img[alt="brick/3.avi"]')).to_have_count(3)
 
@@ -94,7 +89,6 @@ def test_real_videos_score_well_above_chance(owner, open_on, real_data):
 def test_a_visitor_reproduces_the_image_experiment_in_one_click(visitor):
     visitor.goto("/papers")
     expect(visitor.locator(".st-key-claims")).to_contain_text("64% against 59%")
-    settle(visitor)
     press(visitor, "Reproduce")
     results = finished_results(visitor, IMAGES)
     assert len(results) == 54
@@ -118,9 +112,8 @@ def test_both_wavelet_studies_run_on_a_copy_of_mura(owner, open_on, tmp_path):
     open_on(WAVELET, write_files(tmp_path / "MURA-v1.1", files))
     sidebar = owner.get_by_test_id("stSidebar")
     expect(sidebar).to_contain_text("US patent 8,165,401")
-    sidebar.get_by_text("Split by image, as the paper does").click()
+    click(sidebar.get_by_text("Split by image, as the paper does"))
     expect(sidebar).to_contain_text("Splitting by image mixes patients")
-    settle(owner)
     press(owner, "Reproduce")
     results = finished_results(owner, WAVELET)
     study = store.load_study(results[0].study)
@@ -132,7 +125,7 @@ def test_both_wavelet_studies_run_on_a_copy_of_mura(owner, open_on, tmp_path):
         ["Wavelet", "Plain resize (control)"]
     )
     expect(owner.locator(".st-key-growth_figure-training .xtick")).to_have_text(["20", "40", "60"])
-    owner.get_by_text("of 33 configurations could not run").click()
+    click(owner.get_by_text("of 33 configurations could not run"))
     expect(main(owner)).to_contain_text("could not run. There are 500 words but only")
     expect(main(owner)).to_contain_text("The split is by image. It mixes patients")
     expect(owner.locator(".st-key-trade")).to_contain_text(trade_sentence(results, 0.02))

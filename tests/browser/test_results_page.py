@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
-from benchmarks.dashboard import choose, running_server, settle
+from benchmarks.dashboard import choose, click, running_server
 from benchmarks.reports import VIEWS
 from bossa_core.experiments import store
 from bossa_core.experiments.plan import make_plan
@@ -41,14 +41,14 @@ def test_every_view_draws_and_a_filter_survives_a_reload(visitor, sweep):
     expect(visitor.get_by_role("heading", name=conclusion(results))).to_be_visible()
     expect(visitor.get_by_text("The best test score of 12 configurations is optimistic")).to_be_visible()
     expect(visitor.get_by_test_id("stText")).to_have_text(HOSTILE)
-    visitor.get_by_text("Choose on validation data", exact=True).click()
+    click(visitor.get_by_text("Choose on validation data", exact=True))
     expect(visitor.get_by_role("row", name="All (12)")).to_contain_text(f"{select(results)[0].mean('accuracy'):.1%}")
     for view, drawn in VIEWS.items():
-        visitor.get_by_role("radio", name=view, exact=True).click()
+        click(visitor.get_by_role("radio", name=view, exact=True))
         expect(visitor.locator(drawn).first).to_be_attached()
-    visitor.get_by_role("radio", name="MAP", exact=True).click()
+    click(visitor.get_by_role("radio", name="MAP", exact=True))
     expect(visitor.get_by_role("heading", name=conclusion(results, "map"))).to_be_visible()
-    visitor.get_by_role("button", name="Filter").click()
+    click(visitor.get_by_role("button", name="Filter"))
     choose(visitor, "Bins (B)", "5")
     expect(visitor.locator(".st-key-scores .ytick")).to_have_count(8)
     visitor.reload()
@@ -63,7 +63,6 @@ def test_two_sweeps_results_are_paired_and_the_link_is_a_new_servers_first_reque
     difference = compare(store.results_of(sweep)[3], store.results_of(other)[0]).difference
     verdict = ["A is better than B", f"{100 * difference.value:+.1f}", interval_text(difference)]
     owner.goto(f"/results?sweep={sweep.id}&view=pair")
-    settle(owner)
     choose(owner, "B's sweep", "Two words")
     expect(owner.get_by_role("combobox", name="Result B")).to_have_value("BoW")
     choose(owner, "Result A", "BoW, level 1, M=32")
@@ -90,7 +89,7 @@ def test_the_downloads_open_and_the_report_draws_offline_in_its_own_colours(owne
     owner.locator(".st-key-scores .point").first.wait_for()
     owner.locator(".st-key-scores").hover()
     assert ElementTree.parse(download(owner, button("Download plot"))).getroot().tag.endswith("svg")
-    owner.get_by_role("radio", name="Share").click()
+    click(owner.get_by_role("radio", name="Share"))
     assert len(pd.read_csv(download(owner, button("Folds CSV")))) == 12 * 4
     assert len(pd.read_csv(download(owner, button("Predictions CSV")))) == 12 * 384
     assert download(owner, button("LaTeX table")).read_text(encoding="utf-8").count("BOSSA, level") == 8

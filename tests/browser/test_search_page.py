@@ -3,7 +3,7 @@ import shutil
 import pytest
 from playwright.sync_api import expect
 
-from benchmarks.dashboard import choose, press, settle
+from benchmarks.dashboard import choose, click, press, settle
 from bossa_core.datasets import saved
 from bossa_core.datasets.model import no_progress
 from bossa_core.experiments.spec import make_spec
@@ -42,7 +42,7 @@ def test_a_visitor_trains_two_models_and_searches_with_an_upload(visitor, new_pa
     expect(values).to_contain_text(["brick", "s", "brick", "s"])
     settle(visitor)
     with visitor.expect_download() as download:
-        visitor.get_by_role("button", name="Download").first.click()
+        click(visitor.get_by_role("button", name="Download").first)
     model = load_model(download.value.path())
     answer = model.ask(query, top=12)
     assert model.config.pooling == "bow"
@@ -78,8 +78,7 @@ def test_a_visitor_sees_only_offered_models_and_the_owner_deletes(owner, visitor
     shutil.rmtree(tmp_path / "data")
     owner.goto("/search")
     expect(owner.get_by_test_id("stMetricValue").first).to_have_text(HOSTILE[1])
-    settle(owner)
-    owner.get_by_role("button", name="Delete").click()
+    click(owner.get_by_role("button", name="Delete"))
     press(owner, "Delete this model")
     expect(main(owner)).to_contain_text("No model is kept yet")
     assert library.cards() == []
@@ -88,14 +87,12 @@ def test_a_visitor_sees_only_offered_models_and_the_owner_deletes(owner, visitor
 
 def test_a_preset_trains_and_a_failure_or_a_refusal_names_its_cause(visitor):
     visitor.goto("/search")
-    settle(visitor)
     choose(visitor, "Descriptor", "DINOv2 patches")
     press(visitor, "Train and keep")
     expect(visitor.get_by_test_id("stSidebar").get_by_role("alert")).to_contain_text("Only the owner can run")
     visitor.mouse.move(700, 500)  # Off the button, whose help would cover the controls above it.
     choose(visitor, "Descriptor", "SIFT")
-    visitor.get_by_role("radio", name="5", exact=True).click()
-    settle(visitor)
+    click(visitor.get_by_role("radio", name="5", exact=True))
     press(visitor, "Train and keep")
     expect(main(visitor)).to_contain_text("A model could not be trained. At level 5")
     assert library.cards() == []

@@ -14,7 +14,7 @@ from urllib.parse import urlsplit
 import pytest
 from playwright.sync_api import expect
 
-from benchmarks.dashboard import choose, running_server, settle
+from benchmarks.dashboard import choose, click, running_server
 from tests.datasets.test_catalogue import published
 
 # The dashboard with Flowers 17 published on loopback, and with a fault that no page expects.
@@ -94,7 +94,7 @@ def test_the_browser_remembers_the_owner_and_a_shared_link_does_not(new_page, sh
     owner.goto(f"{shared.owner_link}&sweep=abc")
     assert owner.url == f"{shared.url}/?sweep=abc"
     owner.reload()
-    owner.get_by_role("button", name="Owner").click()
+    click(owner.get_by_role("button", name="Owner"))
     link = owner.locator("code", has_text="code=").inner_text()
     assert link == f"{shared.url}/?sweep=abc&code=lesson-7"
     assert token not in owner.content() + owner.evaluate("document.cookie")
@@ -121,10 +121,10 @@ def test_flowers_is_downloaded_only_when_the_owner_asks(new_page, shared, publis
     assert not (shared.home / "downloads").exists()
 
     hidden = (publisher / "17flowers.tgz").rename(publisher / "hidden")
-    download.click()
+    click(download)
     expect(owner.get_by_text(re.compile(r"answered 404.*put them in .*downloads"))).to_be_visible()
     hidden.rename(publisher / "17flowers.tgz")
-    download.click()
+    click(download)
     expect(owner.get_by_role("button", name="Compare", exact=True)).to_be_visible()
     assert (shared.home / "downloads" / "flowers17" / "17flowers.tgz").is_file()
 
@@ -133,6 +133,5 @@ def test_the_link_to_share_follows_the_page(new_page, shared):
     page = new_page(shared, as_owner=True)
     page.goto("/")
     page.wait_for_url(re.compile("sweep="))
-    settle(page)
-    page.get_by_role("button", name="Owner").click()
+    click(page.get_by_role("button", name="Owner"))
     expect(page.locator("code", has_text="code=")).to_have_text(f"{page.url}&code=lesson-7")

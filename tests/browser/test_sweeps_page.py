@@ -6,7 +6,7 @@ from pathlib import Path
 
 from playwright.sync_api import expect
 
-from benchmarks.dashboard import choose, press, settle
+from benchmarks.dashboard import choose, click, press, settle
 from bossa_core.experiments import store
 from bossa_core.experiments.plan import make_plan
 from bossa_core.experiments.spec import load_preset, make_spec, parse_spec
@@ -43,20 +43,19 @@ def test_the_form_and_the_toml_follow_each_other_and_the_sweep_runs(owner):
     assert (written["grid"]["bins"], written["channels"][1]) == ([2, 4], {"descriptor": "colour", "step": 8})
     expect(figure(owner, "Already done")).to_have_text("0")
     expect(figure(owner, "Estimated time")).to_have_text(re.compile(r"[\d.]+ s"))
-    owner.get_by_role("radio", name="Import").click()
+    click(owner.get_by_role("radio", name="Import"))
     expect(toml_box(owner)).to_have_count(0)
-    owner.get_by_role("radio", name="New sweep").click()
+    click(owner.get_by_role("radio", name="New sweep"))
     expect(figure(owner, "Configurations")).to_have_text("3")
     press(owner, "Start")
     expect(owner.locator(".st-key-scores .ytick")).to_have_count(3)
-    owner.get_by_role("radio", name="Channels").click()
+    click(owner.get_by_role("radio", name="Channels"))
     expect(owner.locator(".st-key-channels")).to_contain_text("2. Lab colour")
     assert len(store.results_of(store.find_sweep("Typed"))) == 3
 
 
 def test_a_preset_or_a_file_fills_the_form_and_bad_toml_is_explained(owner):
     owner.goto("/sweeps?view=new")
-    settle(owner)
     choose(owner, "Preset", "wavelet-bovw")
     expect(figure(owner, "Configurations")).to_have_text("6")
     assert parse_spec(toml_box(owner).input_value().encode(), "") == load_preset("wavelet-bovw")
@@ -72,8 +71,8 @@ def test_a_preset_or_a_file_fills_the_form_and_bad_toml_is_explained(owner):
 def test_a_sweep_from_the_command_line_is_widened_renamed_and_deleted(owner):
     sweep = run_here(make_plan(make_spec(SMALL | {"seed": 52, "name": "From a terminal"})))
     owner.goto("/sweeps")
-    owner.locator(f".st-key-sweep-{sweep.id}").get_by_role("button", name="Manage").click()
-    owner.get_by_text("Add values", exact=True).click()
+    click(owner.locator(f".st-key-sweep-{sweep.id}").get_by_role("button", name="Manage"))
+    click(owner.get_by_text("Add values", exact=True))
     choose(owner, "Values to add to 8", "16")
     expect(figure(owner, "Configurations")).to_have_text("4")
     expect(figure(owner, "Already done")).to_have_text("2")
@@ -82,14 +81,14 @@ def test_a_sweep_from_the_command_line_is_widened_renamed_and_deleted(owner):
     expect(owner.locator(".st-key-scores .ytick")).to_have_count(4)
 
     owner.goto(f"/sweeps?sweep={sweep.id}")
-    owner.get_by_role("button", name="Name and notes").click()
+    click(owner.get_by_role("button", name="Name and notes"))
     owner.get_by_role("textbox", name="Name", exact=True).fill(HOSTILE)
     owner.get_by_role("textbox", name="Notes").fill("A note")
     press(owner, "Save")
     expect(owner.get_by_role("heading", name=HOSTILE)).to_be_visible()
     assert store.load_sweep(sweep.id).notes == "A note"
     owner.reload()
-    owner.get_by_role("button", name="Delete").click()
+    click(owner.get_by_role("button", name="Delete"))
     press(owner, "Delete for good")
     expect(owner.locator(f".st-key-sweep-{sweep.id}")).to_have_count(0)
     assert store.results_of(store.find_sweep("From a terminal + words 16"))[:2] == before
@@ -121,7 +120,7 @@ def test_a_bundle_is_imported_once_and_a_damaged_one_is_refused(owner):
     expect(owner.get_by_test_id("stAlert")).to_contain_text("Imported Sample. New results: 2.")
     upload(SAMPLE_BUNDLE.read_bytes())
     expect(owner.get_by_test_id("stAlert")).to_contain_text("Sample has no new results.")
-    owner.get_by_role("link", name="Open results").click()
+    click(owner.get_by_role("link", name="Open results"))
     expect(owner.locator(".st-key-scores .ytick")).to_have_count(2)
 
 
