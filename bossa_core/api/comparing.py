@@ -7,6 +7,7 @@ from typing import Any
 
 import pandas as pd
 
+from bossa_core.encoding.registry import renew_own_poolings
 from bossa_core.errors import InputError
 from bossa_core.experiments import store
 from bossa_core.experiments.plan import make_plan
@@ -72,6 +73,7 @@ def train(dataset: Source = None, *, preset: str | None = None, spec: Source = N
 def _spec(dataset: Source, preset: str | None, file: Source, settings: dict[str, Any]) -> Spec:
     if preset and file:
         raise InputError("Give a preset or a spec file, and not both.")
+    renew_own_poolings()
     start = read_spec(Path(file)) if file else load_preset(preset) if preset else Spec()
     chosen = {
         "source": dataset and os.fspath(dataset),

@@ -1,7 +1,8 @@
 """The poolings on offer. Entries name their code and do not import it, so that help and pages open quickly."""
 
+import secrets
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 _HERE = "bossa_core.encoding"
@@ -30,6 +31,7 @@ class Pooling:
     words: int = 512
     # About how many values the signature has per word, given the descriptor's length and the settings.
     values_per_word: Callable[[int, Mapping[str, Any]], int] = lambda length, settings: 1
+    edition: str = ""  # Keeps apart what was computed with different code of the user's own.
 
 
 _SOFT = {"neighbours": 5, "softness": 0.25}
@@ -94,3 +96,14 @@ POOLINGS: dict[str, Pooling] = {
         values_per_word=lambda length, settings: length,
     ),
 }
+
+
+def is_users_own(step: str | Callable[..., Any] | None) -> bool:
+    return step is not None and not (isinstance(step, str) and step.startswith(f"{_HERE}."))
+
+
+def renew_own_poolings() -> None:
+    """A user's function, or anything it reads, may have changed since it last ran, so nothing of it is reused."""
+    for name, entry in POOLINGS.items():
+        if any(map(is_users_own, (entry.learn, entry.code, entry.pool))):
+            POOLINGS[name] = replace(entry, edition=secrets.token_hex(8))

@@ -10,7 +10,7 @@ import numpy as np
 
 from bossa_core.encoding.codebook import Codebook
 from bossa_core.encoding.nearest import Codes
-from bossa_core.encoding.registry import POOLINGS
+from bossa_core.encoding.registry import POOLINGS, is_users_own
 
 Step = Literal["learn", "code", "pool"]
 _FINEST = 4  # Cells per side at the pyramid's deepest level.
@@ -28,8 +28,10 @@ class Steps:
 
     def identity(self, step: Step) -> tuple[str, dict[str, Any]] | None:
         """What a step does. Poolings that agree on it can share its output."""
-        bound = getattr(self, f"_{step}")
-        return bound and (f"{bound.func.__module__}:{bound.func.__qualname__}", bound.keywords)
+        if not (bound := getattr(self, f"_{step}")):
+            return None
+        named = getattr(self.entry, step)
+        return f"{self.entry.edition}:{step}" if is_users_own(named) else named, bound.keywords
 
     def learn(self, sample: Sequence[np.ndarray], seed: int) -> Codebook:
         return self._learn(sample, seed) if self._learn else Codebook({})

@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 from bossa_core.datasets.loading import load_dataset
 from bossa_core.datasets.model import Image, Progress, no_progress
 from bossa_core.datasets.sources import resolve_spec
+from bossa_core.encoding.registry import POOLINGS
 from bossa_core.errors import InputError
 from bossa_core.experiments import store
 from bossa_core.experiments.estimates import memory_objection
@@ -108,8 +109,9 @@ def make_entry(config: Config, study: Study | str) -> Entry:
         weights = list(filter(None, (DESCRIPTORS[channel.descriptor].load_weights() for channel in channels)))
     except InputError as error:
         objection = str(error)
+    editions = filter(None, (POOLINGS[channel.pooling].edition for channel in channels))
     return Entry(
-        result=content_id(ENGINE_VERSION, study.id, settings, weights),
+        result=content_id(ENGINE_VERSION, study.id, settings, weights, *editions),
         study=study.id,
         config=plain,
         objection=objection,

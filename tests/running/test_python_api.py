@@ -9,7 +9,18 @@ from sklearn.model_selection import cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from bossa_core import POOLINGS, InputError, KernelSVM, LocalDescriptors, Pooler, WaveletReducer, compare
+from bossa_core import (
+    POOLINGS,
+    InputError,
+    KernelSVM,
+    LocalDescriptors,
+    Pooler,
+    Pooling,
+    WaveletReducer,
+    compare,
+    train,
+)
+from bossa_core.encoding.bow import pool_bow
 from bossa_core.experiments.settings import Channel
 
 
@@ -27,6 +38,23 @@ def test_the_manuals_examples_run(photographs, monkeypatch):
     assert names["signatures"].shape == (20, 8 * 16 * 2)
     assert names["mine"]["pooling"].tolist() == ["bow", "presence"]
     assert names["answer"].label == "rocket"
+
+
+def test_an_edited_pooling_of_ones_own_is_run_again(photographs, monkeypatch):
+    kept = {"words": 16}
+
+    def pool(codes, region, n_regions, codebook):
+        return [pool_bow(codes, region, n_regions, codebook)[0][:, : kept["words"]]]
+
+    monkeypatch.setitem(POOLINGS, "mine", Pooling("Mine", "", pool))
+    before = compare(photographs, pooling=["bow", "mine"], words=16)
+    kept["words"] = 2
+    after = compare(photographs, pooling=["bow", "mine"], words=16)
+    assert (before["signature_length"].tolist(), after["signature_length"].tolist()) == ([16, 16], [16, 2])
+    assert after["map"][1] < before["map"][1] == before["map"][0]
+    assert after["id"][0] == before["id"][0]
+    kept["words"] = 5
+    assert train(photographs, pooling="mine", words=16).channels[0].blocks[0].shape[1] == 5
 
 
 def test_compare_gives_the_command_lines_figures(photographs, command):
