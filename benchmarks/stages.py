@@ -25,7 +25,7 @@ from bossa_core.evaluation.svm import fit_exact
 from bossa_core.experiments.settings import Channel
 from bossa_core.features.local import describe
 from bossa_core.features.wavelet import reduce
-from bossa_core.pipeline.workbench import single_threaded_libraries
+from bossa_core.pipeline.libraries import single_threaded_libraries
 
 
 def milliseconds(function, inputs):

@@ -8,7 +8,7 @@ from sklearn.base import BaseEstimator
 from bossa_core.errors import InputError
 from bossa_core.experiments.settings import Config
 from bossa_core.experiments.spec import make_spec
-from bossa_core.pipeline.workbench import single_threaded_libraries
+from bossa_core.pipeline.libraries import single_threaded_libraries
 from bossa_core.threads import parallel_map
 
 

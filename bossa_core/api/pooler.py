@@ -13,7 +13,7 @@ from bossa_core.encoding.steps import Steps, pyramid_cells
 from bossa_core.errors import InputError
 from bossa_core.evaluation import kernels
 from bossa_core.features.local import LARGEST_VALUE, LocalFeatures
-from bossa_core.pipeline.workbench import single_threaded_libraries
+from bossa_core.pipeline.libraries import single_threaded_libraries
 
 
 class Pooler(TransformerMixin, BaseEstimator):

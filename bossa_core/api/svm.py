@@ -12,7 +12,7 @@ from bossa_core.errors import InputError
 from bossa_core.evaluation import classifier, kernels, splits
 from bossa_core.evaluation.distances import distances
 from bossa_core.evaluation.registry import KERNELS
-from bossa_core.pipeline.workbench import single_threaded_libraries
+from bossa_core.pipeline.libraries import single_threaded_libraries
 
 
 class KernelSVM(ClassifierMixin, BaseEstimator):

@@ -51,7 +51,7 @@ def _ask(options: argparse.Namespace, top: int) -> tuple[dict[str, "Answer"], li
     """The answers, and the files that could not be read. One bad file among many stops nothing."""
     from bossa_core.datasets.loading import load_files
     from bossa_core.models.files import load_model
-    from bossa_core.pipeline.workbench import single_threaded_libraries
+    from bossa_core.pipeline.libraries import single_threaded_libraries
 
     model = load_model(options.model)
     images, skipped = load_files(dict.fromkeys(options.files))

@@ -23,9 +23,9 @@ def draw(descriptors: np.ndarray, count: int, seed: Sequence[int]) -> np.ndarray
 class Blocks(Sequence[np.ndarray]):
     """Images' draws joined into blocks. A large sample is joined as it is read, and is never whole in memory."""
 
-    def __init__(self, read: Callable[[int], np.ndarray], quotas: dict[int, int]) -> None:
+    def __init__(self, read: Callable[[Any], np.ndarray], quotas: dict[Any, int]) -> None:
         self._read, self._quotas = read, quotas
-        self._members: list[list[int]] = []
+        self._members: list[list[Any]] = []
         rows = BLOCK_ROWS
         for image, count in quotas.items():
             if count:
@@ -37,7 +37,7 @@ class Blocks(Sequence[np.ndarray]):
         small = sum(quotas.values()) <= _SMALL_SAMPLE_ROWS
         self._joined = [self._join(members) for members in self._members] if small else None
 
-    def _join(self, members: list[int]) -> np.ndarray:
+    def _join(self, members: list[Any]) -> np.ndarray:
         return np.concatenate([self._read(image)[: self._quotas[image]] for image in members])
 
     def __len__(self) -> int:

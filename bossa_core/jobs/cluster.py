@@ -30,7 +30,7 @@ def run_on_cluster(plan: Plan, address: str, progress: Progress) -> None:
         ) from error
     missing, sweep, done = plan.missing(), plan.sweep.model_dump_json(), 0
     with client:
-        wanted = [[entry.result for entry in batch] for batch in runner.batches(missing)]
+        wanted = map(list, runner.batches(missing))
         tasks = {client.submit(_run_batch, sweep, batch, pure=False): batch for batch in wanted}
         while tasks:
             progress(_STAGE if client.nthreads() else "Waiting for a Dask worker", done, len(missing))

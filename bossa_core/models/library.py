@@ -10,12 +10,13 @@ from bossa_core.datasets.spec import DatasetSpec
 from bossa_core.errors import InputError
 from bossa_core.experiments.estimates import estimate
 from bossa_core.experiments.plan import pinned
-from bossa_core.experiments.records import Id, Record
+from bossa_core.experiments.records import Entry, Id, Record
 from bossa_core.experiments.spec import Spec
 from bossa_core.experiments.store import path_of
+from bossa_core.experiments.study import Study
 from bossa_core.jobs.submitting import submit
 from bossa_core.models.files import save_model
-from bossa_core.models.training import plan_model, train_model
+from bossa_core.models.training import train_model
 from bossa_core.storage.files import write_atomically
 from bossa_core.storage.places import data_folder
 
@@ -42,13 +43,11 @@ def cards() -> list[Card]:
     return sorted(found, key=lambda card: card.created, reverse=True)
 
 
-def submit_training(spec: Spec, requester: str) -> str:
-    """Have a worker train the model, unless it is already kept. Returns its id, which is also the job's."""
-    entry, study, _ = plan_model(spec)
+def submit_training(spec: Spec, entry: Entry, study: Study, requester: str) -> None:
+    """Have a worker train the model that `plan_model` planned, unless it is kept. The job's id is the model's."""
     if not path_of("models", entry.result).exists():
         task = {"kind": "model", "spec": pinned(spec).model_dump(mode="json")}
         submit(entry.result, task, estimate([entry], {study.id: study}).seconds, requester)
-    return entry.result
 
 
 def train_and_keep(identifier: str, spec: Spec, progress: Progress) -> None:

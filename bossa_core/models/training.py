@@ -13,7 +13,8 @@ from bossa_core.experiments.spec import Spec
 from bossa_core.experiments.study import Study, make_study
 from bossa_core.models.model import Model, TrainedChannel
 from bossa_core.pipeline.describing import Recipe
-from bossa_core.pipeline.workbench import Workbench, single_threaded_libraries
+from bossa_core.pipeline.libraries import single_threaded_libraries
+from bossa_core.pipeline.workbench import Workbench
 
 
 def plan_model(spec: Spec, progress: Progress = no_progress) -> tuple[Entry, Study, list[Image]]:

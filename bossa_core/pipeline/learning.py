@@ -28,19 +28,24 @@ class Lesson(NamedTuple):
     seed: int
 
 
+class _Source(NamedTuple):
+    image: int
+    is_band: bool
+
+
 def learn_codebooks(describer: Describer, lessons: Sequence[Lesson], progress: Progress) -> list[Output | InputError]:
     """A codebook's arrays for each lesson, or the reason that it cannot be learned."""
     demands = {(len(lesson.train), lesson.sample, lesson.words) for lesson in lessons}
-    counts: dict[int, int] = {}  # Each source is on the shelf under 2 × image, or 2 × image + 1 for its band.
+    counts: dict[_Source, int] = {}
 
-    def source(index: int, n_images: int, sample: float, words: int) -> int:
+    def source(index: int, n_images: int, sample: float, words: int) -> _Source:
         """A small draw comes from one band of the image, which saves describing the rest twice."""
         capacity = describer.band_capacity(index)
-        return 2 * index + (8 * sampling.quota(capacity, n_images, sample, words) < capacity and sample >= 1)
+        return _Source(index, 8 * sampling.quota(capacity, n_images, sample, words) < capacity and sample >= 1)
 
     def draw(index: int) -> None:
         for key in sorted({source(index, *demand) for demand in demands}, reverse=True):
-            values = describer.describe_band(index) if key % 2 else describer.describe(index, hold=True)[0].values
+            values = describer.describe_band(index) if key.is_band else describer.describe(index, hold=True)[0].values
             counts[key] = len(values)
             most = max(sampling.quota(len(values), *demand) for demand in demands if source(index, *demand) == key)
             # Seeded by the image's content alone, so that the draw is the same whatever else is in the run.

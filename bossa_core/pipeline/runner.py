@@ -15,8 +15,9 @@ from bossa_core.experiments.plan import Plan
 from bossa_core.experiments.records import Entry, Result
 from bossa_core.experiments.settings import Config
 from bossa_core.pipeline.describing import Recipe
+from bossa_core.pipeline.libraries import single_threaded_libraries
 from bossa_core.pipeline.scoring import FoldOutcome, make_result, score_fold
-from bossa_core.pipeline.workbench import Workbench, single_threaded_libraries
+from bossa_core.pipeline.workbench import Workbench
 from bossa_core.threads import tracked_map
 
 log = logging.getLogger(__name__)
@@ -32,12 +33,16 @@ def keep(identifier: str, outcome: tuple[Result, np.ndarray] | str) -> None:
         log.info("Computed %s", identifier)
 
 
-def batches(entries: Sequence[Entry]) -> list[list[Entry]]:
-    """Entries that share a study and their descriptors, the cheap deep levels first so that results come early."""
-    grouped = defaultdict(list)
-    for entry in entries:
-        grouped[entry.study, *map(Recipe.of, Config(**entry.config).all_channels())].append(entry)
-    return sorted(grouped.values(), key=lambda batch: -batch[0].config["level"])
+def batches(entries: Sequence[Entry]) -> list[dict[str, Config]]:
+    """By result id, the configurations that share a study and their descriptors.
+
+    The cheap deep levels come first, so that results come early.
+    """
+    grouped: dict[object, dict[str, Config]] = defaultdict(dict)
+    for entry in sorted(entries, key=lambda entry: -entry.config["level"]):
+        config = Config(**entry.config)
+        grouped[entry.study, *map(Recipe.of, config.all_channels())][entry.result] = config
+    return list(grouped.values())
 
 
 def run(
@@ -47,27 +52,26 @@ def run(
     entries = plan.missing() if entries is None else entries
     with single_threaded_libraries():
         for study in dict.fromkeys(entry.study for entry in entries if entry.study):
-            own = [entry for entry in entries if entry.study == study]
+            own = batches([entry for entry in entries if entry.study == study])
             _run_study(Workbench(plan.studies[study], plan.images[study]), own, progress, deliver)
 
 
-def _run_study(bench: Workbench, entries: list[Entry], progress: Progress, deliver: Deliver) -> None:
-    configs = {entry.result: Config(**entry.config) for entry in entries}
+def _run_study(bench: Workbench, own: list[dict[str, Config]], progress: Progress, deliver: Deliver) -> None:
+    configs = [config for batch in own for config in batch.values()]
     prepared: set[Recipe] = set()
-    for batch in batches(entries):
-        own = {entry.result: configs[entry.result] for entry in batch}
+    for batch in own:
         try:
-            for recipe in dict.fromkeys(map(Recipe.of, own[batch[0].result].all_channels())):
+            for recipe in map(Recipe.of, next(iter(batch.values())).all_channels()):
                 if recipe not in prepared:
-                    bench.prepare(recipe, configs.values(), progress)
+                    bench.prepare(recipe, configs, progress)
                     prepared.add(recipe)
         except Cancelled:
             raise
         except Exception as error:
-            for identifier in own:
+            for identifier in batch:
                 deliver(identifier, explain(error))
         else:
-            _score(bench, own, progress, deliver)
+            _score(bench, batch, progress, deliver)
 
 
 def _score(bench: Workbench, configs: dict[str, Config], progress: Progress, deliver: Deliver) -> None:

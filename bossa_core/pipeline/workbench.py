@@ -1,13 +1,10 @@
 """Everything between a study's images and the distances that its folds are trained on."""
 
-import contextlib
 import threading
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 
-import cv2
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from bossa_core.datasets.model import Image, Progress
 from bossa_core.evaluation.classifier import Problem
@@ -20,20 +17,6 @@ from bossa_core.pipeline.encoder import Coding, Encoder
 from bossa_core.pipeline.entries import Output, Outputs
 from bossa_core.storage.files import content_id
 from bossa_core.threads import timed
-
-
-@contextlib.contextmanager
-def single_threaded_libraries() -> Iterator[None]:
-    """Our own threads use every core. Libraries' threads would slow them, and their time would go uncounted."""
-    # Freeing one large block teaches glibc to keep smaller ones, instead of mapping each image's buffers anew.
-    np.empty(16_000_000, np.uint8)
-    before = cv2.getNumThreads()
-    cv2.setNumThreads(1)
-    try:
-        with threadpool_limits(1):
-            yield
-    finally:
-        cv2.setNumThreads(before)
 
 
 class Workbench:

@@ -78,7 +78,8 @@ def train_as(viewer: Viewer, spec: Spec) -> str:
             job = Sweep(id=entry.result, name="", notes="", dataset="", spec={}, entries=[entry], created="")
             _check_cost(plan := Plan(job, {study.id: study}, {}))
             _check_queue(viewer, plan)
-        return library.submit_training(spec, viewer.id)
+        library.submit_training(spec, entry, study, viewer.id)
+    return entry.result
 
 
 def may_cancel(viewer: Viewer, job: str) -> bool:

@@ -4,7 +4,7 @@ import contextlib
 import os
 import tempfile
 import threading
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from typing import IO
 
 import numpy as np
@@ -16,11 +16,11 @@ class Shelf:
     def __init__(self, memory: int) -> None:
         self._room = memory
         self._lock = threading.Lock()
-        self._held: dict[int, np.ndarray] = {}
-        self._filed: dict[int, tuple[int, tuple[int, ...], np.dtype]] = {}
+        self._held: dict[Hashable, np.ndarray] = {}
+        self._filed: dict[Hashable, tuple[int, tuple[int, ...], np.dtype]] = {}
         self._file: IO[bytes] | None = None
 
-    def put(self, key: int, array: np.ndarray) -> None:
+    def put(self, key: Hashable, array: np.ndarray) -> None:
         with self._lock:
             if array.nbytes <= self._room:
                 self._room -= array.nbytes
@@ -33,7 +33,7 @@ class Shelf:
             self._filed[key] = self._file.seek(0, os.SEEK_END), array.shape, array.dtype
             self._file.write(array.tobytes())
 
-    def get(self, key: int) -> np.ndarray:
+    def get(self, key: Hashable) -> np.ndarray:
         if key in self._held:
             return self._held[key]
         offset, shape, dtype = self._filed[key]
