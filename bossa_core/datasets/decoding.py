@@ -7,18 +7,13 @@ import cv2
 import numpy as np
 
 from bossa_core.datasets import formats, limits
-from bossa_core.datasets.contrast import to_eight_bits
+from bossa_core.datasets.contrast import stretch, to_eight_bits
 from bossa_core.errors import InputError
 
-# OpenCV would print a line for each private TIFF tag and each damaged file. The scan names the file instead.
+# OpenCV would print a line for each damaged file. The scan names the file instead.
 cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_FATAL)
 
 NOT_AN_IMAGE = "it is not an image or a video in a known format"
-_REFUSALS = {
-    None: NOT_AN_IMAGE,
-    "HEIC": "HEIC photographs cannot be read; export it as JPEG",
-    "video": "it is a video, not a still image",
-}
 
 
 class Picture(NamedTuple):
@@ -31,8 +26,10 @@ def decode_picture(content: bytes) -> Picture:
     if not content:
         raise InputError("the file is empty")
     kind = formats.identify(content)
-    if kind is None or kind in _REFUSALS:
-        raise InputError(_REFUSALS[kind])
+    if kind is None:
+        raise InputError(NOT_AN_IMAGE)
+    if kind == "video":
+        raise InputError("it is a video, not a still image")
     try:
         if kind == "DICOM":
             from bossa_core.datasets.dicom import decode_dicom
@@ -58,6 +55,8 @@ def _decode_with_pillow(content: bytes, kind: str) -> Picture:
 
     if kind == "JPEG":
         content = content.rstrip(b"\0")  # An interrupted copy is often padded with zeros, which would decode.
+    elif kind == "HEIF":
+        _teach_pillow_heif()
     try:
         image = Image.open(io.BytesIO(content), formats=[kind])
     except Image.DecompressionBombError as error:
@@ -67,7 +66,7 @@ def _decode_with_pillow(content: bytes, kind: str) -> Picture:
     pages = 1 if kind == "JPEG" else getattr(image, "n_frames", 1)
     if formats.is_deep_png(content):  # Pillow would drop the low byte of colour pixels.
         orientation = image.getexif().get(formats.ORIENTATION_TAG, 1) if b"eXIf" in content else 1
-        return Picture(turn_upright(_decode_deep(content), orientation), pages)
+        return Picture(turn_upright(_decode_deep_png(content), orientation), pages)
     if kind == "PNG":  # Decoding alone passes over the checksums of the pixel data.
         Image.open(io.BytesIO(content), formats=[kind]).verify()
     ImageOps.exif_transpose(image, in_place=True)
@@ -79,42 +78,55 @@ def _decode_with_pillow(content: bytes, kind: str) -> Picture:
     return Picture(np.array(image.convert("L" if image.mode in ("1", "L") else "RGB")), pages)
 
 
+def _teach_pillow_heif() -> None:
+    try:
+        from pi_heif import register_heif_opener
+    except ModuleNotFoundError as error:  # It has no wheels for Python 3.15 or for Windows on Arm.
+        raise InputError("HEIC photographs cannot be read on this system; export it as JPEG") from error
+    register_heif_opener()
+
+
+def _decode_deep_png(content: bytes) -> np.ndarray:
+    values = cv2.imdecode(np.frombuffer(content, np.uint8), cv2.IMREAD_UNCHANGED)
+    if values is None:
+        raise EOFError
+    if values.ndim == 2:
+        return to_eight_bits(values)
+    colours = to_eight_bits(values[..., 2::-1])
+    return _over_white(colours, _opacity(values[..., 3])) if values.shape[2] == 4 else colours
+
+
 def _decode_tiff(content: bytes) -> Picture:
-    from tifffile import PHOTOMETRIC, PLANARCONFIG, TiffFile
+    from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC, TiffFile
 
     with TiffFile(io.BytesIO(content)) as tiff:
         page = tiff.pages.first
         pages = sum(not other.aspage().is_reduced for other in tiff.pages)
         limits.check_pixels(page.imagewidth, page.imagelength)
+        limits.check_bytes(page.nbytes, limits.MAX_IMAGE_BYTES, "unpacked, it")
         if any(start + size > len(content) for start, size in zip(page.dataoffsets, page.databytecounts, strict=True)):
             raise EOFError
-        is_grey = page.photometric in (PHOTOMETRIC.MINISWHITE, PHOTOMETRIC.MINISBLACK)
-        if page.dtype in (np.uint8, np.bool_) or not (is_grey or page.photometric == PHOTOMETRIC.RGB):
+        channels = {PHOTOMETRIC.MINISWHITE: 1, PHOTOMETRIC.MINISBLACK: 1, PHOTOMETRIC.RGB: 3}.get(page.photometric)
+        # Pillow knows palettes, other colour spaces and old scanners' forms, but it cannot keep deep samples.
+        if channels is None or page.bitspersample < 8 or page.compression == COMPRESSION.OJPEG:
             return Picture(_decode_with_pillow(content, "TIFF").pixels, pages)
-        in_planes = page.samplesperpixel > 1 and page.planarconfig == PLANARCONFIG.SEPARATE
-        # OpenCV knows more compressions, but it scrambles deep planes and cannot read half floats.
-        if in_planes or page.dtype == np.float16:
-            values = np.moveaxis(page.asarray(), 0, -1) if in_planes else page.asarray()
-            pixels = _flatten_deep(values[..., 0] if is_grey and values.ndim == 3 else values)
-            pixels = turn_upright(pixels, page.tags.valueof(formats.ORIENTATION_TAG, 1))
-        else:
-            pixels = _decode_deep(content)  # OpenCV applies a TIFF's orientation itself.
-    return Picture(255 - pixels if page.photometric == PHOTOMETRIC.MINISWHITE else pixels, pages)
+        planes = page.asarray(squeeze=False, maxworkers=1)[:, 0]
+        samples = np.moveaxis(planes, 0, -1).reshape(page.imagelength, page.imagewidth, -1)
+        orientation = page.tags.valueof(formats.ORIENTATION_TAG, 1)
+    pixels = to_eight_bits(samples[..., :channels])
+    if page.photometric == PHOTOMETRIC.MINISWHITE:
+        pixels = 255 - pixels
+    # A further channel that is not declared as alpha, such as a saved selection or infrared, is no part of the picture.
+    if page.extrasamples[:1] == (EXTRASAMPLE.UNASSALPHA,):
+        pixels = _over_white(pixels, _opacity(samples[..., channels]))
+    elif page.extrasamples[:1] == (EXTRASAMPLE.ASSOCALPHA,):  # The colours are already multiplied by it.
+        pixels = pixels + np.minimum(255 - pixels, 255 - _opacity(samples[..., channels, None]))
+    return Picture(turn_upright(pixels[..., 0] if channels == 1 else pixels, orientation), pages)
 
 
-def _decode_deep(content: bytes) -> np.ndarray:
-    values = cv2.imdecode(np.frombuffer(content, np.uint8), cv2.IMREAD_UNCHANGED)
-    if values is None:
-        raise EOFError
-    return _flatten_deep(values if values.ndim == 2 else values[..., [2, 1, 0, 3][: values.shape[2]]])
-
-
-def _flatten_deep(values: np.ndarray) -> np.ndarray:
-    """Grey, RGB or RGBA of any depth, as opaque 8-bit pixels."""
-    if values.ndim == 2:
-        return to_eight_bits(values)
-    colours = np.ascontiguousarray(to_eight_bits(values[..., :3]))
-    return _over_white(colours, to_eight_bits(values[..., 3])) if values.shape[2] == 4 else colours
+def _opacity(alpha: np.ndarray) -> np.ndarray:
+    """From 0 to 255. Unlike brightness, alpha always spans its whole type."""
+    return stretch(alpha, 0, 1 if alpha.dtype.kind == "f" else np.iinfo(alpha.dtype).max)
 
 
 def _over_white(colours: np.ndarray, alpha: np.ndarray) -> np.ndarray:

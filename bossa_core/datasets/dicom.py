@@ -7,12 +7,16 @@ import pydicom
 from pydicom import pixels as dicom_pixels
 from pydicom.uid import ImplicitVRLittleEndian
 
-from bossa_core.datasets import limits
+from bossa_core.datasets import dicom_jpeg, limits
 from bossa_core.datasets.contrast import stretch, to_eight_bits
 from bossa_core.errors import InputError
 
 # pydicom would quote malformed values, a patient's among them, in warnings of its own.
 pydicom.config.settings.reading_validation_mode = pydicom.config.IGNORE
+
+_PLUGIN = "bossa-lab"
+for _syntax in dicom_jpeg.SYNTAXES:
+    dicom_pixels.get_decoder(_syntax).add_plugin(_PLUGIN, (dicom_jpeg.__name__, "decode_frame"))
 
 
 def decode_dicom(content: bytes) -> tuple[np.ndarray, int, str]:
@@ -36,14 +40,13 @@ def decode_dicom(content: bytes) -> tuple[np.ndarray, int, str]:
 
 
 def _first_frame(dataset: pydicom.Dataset) -> np.ndarray:
+    syntax = dataset.file_meta.TransferSyntaxUID
     try:
-        return dicom_pixels.pixel_array(dataset, index=0)
-    except RuntimeError as error:  # No installed decoder could read it.
-        compression = dataset.file_meta.TransferSyntaxUID.name
-        raise InputError(
-            f"its DICOM compression ({compression}) cannot be decoded; "
-            "pip install pylibjpeg pylibjpeg-libjpeg adds the rarer JPEG forms"
-        ) from error
+        return dicom_pixels.pixel_array(
+            dataset, index=0, decoding_plugin=_PLUGIN if syntax in dicom_jpeg.SYNTAXES else ""
+        )
+    except NotImplementedError as error:
+        raise InputError(f"its DICOM compression ({syntax.name}) cannot be read; export it uncompressed") from error
 
 
 def _grey_levels(stored: np.ndarray, dataset: pydicom.Dataset) -> np.ndarray:

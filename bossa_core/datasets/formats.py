@@ -22,8 +22,9 @@ _SIGNATURES = {
     "WEBP": rb"RIFF....WEBP",
     "GIF": rb"GIF8[79]a",
     "PPM": rb"P[1-6]\s+[\d#]",
+    "JPEG2000": rb"\x00\x00\x00\x0cjP  |\xff\x4f\xff\x51",
     "AVIF": rb"....ftypavi[fs]",
-    "HEIC": rb"....ftyp(?:hei[cxms]|hev[cx]|m[is]f1)",
+    "HEIF": rb"....ftyp(?:hei[cxms]|hev[cx]|m[is]f1)",
     # MP4 and QuickTime, AVI, Matroska and WebM, Flash, Windows Media, Ogg, MPEG program and transport streams.
     "video": rb"....(?:ftyp|moov|mdat|wide\x00|free\x00)|RIFF....AVI |\x1aE\xdf\xa3|FLV\x01|0&\xb2u|OggS"
     rb"|\x00\x00\x01[\xba\xb3]|G[\x00-\x5f].[\x10-\x3f].{184}G.{187}G|....G[\x00-\x5f].[\x10-\x3f].{188}G.{191}G",

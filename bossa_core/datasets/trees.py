@@ -16,7 +16,8 @@ _SYSTEM_NAMES = {"__macosx", "thumbs.db", "ehthumbs.db", "desktop.ini", "dicomdi
 _TEXT_SUFFIXES = (*TABLE_SUFFIXES, ".md", ".rst", ".json", ".xml", ".yaml", ".yml", ".toml", ".html", ".log", ".xmp")
 _TEXT_NAMES = {"readme", "license", "licence", "copying", "notes"}
 # A file with one of these endings shapes the layout unopened. Its content still decides how it is read.
-_MEDIA_SUFFIXES = (".jpg", ".jpeg", ".png", ".tif", ".tiff", ".bmp", ".webp", ".dcm", ".mp4", ".avi", ".mov", ".mkv")
+_IMAGE_SUFFIXES = (".jpg", ".jpeg", ".png", ".tif", ".tiff", ".bmp", ".webp", ".heic", ".dcm")
+_VIDEO_SUFFIXES = (".mp4", ".avi", ".mov", ".mkv")
 
 
 @dataclass
@@ -68,7 +69,7 @@ def media_of(tree: Tree) -> Tree:
     media = Tree(skipped=list(tree.skipped))
     for name, path in tree.files.items():
         folded = name.rpartition("/")[2].casefold()
-        if folded.endswith(_MEDIA_SUFFIXES) or _has_media_content(path):
+        if folded.endswith(_IMAGE_SUFFIXES + _VIDEO_SUFFIXES) or _has_media_content(path):
             media.files[name] = path
         elif not folded.endswith(_TEXT_SUFFIXES) and folded not in _TEXT_NAMES:
             media.skipped.append(Skipped(name, NOT_AN_IMAGE))

@@ -3,8 +3,10 @@ import os
 import struct
 import time
 import zlib
+from pathlib import Path
 
 import cv2
+import imagecodecs
 import numpy as np
 import pydicom
 import pytest
@@ -12,6 +14,7 @@ import tifffile
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image, ImageOps
+from pydicom import uid
 
 from bossa_core.datasets.loading import load_files
 from bossa_core.datasets.pixels import bounded_size, decode, read_pixels, thumbnail
@@ -21,6 +24,7 @@ from tests.datasets.samples import dicom, encoded, mean_error, picture, write_fi
 RGB = picture()
 GREY = cv2.cvtColor(RGB, cv2.COLOR_RGB2GRAY)
 TWELVE_BITS = (GREY * (4095 / 255)).round().astype(np.uint16)
+SIGNED = TWELVE_BITS.astype(np.int16) - 2048
 
 
 def tiff(values, **options):
@@ -42,6 +46,19 @@ def rewritten(content, *, compression=None):
     else:
         pydicom.Dataset({element.tag: element for element in dataset}).save_as(buffer, implicit_vr=True)
     return buffer.getvalue()
+
+
+def encapsulated(content, syntax, frame):
+    """A DICOM file with its pixels replaced by a compressed frame, in two fragments."""
+    dataset, buffer = pydicom.dcmread(io.BytesIO(content)), io.BytesIO()
+    dataset.file_meta.TransferSyntaxUID = syntax
+    dataset.PixelData = pydicom.encaps.encapsulate([bytes(frame)], fragments_per_frame=2)
+    dataset.save_as(buffer)
+    return buffer.getvalue()
+
+
+def lossless_jpeg(values, bits, **options):
+    return imagecodecs.jpeg8_encode(values, lossless=True, bitspersample=bits, **options)
 
 
 def with_chunk(png, kind, body):
@@ -69,7 +86,13 @@ COLOUR_FORMS = {
     "tiff 16-bit lzw": opencv(".tif", RGB[..., ::-1].astype(np.uint16) * 257),
     "tiff 16-bit planar": tiff(RGB.transpose(2, 0, 1).astype(np.uint16) * 257, photometric="rgb", planarconfig=2),
     "tiff float": tiff(RGB.astype(np.float32) / 255, photometric="rgb"),
+    "tiff 16-bit zstd": tiff(RGB.astype(np.uint16) * 257, compression="zstd"),
+    "tiff 16-bit with a spare channel": tiff(np.dstack([RGB, GREY]).astype(np.uint16) * 257, extrasamples=[0]),
+    "tiff jpeg 2000": tiff(RGB, compression="jpeg2000"),
+    "jpeg 2000": encoded(RGB, "JPEG2000"),
     "dicom": dicom(RGB, "RGB", 8),
+    "dicom lossless jpeg": encapsulated(dicom(RGB, "RGB", 8), uid.JPEGLosslessSV1, lossless_jpeg(RGB, 8)),
+    "dicom jpeg-ls": encapsulated(dicom(RGB, "RGB", 8), uid.JPEGLSLossless, imagecodecs.jpegls_encode(RGB)),
 }
 GREY_FORMS = {
     "png": encoded(GREY),
@@ -90,6 +113,10 @@ GREY_FORMS = {
     "tiff float": tiff(GREY.astype(np.float32) / 255),
     "tiff float to 255": tiff(GREY.astype(np.float32)),
     "tiff double": tiff(GREY / 100 - 1),
+    "tiff float lzw": tiff(GREY.astype(np.float32) / 255, compression="lzw", predictor=True),
+    "tiff 16-bit of four channels": tiff(
+        np.dstack([GREY, RGB]).astype(np.uint16) * 257, photometric="minisblack", planarconfig="contig"
+    ),
     "dicom 8-bit": dicom(GREY, bits=8),
     "dicom 12-bit": dicom(TWELVE_BITS, bits=12),
     "dicom monochrome1": dicom(4095 - TWELVE_BITS, "MONOCHROME1", 12),
@@ -103,7 +130,25 @@ GREY_FORMS = {
         WindowWidth=[256, 9000],
     ),
     "dicom empty window": dicom(TWELVE_BITS, WindowCenter="", WindowWidth=""),
-    "dicom rle": rewritten(dicom(TWELVE_BITS, bits=12), compression=pydicom.uid.RLELossless),
+    "dicom rle": rewritten(dicom(TWELVE_BITS, bits=12), compression=uid.RLELossless),
+    "dicom lossless jpeg": encapsulated(
+        dicom(TWELVE_BITS, bits=12), uid.JPEGLosslessSV1, lossless_jpeg(TWELVE_BITS, 12)
+    ),
+    "dicom lossless jpeg signed": encapsulated(
+        dicom(SIGNED, bits=12), uid.JPEGLossless, lossless_jpeg(SIGNED.view(np.uint16) & 4095, 12, predictor=6)
+    ),
+    "dicom lossless jpeg 8 bits in 16": encapsulated(
+        dicom(GREY.astype(np.uint16), bits=8), uid.JPEGLosslessSV1, lossless_jpeg(GREY, 8)
+    ),
+    "dicom jpeg-ls signed": encapsulated(
+        dicom(SIGNED), uid.JPEGLSLossless, imagecodecs.jpegls_encode(SIGNED.view(np.uint16))
+    ),
+    "dicom jpeg 2000 signed": encapsulated(
+        dicom(SIGNED), uid.JPEG2000Lossless, imagecodecs.jpeg2k_encode(SIGNED, codecformat="j2k")
+    ),
+    "dicom htj2k": encapsulated(
+        dicom(TWELVE_BITS), uid.HTJ2KLossless, imagecodecs.htj2k_encode(TWELVE_BITS, reversible=True)
+    ),
     "dicom without preamble": rewritten(dicom(TWELVE_BITS, bits=12)),
 }
 LOSSY_FORMS = {
@@ -114,6 +159,7 @@ LOSSY_FORMS = {
     "webp": encoded(RGB, "WEBP", quality=95),
     "avif": encoded(RGB, "AVIF", quality=95),
     "png palette": encoded(Image.fromarray(RGB).quantize()),
+    "tiff jpeg": tiff(RGB, compression="jpeg"),
 }
 ALL_FORMS = [*COLOUR_FORMS.values(), *GREY_FORMS.values(), *LOSSY_FORMS.values()]
 
@@ -195,12 +241,44 @@ def test_a_dicom_lookup_table_is_applied():
     np.testing.assert_array_equal(pixels_of(content, colour=False), GREY)
 
 
-def test_a_dicom_compression_that_cannot_be_decoded_is_named():
-    dataset, buffer = pydicom.dcmread(io.BytesIO(GREY_FORMS["dicom rle"])), io.BytesIO()
-    dataset.file_meta.TransferSyntaxUID = pydicom.uid.JPEGLSLossless
-    dataset.save_as(buffer)
-    with pytest.raises(InputError, match=r"JPEG-LS.*pip install"):
-        pixels_of(buffer.getvalue())
+def test_twelve_bit_jpeg_is_read_in_dicom_and_tiff():
+    frame = imagecodecs.jpeg8_encode(TWELVE_BITS, level=95, bitspersample=12)
+    for content in (
+        encapsulated(dicom(TWELVE_BITS, bits=12), uid.JPEGExtended12Bit, frame),
+        tiff(TWELVE_BITS, compression="jpeg", bitspersample=12),
+    ):
+        assert mean_error(pixels_of(content, colour=False), GREY) < 0.5
+
+
+@pytest.mark.parametrize(
+    ("syntax", "frame", "reason"),
+    [
+        (uid.MPEG2MPML, bytes(100), "MPEG2.*export it uncompressed"),
+        (uid.JPEGLosslessSV1, lossless_jpeg(TWELVE_BITS, 12)[:1000], "cut off or damaged"),
+        (uid.JPEGLosslessSV1, lossless_jpeg(np.tile(TWELVE_BITS, (2, 2)), 12), "cut off or damaged"),
+    ],
+    ids=["video", "half a frame", "wrong size"],
+)
+def test_a_dicom_frame_that_cannot_be_decoded_is_named(syntax, frame, reason):
+    with pytest.raises(InputError, match=reason):
+        pixels_of(encapsulated(dicom(TWELVE_BITS, bits=12), syntax, frame))
+
+
+@pytest.mark.parametrize("kind", ["unassalpha", "assocalpha"])
+@pytest.mark.parametrize("colours", [RGB, GREY[..., None]], ids=["rgb", "grey"])
+def test_a_deep_tiff_with_alpha_is_laid_over_white(colours, kind):
+    stored = np.dstack([colours * (0.4 if kind == "assocalpha" else 1.0), np.full(GREY.shape, 0.4 * 255)]) * 257
+    content = tiff(stored.astype(np.uint16), photometric="rgb" if colours is RGB else "minisblack", extrasamples=[kind])
+    assert np.abs(pixels_of(content) - (0.4 * colours + 0.6 * 255)).max() <= 1
+
+
+def test_a_heic_photograph_is_turned_upright():
+    """The file holds `RGB`, with the quarter turn of a phone held upright."""
+    pytest.importorskip("pi_heif")
+    content = Path(__file__).with_name("portrait.heic").read_bytes()
+    assert mean_error(pixels_of(content), np.rot90(RGB, -1)) < 4
+    with pytest.raises(InputError, match="cut off"):
+        pixels_of(content[:-200])
 
 
 @pytest.mark.parametrize("colour", [False, True])
@@ -234,12 +312,11 @@ def test_a_cut_off_file_is_skipped(tmp_path, content, share):
     [
         (b"", "empty"),
         (b"<html>Not found</html>", "not an image"),
-        (b"\0\0\0\x18ftypheic" + bytes(40), "HEIC"),
         (LOSSY_FORMS["jpeg"][:-400] + bytes(4000), "cut off"),
         (COLOUR_FORMS["png"][:200] + b"flipped" + COLOUR_FORMS["png"][207:], "damaged"),
         (encoded(Image.new("1", (13_000, 13_000))), "160 megapixels"),
     ],
-    ids=["empty", "html", "heic", "padded", "damaged", "huge"],
+    ids=["empty", "html", "padded", "damaged", "huge"],
 )
 def test_unusable_files_are_named_with_the_cause(tmp_path, content, reason):
     write_files(tmp_path, {"bad.jpg": content})
