@@ -7,11 +7,12 @@ from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from typing import TypeVar
 
 from bossa_core.datasets.fingerprints import digest_of_patient
-from bossa_core.datasets.model import Dataset
+from bossa_core.datasets.model import Dataset, Skipped
 
 TINY_CLASS = 10
 UNEQUAL_RATIO = 3
 _EXAMPLES = 5
+_MASK = re.compile(r"/masks?/|[ _-]mask(_\d+)?\.\w+$", re.IGNORECASE)
 
 Key = TypeVar("Key", bound=Hashable)
 Value = TypeVar("Value")
@@ -21,6 +22,11 @@ def some_of(names: Iterable[str]) -> str:
     listed = list(names)
     rest = f" and {len(listed) - _EXAMPLES:,} more" if len(listed) > _EXAMPLES else ""
     return ", ".join(listed[:_EXAMPLES]) + rest
+
+
+def reasons_of(skipped: Iterable[Skipped]) -> str:
+    by_reason = _collect((file.reason, file.path) for file in skipped)
+    return some_of(f"{some_of(paths)} ({reason})" for reason, paths in by_reason.items())
 
 
 def counted(count: int, noun: str) -> str:
@@ -36,7 +42,7 @@ def find_cautions(dataset: Dataset) -> list[str]:
     files = file_indices(dataset)
     by_content = _collect((dataset.images[file].file_digest, file) for file in files)
     copies = [same for same in by_content.values() if len(same) > 1]
-    cautions = [*_about_copies(dataset, copies), *_about_classes(dataset, files)]
+    cautions = [*_about_copies(dataset, copies), *_about_classes(dataset, files), *_about_masks(dataset, files)]
     for split in dataset.splits:
         cautions += _about_split(dataset, split, files, copies)
     if dataset.is_video and (stills := [image.name for image in dataset.images if image.frame is None]):
@@ -97,6 +103,13 @@ def _about_classes(dataset: Dataset, files: list[int]) -> Iterator[str]:
     spellings = _collect((label.strip().casefold(), label) for label in sizes)
     if alike := [" / ".join(labels) for labels in spellings.values() if len(labels) > 1]:
         yield f"These names differ only in letter case or spaces, and count as separate classes: {some_of(alike)}."
+
+
+def _about_masks(dataset: Dataset, files: list[int]) -> Iterator[str]:
+    """Medical sets often keep each image's outline beside it. A class that is about masks has the word in its name."""
+    images = [dataset.images[file] for file in files]
+    if masks := [image.name for image in images if _MASK.search(image.name) and "mask" not in image.label.lower()]:
+        yield f"Files that look like segmentation masks count as images: {some_of(masks)}. Move them out if they are."
 
 
 def _about_split(dataset: Dataset, split: Sequence[str], files: list[int], copies: list[list[int]]) -> Iterator[str]:

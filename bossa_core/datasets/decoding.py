@@ -14,6 +14,7 @@ from bossa_core.errors import InputError
 cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_FATAL)
 
 NOT_AN_IMAGE = "it is not an image or a video in a known format"
+_TIFF_CHANNELS = {0: 1, 1: 1, 2: 3}  # By photometric interpretation: white is zero, black is zero, and RGB.
 
 
 class Picture(NamedTuple):
@@ -106,7 +107,7 @@ def _decode_tiff(content: bytes) -> Picture:
         limits.check_bytes(page.nbytes, limits.MAX_IMAGE_BYTES, "unpacked, it")
         if any(start + size > len(content) for start, size in zip(page.dataoffsets, page.databytecounts, strict=True)):
             raise EOFError
-        channels = {PHOTOMETRIC.MINISWHITE: 1, PHOTOMETRIC.MINISBLACK: 1, PHOTOMETRIC.RGB: 3}.get(page.photometric)
+        channels = _TIFF_CHANNELS.get(page.photometric)
         # Pillow knows palettes, other colour spaces and old scanners' forms, but it cannot keep deep samples.
         if channels is None or page.bitspersample < 8 or page.compression == COMPRESSION.OJPEG:
             return Picture(_decode_with_pillow(content, "TIFF").pixels, pages)

@@ -1,5 +1,7 @@
 """A pydicom decoding plugin, on imagecodecs, for the deep and lossless forms of JPEG that hospitals use."""
 
+from typing import Any
+
 import imagecodecs
 from pydicom import uid
 from pydicom.pixels.decoders.base import DecodeRunner
@@ -26,7 +28,8 @@ def decode_frame(frame: bytes, runner: DecodeRunner) -> bytes:
     """The samples as they were stored. pydicom then restores their sign and turns them into RGB."""
     if _END_OF_IMAGE not in frame:  # libjpeg would fill in what is missing.
         raise EOFError("The frame is cut off.")
-    room = bytearray(int(runner.frame_length(unit="pixels")) * runner.pixel_dtype.itemsize)  # A larger frame fails.
+    # A frame that claims to be larger than the dataset says fails before it takes any memory.
+    room: Any = bytearray(int(runner.frame_length(unit="pixels")) * runner.pixel_dtype.itemsize)
     if runner.transfer_syntax in uid.JPEGLSTransferSyntaxes:
         samples = imagecodecs.jpegls_decode(frame, out=room)
     elif runner.transfer_syntax in uid.JPEG2000TransferSyntaxes:
@@ -34,5 +37,6 @@ def decode_frame(frame: bytes, runner: DecodeRunner) -> bytes:
     else:
         unconverted = "RGB" if runner.samples_per_pixel == 3 else None
         samples = imagecodecs.jpeg_decode(frame, colorspace=unconverted, outcolorspace=unconverted, out=room)
-    runner.set_options(bits_allocated=8 * samples.itemsize, planar_configuration=0)
+    runner.set_option("bits_allocated", 8 * samples.itemsize)
+    runner.set_option("planar_configuration", 0)
     return samples.tobytes()

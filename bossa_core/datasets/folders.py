@@ -1,14 +1,17 @@
 """Classes and given splits from folder names: `class/…`, `train/class/…` or `class/train/…`."""
 
-from collections.abc import Collection
+import re
+from collections.abc import Collection, Iterator, Mapping
 
+from bossa_core.datasets.cautions import some_of
 from bossa_core.datasets.listing import Entry, Listing
 from bossa_core.datasets.model import Part, Skipped
-from bossa_core.datasets.parts import is_filler, part_named
+from bossa_core.datasets.parts import is_filler, part_named, parts_among
 from bossa_core.datasets.trees import Tree
 
 Folders = tuple[str, ...]
 _Placing = tuple[str, tuple[Part, ...]]  # A class and its parts.
+_NOT_A_CLASS = re.compile(r"(fold|part|batch)[\W_]*\d+", re.IGNORECASE)
 
 
 def list_folders(name: str, media: Tree) -> Listing:
@@ -25,7 +28,23 @@ def list_folders(name: str, media: Tree) -> Listing:
             listing.entries.append(Entry(inner, path, *placing))
         else:
             listing.skipped.append(Skipped(inner, "it lies outside the class folders"))
+    listing.warnings += _doubts(listing.entries)
     return listing
+
+
+def _doubts(entries: list[Entry]) -> Iterator[str]:
+    """A class such as `images`, or one that holds the other classes again, was probably taken from the wrong level."""
+    inside: dict[str, set[str]] = {entry.label: set() for entry in entries}
+    for entry in entries:
+        folders = entry.name.split("/")[:-1]
+        inside[entry.label].update(folders[folders.index(entry.label) + 1 :][:1])
+    for label, folders_inside in inside.items():
+        says_nothing = is_filler(label) or part_named(label) or _NOT_A_CLASS.fullmatch(label)
+        if len(folders_inside) > 1 and (says_nothing or len(folders_inside & inside.keys()) > 1):
+            yield (
+                f"{label} counts as one class, though it holds the folders {some_of(sorted(folders_inside))}. "
+                f"If those are the classes, give the folder {label} alone."
+            )
 
 
 def _wrapper(paths: Collection[Folders]) -> Folders:
@@ -39,25 +58,27 @@ def _wrapper(paths: Collection[Folders]) -> Folders:
 def _place(paths: Collection[Folders]) -> dict[Folders, _Placing]:
     """The class and part of each folder that has them."""
     paths = [path for path in paths if path]
-    top_parts = {part_named(path[0]) for path in paths}
+    part_of = parts_among({path[0] for path in paths})
+    top_parts = set(part_of.values())
     # `train` may be a class beside `bus` and `car`. It is a part when it holds folders and another part lies beside it.
-    has_training_classes = any(len(path) > 1 and part_named(path[0]) == "train" for path in paths)
+    has_training_classes = any(len(path) > 1 and part_of[path[0]] == "train" for path in paths)
     if (has_training_classes and top_parts & {"val", "test"}) or (None not in top_parts and len(top_parts) > 1):
-        return _place_below_parts(paths)
+        return _place_below_parts(paths, part_of)
     inner_parts = {path: part for path in paths if len(path) > 1 and (part := part_named(path[1]))}
     if "train" in inner_parts.values() and all(path in inner_parts for path in paths if len(path) > 1):
         return {path: (path[0], (inner_parts.get(path, "unused"),)) for path in paths}
     return {path: (path[0], ()) for path in paths}
 
 
-def _place_below_parts(paths: Collection[Folders]) -> dict[Folders, _Placing]:
+def _place_below_parts(paths: Collection[Folders], part_of: Mapping[str, Part | None]) -> dict[Folders, _Placing]:
     placings: dict[Folders, _Placing] = {}
-    for top in {path[0] for path in paths}:
-        if (part := part_named(top)) is None:
+    for top, part in part_of.items():
+        if part is None:
             continue
         inside = [path for path in paths if path[0] == top]
         # Unpacking often leaves `train/train/…` or `train/images/…`.
         below = {path[1] for path in inside if len(path) > 1}
-        level = 2 if len(below) == 1 and all(part_named(name) == part or is_filler(name) for name in below) else 1
+        is_empty_level = all(name == top or part_named(name) == part or is_filler(name) for name in below)
+        level = 2 if len(below) == 1 and is_empty_level else 1
         placings |= {path: (path[level], (part,)) for path in inside if len(path) > level}
     return placings

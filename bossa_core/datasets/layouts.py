@@ -2,16 +2,22 @@
 
 from pathlib import PurePosixPath
 
+from bossa_core.datasets.cautions import reasons_of
 from bossa_core.datasets.folders import list_folders
-from bossa_core.datasets.listing import Listing
+from bossa_core.datasets.listing import Listing, shared_folder
+from bossa_core.datasets.locating import in_archive, on_disk
 from bossa_core.datasets.model import Skipped
 from bossa_core.datasets.mura import list_mura
+from bossa_core.datasets.parts import part_of_table
 from bossa_core.datasets.trees import Tree, media_of
 from bossa_core.errors import InputError
 
 _MANIFEST_SUFFIXES = (".csv", ".tsv")
 _NEARLY_ALL = 0.9
 _TABLES_TRIED = 20  # Some datasets keep a table of annotations beside every image.
+_PROBLEMS_TOLD = 3
+
+Files = tuple[str, ...]  # One manifest, or one for each part of a split.
 
 
 def list_tree(name: str, tree: Tree, *, confined: bool) -> Listing:
@@ -21,17 +27,19 @@ def list_tree(name: str, tree: Tree, *, confined: bool) -> Listing:
         return mura
     by_folders = list_folders(name, media)
     has_classes = len({entry.label for entry in by_folders.entries}) > 1
-    manifests, problems = _manifests_in(tree, confined)
-    if problems and not manifests and not has_classes:
-        raise InputError(problems[0])
-    fitting = {
-        file: listing for file, listing in manifests.items() if not has_classes or _supersedes(listing, by_folders)
-    }
-    fitting = {file: listing for file, listing in manifests.items() if _is_called_manifest(file)} or fitting
+    tables, problems = _manifests_in(tree, media, confined)
+    if problems and not tables and not has_classes:
+        raise InputError(" ".join(problems))
+    manifests = _with_parts_joined(tables)
+    fitting = [files for files in manifests if all(map(_is_called_manifest, files))] or [
+        files for files, listing in manifests.items() if not has_classes or _supersedes(listing, by_folders)
+    ]
     if len(fitting) == 1:
-        return _adopt(name, *fitting.popitem(), media)
+        listing = _adopt(name, fitting[0], manifests[fitting[0]], media)
+        listing.warnings += [f"A table is not used. {problem}" for problem in problems]
+        return listing
     if fitting and not has_classes:
-        raise InputError(f"{name} holds several manifests: {', '.join(fitting)}. Name the one to use manifest.csv.")
+        raise InputError(f"{name} holds several manifests: {', '.join(tables)}. Name the one to use manifest.csv.")
     if not by_folders.entries:
         found = "no class folders" if media.files else "no images or videos"
         raise InputError(
@@ -41,7 +49,7 @@ def list_tree(name: str, tree: Tree, *, confined: bool) -> Listing:
     by_folders.warnings += [f"The classes come from the folders. {problem}" for problem in problems]
     by_folders.warnings += [
         f"The classes come from the folders, not from {file}. To use that file, name it manifest.csv."
-        for file in manifests
+        for file in tables
     ]
     return by_folders
 
@@ -53,36 +61,57 @@ def _supersedes(manifest: Listing, by_folders: Listing) -> bool:
     return bool(manifest.entries[0].parts) or not by_folders.entries[0].parts
 
 
+def _may_be_manifest(file: str) -> bool:
+    """A competition's sample submission has the form of one, and made-up labels."""
+    return file.lower().endswith(_MANIFEST_SUFFIXES) and "submission" not in PurePosixPath(file).name.lower()
+
+
 def _is_called_manifest(file: str) -> bool:
     return PurePosixPath(file).stem.casefold() == "manifest"
 
 
-def _manifests_in(tree: Tree, confined: bool) -> tuple[dict[str, Listing], list[str]]:
+def _manifests_in(tree: Tree, media: Tree, confined: bool) -> tuple[dict[str, Listing], list[str]]:
     """The tables that read as manifests, and what is wrong with those that only begin like one."""
-    tables = [file for file, path in tree.files.items() if file.lower().endswith(_MANIFEST_SUFFIXES) and path.is_file()]
+    tables = [file for file, path in tree.files.items() if _may_be_manifest(file) and path.is_file()]
     listings, problems = {}, []
     for file in sorted(tables, key=lambda file: (not _is_called_manifest(file), file.count("/"), file))[:_TABLES_TRIED]:
-        from bossa_core.datasets.manifests import in_archive, list_manifest, on_disk
+        from bossa_core.datasets.manifests import list_manifest
         from bossa_core.datasets.tables import NoHeaderError
 
         path = tree.files[file]
+        locate = in_archive(tree, file) if confined else on_disk(path.parent)
         try:
-            listings[file] = list_manifest(path, file, in_archive(tree, file) if confined else on_disk(path.parent))
+            listing = list_manifest(path, file, locate, lambda: media)
+            if not listing.entries:
+                raise InputError(f"{file} lists no usable file. Skipped: {reasons_of(listing.skipped)}.")
+            listings[file] = listing
         except InputError as error:
             if _is_called_manifest(file):
                 raise
             if not isinstance(error, NoHeaderError):
                 problems.append(str(error))
-    return listings, problems
+    return listings, problems[:_PROBLEMS_TOLD]
 
 
-def _adopt(name: str, file: str, listing: Listing, media: Tree) -> Listing:
+def _with_parts_joined(tables: dict[str, Listing]) -> dict[Files, Listing]:
+    """Tables that are each named for another part, such as `train.csv` and `test.csv`, make one manifest."""
+    files = tuple(file for file in tables if part_of_table(file))
+    if not 1 < len(files) == len(set(map(part_of_table, files))):
+        return {(file,): listing for file, listing in tables.items()}
+    from bossa_core.datasets.manifests import join_parts
+
+    others: dict[Files, Listing] = {(file,): listing for file, listing in tables.items() if file not in files}
+    return others | {files: join_parts({file: tables[file] for file in files})}
+
+
+def _adopt(name: str, files: Files, listing: Listing, media: Tree) -> Listing:
     """The manifest's listing, with the files that it leaves out named too."""
+    file = " + ".join(files)
     listing.name = name
     listing.description = f"As listed in {file}."
     listed = {entry.path for entry in listing.entries}
     named = {skipped.path for skipped in listing.skipped}
-    prefix = file[: file.rfind("/") + 1]
+    prefix = shared_folder(files)
     others = [Skipped(other, f"{file} does not list it") for other, path in media.files.items() if path not in listed]
     for skipped in [*media.skipped, *others]:
         if (inner := skipped.path.removeprefix(prefix)) not in named:

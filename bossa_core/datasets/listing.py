@@ -1,7 +1,8 @@
 """What a source says about its files, before any of them is opened."""
 
+import os
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -35,3 +36,9 @@ class Listing:
 def clean_name(name: str) -> str:
     """One spelling on every system: macOS decomposes accents, and Linux allows names that are not Unicode."""
     return name if name.isascii() else unicodedata.normalize("NFC", name.encode(errors="backslashreplace").decode())
+
+
+def shared_folder(names: Iterable[str]) -> str:
+    """The deepest folder that holds all these files, with its final slash, or nothing."""
+    shared = os.path.commonprefix(list(names))  # noqa: RUF071 (commonpath would use the system's separator)
+    return shared[: shared.rfind("/") + 1]

@@ -1,18 +1,19 @@
 """From a `DatasetSpec` to a `Dataset`: list, choose classes, scan, group, and say what may mislead."""
 
 import dataclasses
-import os
+import posixpath
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from bossa_core.datasets import grouping
-from bossa_core.datasets.cautions import counted, find_cautions, mask_patients, some_of
+from bossa_core.datasets.cautions import counted, find_cautions, mask_patients, reasons_of, some_of
 from bossa_core.datasets.fingerprints import digest_of_patient
 from bossa_core.datasets.listing import Entry, Listing, clean_name
 from bossa_core.datasets.model import Dataset, Image, Part, Progress, Skipped, no_progress
 from bossa_core.datasets.scanning import Scan, scan_file, scan_files
 from bossa_core.datasets.sources import list_source, resolve_spec
 from bossa_core.datasets.spec import DatasetSpec
+from bossa_core.datasets.trees import media_of, walk
 from bossa_core.errors import InputError
 from bossa_core.threads import parallel_map
 
@@ -55,12 +56,21 @@ def load_dataset(spec: DatasetSpec, progress: Progress = no_progress) -> Dataset
 
 
 def load_files(paths: Iterable[str | Path]) -> tuple[tuple[Image, ...], tuple[Skipped, ...]]:
-    """Loose images and videos, unlabelled and in the order given. Each is named by its path as given."""
-    names = [os.fspath(path) for path in paths]
-    files = [Path(name).expanduser().absolute() for name in names]
-    images: list[Image] = []
+    """Loose images and videos, or folders of them, unlabelled and in order. Each name begins with the path as given."""
+    files: dict[str, Path] = {}
     skipped: list[Skipped] = []
-    for name, file, scan in zip(names, files, parallel_map(scan_file, files), strict=True):
+    for given in map(str, paths):
+        path = Path(given).expanduser().absolute()
+        if not path.is_dir():
+            files[given] = path
+            continue
+        media = media_of(walk(path))
+        files |= {posixpath.join(given, name): file for name, file in media.files.items()}
+        skipped += [Skipped(posixpath.join(given, file.path), file.reason) for file in media.skipped]
+        if not media.files:
+            skipped.append(Skipped(given, "the folder holds no images or videos"))
+    images: list[Image] = []
+    for (name, file), scan in zip(files.items(), parallel_map(scan_file, list(files.values())), strict=True):
         if scan.problem:
             skipped.append(Skipped(name, scan.problem))
         else:
@@ -76,7 +86,7 @@ def _usable_files(listing: Listing, spec: DatasetSpec, progress: Progress) -> tu
     listing.skipped += [Skipped(entry.name, scan.problem) for entry, scan in scanned if scan.problem]
     usable = [(entry, scan) for entry, scan in scanned if not scan.problem]
     if not usable:
-        reasons = some_of(f"{file.path} ({file.reason})" for file in listing.skipped)
+        reasons = reasons_of(listing.skipped)
         raise InputError(f"{listing.name} has no readable image or video. Skipped: {reasons or 'nothing'}.")
     if lost := sorted(classes - {entry.label for entry, _ in usable}):
         listing.warnings.append(f"Classes with no readable file are left out: {some_of(lost)}.")

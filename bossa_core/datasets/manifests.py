@@ -1,95 +1,88 @@
 """A manifest's rows as files: `path`, `label`, and optionally `split` and `group`."""
 
-import functools
-import os
+import contextlib
+import dataclasses
 import posixpath
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from bossa_core.datasets.cautions import counted, some_of
-from bossa_core.datasets.listing import Entry, Listing, clean_name
+from bossa_core.datasets.listing import Entry, Listing, clean_name, shared_folder
+from bossa_core.datasets.locating import Locate, by_name
 from bossa_core.datasets.model import Part, Skipped
-from bossa_core.datasets.parts import part_named
+from bossa_core.datasets.parts import part_named, part_of_table
 from bossa_core.datasets.tables import Table, read_table
-from bossa_core.datasets.trees import Tree, is_outside
+from bossa_core.datasets.trees import Tree
 from bossa_core.errors import InputError
 
-# Finds the file that a tidied path cell means, or raises LookupError with the reason.
-Locate = Callable[[str], Path]
 _PATIENT = re.compile(r"(patient|subject|participant)[\W_]*(id)?", re.IGNORECASE)
-_NOT_FOUND = "the file does not exist (paths count from the manifest's folder)"
+_MISSING = ("NA", "#N/A")  # How R and Excel write an empty split or group. As a label, it is text like any other.
 
 
-def list_manifest(path: Path, name: str, locate: Locate) -> Listing:
+def list_manifest(path: Path, name: str, locate: Locate, nearby: Callable[[], Tree]) -> Listing:
+    """When no row's path leads to a file, the files are looked for by name among the images and videos `nearby`."""
     table = read_table(path, name)
     if not table.rows:
         raise InputError(f"{name} has a header but no rows.")
     listing = Listing(Path(name).stem, [], columns=table.columns)
     cells = [_tidy(row[table.roles["path"]]) for _, row in table.rows]
-    names = _names(cells, path.parent)
+    search = None if any(_leads_to_file(cell, locate) for cell in cells) else by_name(nearby(), name)
     patient_column = next((column for column in table.columns if _PATIENT.fullmatch(column)), None)
-    for (line, row), cell, file_name, parts in zip(table.rows, cells, names, _parts(table, name, listing), strict=True):
+    for (line, row), cell, file_name, parts, group in zip(
+        table.rows,
+        cells,
+        _names(cells, path.parent),
+        _parts(table, name, listing),
+        _values(table, "group"),
+        strict=True,
+    ):
         label = clean_name(row[table.roles["label"]])
         try:
             if not cell or not label:
                 raise LookupError(f"line {line} of {name} has no {'label' if cell else 'path'}")
-            group = row[table.roles["group"]] if "group" in table.roles else ""
+            found = search(cell) if search else (file_name, locate(cell))
             patient = row[patient_column] if patient_column else ""
-            listing.entries.append(Entry(file_name, locate(cell), label, parts, group, patient, row))
+            listing.entries.append(Entry(*found, label, parts, group, patient, row))
         except LookupError as problem:
             listing.skipped.append(Skipped(file_name or name, str(problem)))
+    if search and listing.entries:
+        listing.warnings.append(f"The paths in {name} lead to no file as written, so the files were found by name.")
     _settle_spellings(listing)
     _settle_repeats(listing)
     return listing
 
 
-def on_disk(folder: Path) -> Locate:
-    """For the user's own manifest, whose paths may lead anywhere."""
-
-    @functools.cache
-    def children(parent: Path) -> dict[str, list[Path]]:
-        try:
-            return _by_folded_name({child.name: child for child in parent.iterdir()})
-        except OSError:
-            return {}
-
-    def spelled_on_disk(path: Path) -> Path:
-        if os.path.lexists(path) or path.parent == path:
-            return path
-        return _only(children(spelled_on_disk(path.parent)), path.name)
-
-    return lambda cell: spelled_on_disk(folder / os.path.expanduser(cell))  # noqa: PTH111
-
-
-def in_archive(tree: Tree, manifest: str) -> Locate:
-    """For a manifest that came in an archive or an upload. It can name only the files that came with it."""
-    folded = _by_folded_name(tree.files)
-
-    def locate(cell: str) -> Path:
-        name = posixpath.normpath(posixpath.join(posixpath.dirname(manifest), clean_name(cell)))
-        if is_outside(name):
-            raise LookupError("its path leads outside the archive")
-        return tree.files.get(name) or _only(folded, name)
-
-    return locate
+def join_parts(tables: Mapping[str, Listing]) -> Listing:
+    """`train.csv`, `test.csv` and the like as one listing with their split."""
+    joined, home = Listing("", []), shared_folder(tables)
+    for file, listing in tables.items():
+        folder = posixpath.dirname(file.removeprefix(home))
+        parts = (part_of_table(file) or "unused",)
+        joined.entries += [
+            dataclasses.replace(entry, name=posixpath.join(folder, entry.name), parts=entry.parts or parts)
+            for entry in listing.entries
+        ]
+        joined.skipped += [Skipped(posixpath.join(folder, each.path), each.reason) for each in listing.skipped]
+        joined.warnings += listing.warnings
+        joined.columns = tuple(dict.fromkeys(joined.columns + listing.columns))
+    _settle_spellings(joined)
+    _settle_repeats(joined)
+    return joined
 
 
-def _by_folded_name(files: dict[str, Path]) -> dict[str, list[Path]]:
-    """Windows and macOS ignore letter case, so manifests written there often get it wrong unnoticed."""
-    folded: dict[str, list[Path]] = {}
-    for name, path in files.items():
-        folded.setdefault(clean_name(name).casefold(), []).append(path)
-    return folded
+def _leads_to_file(cell: str, locate: Locate) -> bool:
+    with contextlib.suppress(LookupError, OSError):
+        return locate(cell).is_file()
+    return False
 
 
-def _only(folded: dict[str, list[Path]], name: str) -> Path:
-    matches = folded.get(clean_name(name).casefold(), [])
-    if len(matches) != 1:
-        raise LookupError("several files have this name but for letter case" if matches else _NOT_FOUND)
-    return matches[0]
+def _values(table: Table, role: str) -> list[str]:
+    """An optional column's cells, empty where there is no value."""
+    column = table.roles.get(role)
+    return [row[column] if column and row[column] not in _MISSING else "" for _, row in table.rows]
 
 
 def _tidy(cell: str) -> str:
@@ -100,14 +93,13 @@ def _names(cells: list[str], folder: Path) -> list[str]:
     """Absolute paths lose their common start, so that results do not reveal the user's folders."""
     prefix = f"{folder.as_posix()}/"
     if not all(cell.startswith(prefix) for cell in cells if Path(cell).is_absolute()):
-        shared = os.path.commonprefix([cell for cell in cells if Path(cell).is_absolute()])  # noqa: RUF071
-        prefix = shared[: shared.rfind("/") + 1]
+        prefix = shared_folder(cell for cell in cells if Path(cell).is_absolute())
     return [clean_name(cell.removeprefix(prefix)) for cell in cells]
 
 
 def _parts(table: Table, name: str, listing: Listing) -> list[tuple[Part, ...]]:
     column = table.roles.get("split", "")
-    values = [row[column] if column else "" for _, row in table.rows]
+    values = _values(table, "split")
     if not any(map(part_named, values)) and (column.casefold() != "split" or not any(values)):
         if any(values):
             listing.warnings.append(f"The column {column} holds no train, val or test, so it is not used as a split.")

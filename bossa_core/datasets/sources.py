@@ -6,12 +6,11 @@ from pathlib import Path
 from bossa_core.datasets import catalogue, saved, trees
 from bossa_core.datasets.layouts import list_tree
 from bossa_core.datasets.listing import Listing, clean_name
+from bossa_core.datasets.locating import on_disk
 from bossa_core.datasets.model import Progress, no_progress
 from bossa_core.datasets.spec import DatasetSpec
 from bossa_core.datasets.typed_paths import typed_path
 from bossa_core.errors import InputError
-
-_WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods", ".numbers")
 
 
 def resolve_spec(spec: DatasetSpec) -> DatasetSpec:
@@ -60,10 +59,11 @@ def list_source(source: str, progress: Progress = no_progress) -> Listing:
 def _list_file(path: Path, name: str, progress: Progress) -> Listing:
     suffix = path.suffix.lower()
     if suffix in trees.TABLE_SUFFIXES:
-        from bossa_core.datasets.manifests import list_manifest, on_disk
+        from bossa_core.datasets.manifests import list_manifest
 
-        return list_manifest(path, clean_name(path.name), on_disk(path.parent))
-    if suffix in _WORKBOOKS:
+        folder = path.parent
+        return list_manifest(path, clean_name(path.name), on_disk(folder), lambda: trees.media_of(trees.walk(folder)))
+    if suffix in trees.WORKBOOK_SUFFIXES:
         raise InputError(f"{name} is a workbook. Save its sheet as CSV, and give that file.")
     if suffix != ".zip":
         path.stat()  # A missing file has a message of its own.

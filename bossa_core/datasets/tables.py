@@ -10,6 +10,7 @@ from typing import NamedTuple
 from charset_normalizer import from_bytes
 
 from bossa_core.datasets import limits
+from bossa_core.datasets.cautions import some_of
 from bossa_core.errors import InputError
 
 # Headings for each role, in lower case and without punctuation. An earlier line wins over a later one.
@@ -20,11 +21,14 @@ _HEADINGS = {
         "file files filename filenames fname image images img imagefile imagefilename imagename imgname",
         "video videofile photo picture",
         "name imageid",
+        "imgid imageindex idcode",
+        "id",
     ),
     "label": (
         "label",
         "labels class classes classname classlabel labelname category categoryname",
         "target diagnosis species classid labelid categoryid y",
+        "breed dx finding findinglabels",
     ),
     "split": ("split", "splits splitname datasplit set subset partition traintest", "usage phase dataset"),
     "group": (
@@ -33,6 +37,7 @@ _HEADINGS = {
         "patient patientid",
         "subject subjectid participant participantid",
         "caseid videoid",
+        "lesionid",
     ),
 }
 _DELIMITERS = ",;\t|"
@@ -55,6 +60,7 @@ def read_table(path: Path, name: str) -> Table:
     limits.check_bytes(path.stat().st_size, limits.MAX_MANIFEST_BYTES, name)
     # The one-byte sample turns off guessing by language, so the first encoding that fits the whole file is taken.
     text = str(from_bytes(path.read_bytes(), steps=1, chunk_size=1, cp_isolation=_ENCODINGS).best() or "")
+    unlabelled: list[str] = []
     for delimiter in _DELIMITERS:
         reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
         lines = ((reader.line_num, cells) for row in reader if any(cells := [_trim(cell) for cell in row]))
@@ -62,8 +68,15 @@ def read_table(path: Path, name: str) -> Table:
             for _, header in itertools.islice(lines, _HEADER_WITHIN):
                 if _candidates("path", header) and _candidates("label", header):
                     return _table(name, header, list(itertools.islice(lines, limits.MAX_FILES + 1)))
+                if _candidates("path", header) and len(header) > len(unlabelled):
+                    unlabelled = header
         except csv.Error as error:
             raise InputError(f"{name}, line {reader.line_num}: {error}. Is a quotation mark left open?") from error
+    if len(unlabelled) > 1:
+        raise InputError(
+            f"{name} has no label column; its columns are {some_of(filter(None, unlabelled))}. "
+            "Put each file's class in one column, headed label."
+        )
     raise NoHeaderError(
         f"{name} has no header row with a path column and a label column. "
         "Begin it with the line: path,label (split and group are optional)."
@@ -91,6 +104,8 @@ def _table(name: str, header: list[str], lines: list[tuple[int, list[str]]]) -> 
             roles[role] = found[0]
     limits.check_file_count(len(lines), name)
     width = max(index for index, cell in enumerate(header, 1) if cell)
+    if all(len(cells) == len(header) + 1 and cells[0].isdigit() and cells[-1] for _, cells in lines):
+        lines = [(line, cells[1:]) for line, cells in lines]  # R's write.table gives its row numbers no heading.
     rows = []
     for line, cells in lines:
         if any(cells[width:]):

@@ -12,6 +12,7 @@ from bossa_core.datasets.model import Skipped
 from bossa_core.errors import InputError
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt")
+WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods", ".numbers")
 _SYSTEM_NAMES = {"__macosx", "thumbs.db", "ehthumbs.db", "desktop.ini", "dicomdir", "@eadir", "$recycle.bin", "icon\r"}
 _TEXT_SUFFIXES = (*TABLE_SUFFIXES, ".md", ".rst", ".json", ".xml", ".yaml", ".yml", ".toml", ".html", ".log", ".xmp")
 _TEXT_NAMES = {"readme", "license", "licence", "copying", "notes"}
@@ -71,6 +72,8 @@ def media_of(tree: Tree) -> Tree:
         folded = name.rpartition("/")[2].casefold()
         if folded.endswith(_IMAGE_SUFFIXES + _VIDEO_SUFFIXES) or _has_media_content(path):
             media.files[name] = path
+        elif folded.endswith(WORKBOOK_SUFFIXES):
+            media.skipped.append(Skipped(name, "it is a workbook; to use it as a manifest, save its sheet as CSV"))
         elif not folded.endswith(_TEXT_SUFFIXES) and folded not in _TEXT_NAMES:
             media.skipped.append(Skipped(name, NOT_AN_IMAGE))
     return media

@@ -65,12 +65,43 @@ def test_any_layout_gives_the_classes_and_parts_that_it_was_built_from(
 
 
 @pytest.mark.parametrize(
-    "pattern", ["{label}/{part}/a.png", "{part}/{part}/{label}/a.png", "{part}/images/{label}/a.png"]
+    "pattern",
+    [
+        "{label}/{part}/a.png",
+        "{part}/{part}/{label}/a.png",
+        "{part}/images/{label}/a.png",
+        "cars_{part}/{label}/a.png",
+        "{part} signs/{part} signs/{label}/a.png",
+    ],
 )
 def test_other_places_for_the_parts(tmp_path, pattern):
     truth = {pattern.format(label=label, part=part): (label, part) for label in "xy" for part in ("train", "test")}
     dataset = load(write_files(tmp_path, images_named(*truth)))
     assert {name: (label, parts(dataset)[name]) for name, label in labels(dataset).items()} == truth
+
+
+def test_classes_that_merely_mention_a_part_stay_classes(tmp_path):
+    dataset = load(write_files(tmp_path, images_named("freight_train/2024/a.png", "test_tube/2024/a.png")))
+    assert (dataset.classes, dataset.splits) == (["freight_train", "test_tube"], ())
+
+
+@pytest.mark.parametrize(
+    ("names", "doubted"),
+    [
+        (["data/x/a.png", "data/y/a.png", "docs/figure.png"], ["data"]),
+        (["x/a.png", "y/a.png", "again/x/a.png", "again/y/a.png"], ["again"]),
+        (["fold1/x/a.png", "fold1/y/a.png", "fold2/x/a.png", "fold2/y/a.png"], ["fold1", "fold2"]),
+        (["x/2023/a.png", "x/2024/a.png", "y/2023/a.png", "y/2024/a.png"], []),
+    ],
+)
+def test_a_class_from_the_wrong_level_is_pointed_out(tmp_path, names, doubted):
+    warnings = load(write_files(tmp_path, images_named(*names))).warnings
+    assert [text.split()[0] for text in warnings if "holds the folders" in text] == doubted
+
+
+def test_segmentation_masks_are_pointed_out_and_face_masks_are_not(tmp_path):
+    names = ["x/images/a.png", "x/masks/a.png", "y/b.png", "y/b_mask.png", "with_mask/1_mask.png"]
+    assert ": x/masks/a.png, y/b_mask.png." in warning(load(write_files(tmp_path, images_named(*names))), "masks")
 
 
 def test_validation_stands_in_for_a_test_part_without_labels(tmp_path):

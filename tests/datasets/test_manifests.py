@@ -94,6 +94,7 @@ def test_a_file_listed_under_two_labels_is_a_duplicate(manifest):
         ("", "no header row"),
         ("img/a.png,x\n", "no header row"),
         ("path,label\n", "no rows"),
+        ("image,cat,dog\nimg/a.png,1,0\n", "no label column; its columns are image, cat, dog"),
         ("path,class,category\nimg/a.png,x,y\n", "class and category could each be the label"),
         ("path,label,Label\nimg/a.png,x,y\n", "label and Label"),
         ("path,label\nimg/c,d.png,x\n", "line 2, has more cells"),
@@ -111,6 +112,13 @@ def test_rows_without_a_split_are_unused(manifest):
     dataset = load(manifest("path,label,split\nimg/a.png,x,train\nimg/b b.png,x,\nimg/é.png,x,test\n"))
     assert list(parts(dataset).values()) == ["train", "unused", "test"]
     assert warning(dataset, "no split").endswith("lines 3.")
+
+
+def test_row_numbers_and_missing_values_as_r_writes_them(manifest):
+    rows = 'path\tlabel\tsplit\tpatient\n"1"\timg/a.png\tNA\ttrain\tNA\n"2"\timg/b b.png\tx\tNA\tNA\n'
+    dataset = load(manifest(rows + '"3"\timg/é.png\tx\ttest\t7\n'))
+    assert list(labels(dataset).values()) == ["NA", "x", "x"]
+    assert (dataset.splits, dataset.groups) == ((("train", "unused", "test"),), (0, 1, 2))
 
 
 def test_any_column_can_be_the_group(manifest):

@@ -363,11 +363,12 @@ def test_a_thumbnail_keeps_shape_and_colours(tmp_path):
     assert mean_error(np.asarray(Image.open(io.BytesIO(thumbnail(image, 64)))), RGB) < 5
 
 
-def test_loose_files_keep_their_names_and_order(tmp_path, monkeypatch):
-    monkeypatch.chdir(write_files(tmp_path, {"b.png": encoded(RGB), "a.png": encoded(GREY)}))
-    images, skipped = load_files(["./b.png", "gone.png", "a.png", "."])
-    assert [image.name for image in images] == ["./b.png", "a.png"]
-    assert [(file.path, file.reason) for file in skipped] == [
-        ("gone.png", "the file does not exist"),
-        (".", "it is not a file"),
-    ]
+def test_loose_files_and_folders_keep_their_names_and_order(tmp_path, monkeypatch):
+    files = {"b.png": encoded(RGB), "a.png": encoded(GREY), "new/x/c.png": encoded(RGB), "text/notes.txt": "hello"}
+    monkeypatch.chdir(write_files(tmp_path, files))
+    images, skipped = load_files(["./b.png", "gone.png", "new", "a.png", "text", "new/x/c.png"])
+    assert [image.name for image in images] == ["./b.png", "new/x/c.png", "a.png"]
+    assert {file.path: file.reason for file in skipped} == {
+        "gone.png": "the file does not exist",
+        "text": "the folder holds no images or videos",
+    }
