@@ -1,6 +1,8 @@
 """The full decode, for every image that is not an ordinary JPEG or PNG. Errors give the reason, not the name."""
 
 import io
+import logging
+import warnings
 from typing import NamedTuple
 
 import cv2
@@ -10,8 +12,10 @@ from bossa_core.datasets import formats, limits
 from bossa_core.datasets.contrast import stretch, to_eight_bits
 from bossa_core.errors import InputError
 
-# OpenCV would print a line for each damaged file. The scan names the file instead.
+# The decoders would print a line for each damaged or large file, without its name. The scan names the file instead.
 cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_FATAL)
+logging.getLogger("tifffile").addHandler(logging.NullHandler())
+warnings.filterwarnings("ignore", module=r"(PIL|pydicom)\.")
 
 NOT_AN_IMAGE = "it is not an image or a video in a known format"
 _TIFF_CHANNELS = {0: 1, 1: 1, 2: 3}  # By photometric interpretation: white is zero, black is zero, and RGB.
