@@ -35,7 +35,7 @@ _STYLE = """<style>
 [data-testid="stHeader"] button { pointer-events: auto; }
 [data-testid="stSidebarHeader"] { height: 2.2rem; margin-bottom: 0; }
 .st-key-navigation { border-bottom: 1px solid #8884; padding: 0 1rem 0.4rem 0; }
-[data-testid="stApp"]:has([data-testid="stExpandSidebarButton"]) .st-key-navigation { padding-left: 1rem; }
+[data-testid="stSidebar"][aria-expanded="false"] ~ * .st-key-navigation { padding-left: 1rem; }
 h1 { padding: 0 0 0.4rem !important; }
 /* A projector washes out grey text, and is read from afar. */
 [data-testid="stCaptionContainer"] { opacity: 0.8; }

@@ -79,6 +79,23 @@ def test_other_methods_and_presets_are_one_click_away(owner, small):
     expect(owner.get_by_role("toolbar", name="Wavelet levels").get_by_role("button", pressed=True)).to_have_count(6)
 
 
+def test_settings_in_closed_panels_are_kept(visitor):
+    sweep = run_here(make_plan(make_spec({"level": 2, "words": 16, "c": 1, "step": 8, "protocol": "cv:2", "seed": 3})))
+    visitor.goto(f"/?sweep={sweep.id}")
+    click(visitor.get_by_text("More methods and presets"))
+    expect(visitor.get_by_role("button", name="Remove 8", exact=True)).to_be_visible()
+    choose(visitor, "Descriptor", "RootSIFT")
+    click(visitor.get_by_text("More methods and presets"))
+    press(visitor, "Compare")
+    wait_for_comparison(visitor, 4)
+    choose(visitor, "C", "10")
+    press(visitor, "Compare")
+    wait_for_comparison(visitor, 8)
+    spec = shown_sweep(visitor).spec
+    assert (spec["protocol"], spec["seed"], spec["grid"]["step"]) == ("cv:2", 3, [8])
+    assert spec["grid"]["descriptor"] == ["sift", "rootsift"]
+
+
 def test_joined_channels_are_shown_and_kept_when_a_setting_changes(visitor):
     channels = [{"descriptor": "sift"}, {"descriptor": "colour"}]
     sweep = run_here(make_plan(make_spec({"level": 2, "words": 16, "c": 1, "pooling": "bow", "channels": channels})))

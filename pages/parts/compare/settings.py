@@ -16,6 +16,14 @@ from pages.parts.frame import Viewer
 from pages.parts.problems import shown_to_user
 from pages.parts.text import plain
 
+_IN_VIEW: dict[str, dict[str, str]] = {
+    "level": {"label": "Wavelet levels"},
+    "words": {"placeholder": "512; 128 for VLAD, Fisher"},
+    "bins": {},
+    "radius": {},
+    "c": {},
+}
+_PROTOCOL_FIELDS = ("protocol", "repeats", "seed", "max_side", "select")
 _FIRST_OF_THE_REST = ("pooling", "descriptor", "kernel")
 _PROTOCOLS = ["given", "cv:2", "cv:3", "cv:4", "cv:5", "cv:10", "holdout:0.3", "holdout:0.5", "holdout:0.8"]
 # Shown as chosen, so that nobody has to guess what runs.
@@ -36,9 +44,9 @@ def choose_settings(viewer: Viewer, sweep: Sweep | None) -> tuple[Spec, DeltaGen
         shown = make_spec(sweep.spec) if sweep else shown
     dataset = choose_dataset(viewer, f"{key}-dataset", default=shown.dataset)
     in_view, action = st.container(gap="xsmall"), st.container(gap="xxsmall")
-    methods, protocol = st.expander("More methods and presets"), st.expander("Protocol and image size")
-    with methods:
-        preset = st.selectbox(
+    methods, protocol, preset = _panel("More methods and presets"), _panel("Protocol and image size"), None
+    if methods:
+        preset = methods.selectbox(
             "Preset",
             preset_names(),
             index=None,
@@ -47,30 +55,36 @@ def choose_settings(viewer: Viewer, sweep: Sweep | None) -> tuple[Spec, DeltaGen
             help="Fill in every control from a paper's experiment or a recommended configuration.",
         )
     start, key = (load_preset(preset), f"{key}-{preset}") if preset else (shown, key)
-    grid: dict[str, list[Any]] = {}
+    grid, fields = _SHOWN_DEFAULTS | start.grid, start.model_dump(include={*_PROTOCOL_FIELDS, "channels"})
 
     def control(name: str, **options: Any) -> None:
-        default = start.grid.get(name, _SHOWN_DEFAULTS.get(name))
-        grid[name] = parameter_control(name, f"{key}-{name}", default=default, several=True, **options)
+        grid[name] = parameter_control(name, f"{key}-{name}", default=grid.get(name), several=True, **options)
 
     with in_view:
-        control("level", label="Wavelet levels")
-        control("words", placeholder="512; 128 for VLAD, Fisher")
-        control("bins")
-        control("radius")
-        control("c")
-    with methods:
-        if preset and start.notes:
-            st.caption(plain(start.notes))
-        channels = _kept_channels(start, key)
-        for name in dict.fromkeys([*_FIRST_OF_THE_REST, *PARAMETERS]):
-            if name not in grid:
-                control(name)
-    with protocol:
-        fields = _protocol_fields(start, key)
+        for name, options in _IN_VIEW.items():
+            control(name, **options)
+    if methods:
+        with methods:
+            if preset and start.notes:
+                st.caption(plain(start.notes))
+            fields["channels"] = _kept_channels(start, key)
+            for name in dict.fromkeys([*_FIRST_OF_THE_REST, *PARAMETERS]):
+                if name not in _IN_VIEW:
+                    control(name)
+    if protocol:
+        with protocol:
+            fields |= _protocol_fields(start, key)
     with action, shown_to_user():
         chosen = {name: values for name, values in grid.items() if values}
-        return make_spec({"dataset": dataset, "grid": chosen, "channels": channels, **fields}), action
+        return make_spec({"dataset": dataset, "grid": chosen, **fields}), action
+
+
+def _panel(label: str) -> DeltaGenerator | None:
+    """None until it is first opened, since hidden controls take as long to draw as visible ones."""
+    panel, opened = st.expander(label, key=label, on_change="rerun"), st.session_state.setdefault("opened", set())
+    if panel.open:
+        opened.add(label)
+    return panel if label in opened else None
 
 
 def asks_for_the_same(one: Spec, other: Spec) -> bool:
