@@ -1,5 +1,6 @@
 """The results as a LaTeX table that needs only the booktabs package."""
 
+import textwrap
 from collections.abc import Sequence
 
 from bossa_core.experiments.records import Result
@@ -12,7 +13,8 @@ _ESCAPES = str.maketrans(
     | {"<": r"\textless{}", ">": r"\textgreater{}", "[": "{[}", "]": "{]}", "*": "{*}"}
     | {"λ": r"$\lambda$", "χ": r"$\chi$", "²": r"\textsuperscript{2}", "\n": " ", "\r": " "}
 )
-_ROWS_PER_TABLE = 40  # What fits on a page.
+_LINES_PER_TABLE = 40  # What fits on a page.
+_LABEL_CHARACTERS = 26  # What fits on a line of the first column.
 
 
 def latex_table(results: Sequence[Result], title: str) -> str:
@@ -34,21 +36,24 @@ def latex_table(results: Sequence[Result], title: str) -> str:
         ][: len(header)]
         for result in results
     ]
+    label_lines = max((len(textwrap.wrap(label, _LABEL_CHARACTERS)) for label in labels.values()), default=1)
+    first, ragged = ("l", "") if label_lines == 1 else (r"p{0.39\linewidth}", r"\raggedright ")
+    per_table = max(_LINES_PER_TABLE // label_lines, 1)
     lines = [r"% Needs \usepackage{booktabs}"]
-    for start in range(0, len(rows), _ROWS_PER_TABLE):
+    for start in range(0, len(rows), per_table):
         lines += [
             r"\begin{table}",
-            r"\centering\small",
+            r"\centering\small\setlength{\tabcolsep}{4pt}",
             rf"\caption{{{caption}{' Continued.' if start else ''}}}",
-            rf"\begin{{tabular}}{{l{'r' * (len(header) - 1)}}}",
+            rf"\begin{{tabular}}{{{first}{'r' * (len(header) - 1)}}}",
             r"\toprule",
             " & ".join(header) + r" \\",
             r"\midrule",
-            *(" & ".join(row) + r" \\" for row in rows[start : start + _ROWS_PER_TABLE]),
+            *(ragged + " & ".join(row) + r" \\" for row in rows[start : start + per_table]),
             r"\bottomrule",
             r"\end{tabular}",
             r"\end{table}",
-            *([r"\clearpage"] if start + _ROWS_PER_TABLE < len(rows) else []),
+            *([r"\clearpage"] if start + per_table < len(rows) else []),
         ]
     return "\n".join(lines) + "\n"
 

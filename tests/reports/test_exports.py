@@ -63,6 +63,14 @@ def test_latex_escapes_names_and_splits_long_tables(results):
     assert (text.count(r"\begin{table}"), text.count(r"\\" + "\n"), text.isascii()) == (2, 48 + 2, True)
 
 
+def test_latex_wraps_long_labels_and_puts_fewer_rows_on_a_page(results):
+    other = {"wavelet": "db4", "kernel": "hellinger", "descriptor": "rootsift", "pyramid": 1}
+    varied = [each.model_copy(update={"id": each.id[::-1], "config": each.config | other}) for each in results]
+    text = latex_table(results + varied, "Long")
+    assert r"{p{0.39\linewidth}rrrr}" in text
+    assert (text.count(r"\raggedright"), text.count(r"\begin{table}")) == (24, 2)
+
+
 def test_the_command_and_the_toml_rerun_the_same_sweep(sweep, capsys):
     spec, source = shared_spec(sweep), sweep.spec["dataset"]["source"]
     words = [source if word == "DATASET" else word for word in shlex.split(rerun_command(spec))]
