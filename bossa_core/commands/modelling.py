@@ -20,7 +20,7 @@ def train(parser: argparse.ArgumentParser) -> Action:
 
 
 def predict(parser: argparse.ArgumentParser) -> Action:
-    _add_query_options(parser, "Images or videos.")
+    _add_query_options(parser, "Images, videos, or folders of them.")
     return _predict
 
 

@@ -85,9 +85,11 @@ def _decode_with_pillow(content: bytes, kind: str) -> Picture:
 
 def _teach_pillow_heif() -> None:
     try:
-        from pi_heif import register_heif_opener
-    except ModuleNotFoundError as error:  # It has no wheels for Python 3.15 or for Windows on Arm.
-        raise InputError("HEIC photographs cannot be read on this system; export it as JPEG") from error
+        from pillow_heif import register_heif_opener
+    except ModuleNotFoundError as error:
+        raise InputError(
+            'HEIC photographs need the heic extra: in the project\'s folder, pip install ".[heic]"'
+        ) from error
     register_heif_opener()
 
 

@@ -19,7 +19,7 @@ from bossa_core.datasets.trees import Tree
 from bossa_core.errors import InputError
 
 _PATIENT = re.compile(r"(patient|subject|participant)[\W_]*(id)?", re.IGNORECASE)
-_MISSING = ("NA", "#N/A")  # How R and Excel write an empty split or group. As a label, it is text like any other.
+_MISSING = ("NA", "#N/A")  # How R and Excel write an empty cell.
 
 
 def list_manifest(path: Path, name: str, locate: Locate, nearby: Callable[[], Tree]) -> Listing:
@@ -36,7 +36,7 @@ def list_manifest(path: Path, name: str, locate: Locate, nearby: Callable[[], Tr
         cells,
         _names(cells, path.parent),
         _parts(table, name, listing),
-        _values(table, "group"),
+        _groups(table, listing),
         strict=True,
     ):
         label = clean_name(row[table.roles["label"]])
@@ -79,10 +79,16 @@ def _leads_to_file(cell: str, locate: Locate) -> bool:
     return False
 
 
-def _values(table: Table, role: str) -> list[str]:
-    """An optional column's cells, empty where there is no value."""
-    column = table.roles.get(role)
-    return [row[column] if column and row[column] not in _MISSING else "" for _, row in table.rows]
+def _groups(table: Table, listing: Listing) -> list[str]:
+    """`NA` may be a real name, and keeping its rows together can leak nothing."""
+    column = table.roles.get("group")
+    values = [row[column] if column else "" for _, row in table.rows]
+    listing.warnings += [
+        f"The {count:,} rows whose {column} is {word} form one group. If it is unknown, leave those cells blank."
+        for word in _MISSING
+        if (count := values.count(word)) > 1
+    ]
+    return values
 
 
 def _tidy(cell: str) -> str:
@@ -99,7 +105,7 @@ def _names(cells: list[str], folder: Path) -> list[str]:
 
 def _parts(table: Table, name: str, listing: Listing) -> list[tuple[Part, ...]]:
     column = table.roles.get("split", "")
-    values = _values(table, "split")
+    values = [row[column] if column and row[column] not in _MISSING else "" for _, row in table.rows]
     if not any(map(part_named, values)) and (column.casefold() != "split" or not any(values)):
         if any(values):
             listing.warnings.append(f"The column {column} holds no train, val or test, so it is not used as a split.")

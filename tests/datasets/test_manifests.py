@@ -118,7 +118,8 @@ def test_row_numbers_and_missing_values_as_r_writes_them(manifest):
     rows = 'path\tlabel\tsplit\tpatient\n"1"\timg/a.png\tNA\ttrain\tNA\n"2"\timg/b b.png\tx\tNA\tNA\n'
     dataset = load(manifest(rows + '"3"\timg/é.png\tx\ttest\t7\n'))
     assert list(labels(dataset).values()) == ["NA", "x", "x"]
-    assert (dataset.splits, dataset.groups) == ((("train", "unused", "test"),), (0, 1, 2))
+    assert (dataset.splits, dataset.groups) == ((("train", "unused", "test"),), (0, 0, 1))
+    assert warning(dataset, "2 rows whose patient is NA form one group")
 
 
 def test_any_column_can_be_the_group(manifest):

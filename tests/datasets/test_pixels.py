@@ -274,7 +274,6 @@ def test_a_deep_tiff_with_alpha_is_laid_over_white(colours, kind):
 
 def test_a_heic_photograph_is_turned_upright():
     """The file holds `RGB`, with the quarter turn of a phone held upright."""
-    pytest.importorskip("pi_heif")
     content = Path(__file__).with_name("portrait.heic").read_bytes()
     assert mean_error(pixels_of(content), np.rot90(RGB, -1)) < 4
     with pytest.raises(InputError, match="cut off"):
