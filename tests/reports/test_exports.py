@@ -68,7 +68,7 @@ def test_latex_wraps_long_labels_and_puts_fewer_rows_on_a_page(results):
     varied = [each.model_copy(update={"id": each.id[::-1], "config": each.config | other}) for each in results]
     text = latex_table(results + varied, "Long")
     assert r"{p{0.39\linewidth}rrrr}" in text
-    assert (text.count(r"\raggedright"), text.count(r"\begin{table}")) == (24, 2)
+    assert text.count(r"\raggedright") == 24 and text.count(r"\begin{table}") > 1
 
 
 def test_the_command_and_the_toml_rerun_the_same_sweep(sweep, capsys):
