@@ -6,7 +6,7 @@ from typing import Any
 import plotly.graph_objects as go
 
 from bossa_core.experiments.records import Result
-from bossa_core.reports.labels import for_plotly, labels_by_id, method_label
+from bossa_core.reports.labels import for_plotly, format_bytes, labels_by_id, method_label
 from bossa_core.reports.palette import NEUTRAL, POOLING_COLOURS, colour_of, symbol_of
 
 Trace = dict[str, Any]
@@ -19,6 +19,7 @@ CHART_CONFIG = {
     "toImageButtonOptions": {"format": "svg"},
     "modeBarButtonsToRemove": ["select2d", "lasso2d", "autoScale2d"],
 }
+_LONGEST_NAME = 24
 _LAYOUT = {
     "height": 400,
     "margin": {"l": 10, "r": 20, "t": 40, "b": 10},
@@ -42,15 +43,21 @@ def axis(title: str = "", **more: Any) -> dict[str, Any]:
 
 
 def score_axis(title: str, **more: Any) -> dict[str, Any]:
-    return axis(title, tickformat=".1~%", hoverformat=".1%", **more)
+    """Left alone, Plotly would put a single score in the middle of a range that reaches 180%."""
+    possible = {"clipmin": 0, "clipmax": 1.005}
+    return axis(title, tickformat=".1~%", hoverformat=".1%", autorangeoptions=possible, **more)
 
 
-def log_axis(title: str, values: Sequence[float], unit: str = "") -> dict[str, Any]:
+def log_axis(title: str, values: Sequence[float], *, in_bytes: bool = False) -> dict[str, Any]:
     """Ticks are written in full, as many as the range has room for."""
     positive = [value for value in values if value > 0] or [1]
     ratio = max(positive) / min(positive)
+    if in_bytes and not 1 < ratio < 2:  # Over a wide range, Plotly drops the unit between powers of ten.
+        steps = (1,) if ratio > 100 else (1, 1.5, 2, 3, 5, 7) if 1 < ratio < 5 else (1, 2, 5)
+        sizes = [step * 10**power for power in range(14) for step in steps]
+        return axis(title, type="log", tickvals=sizes, ticktext=list(map(format_bytes, sizes)))
     ticks = {"dtick": 1} if ratio > 100 else {"dtick": "D2"} if ratio > 5 else {"nticks": 6}
-    return axis(title, type="log", tickformat="~s" if unit else ",~g", ticksuffix=unit, **ticks)
+    return axis(title, type="log", tickformat="~s" if in_bytes else ",~g", ticksuffix="B" * in_bytes, **ticks)
 
 
 def row_axis(labels: Sequence[str]) -> dict[str, Any]:
@@ -68,12 +75,22 @@ def chart_labels(results: Sequence[Result]) -> dict[str, str]:
     return {identifier: for_plotly(label) for identifier, label in labels_by_id(results).items()}
 
 
+def class_labels(classes: Sequence[str]) -> list[str]:
+    """Long names lose their ends, or their middles if only the ends tell them apart."""
+
+    def shortened(name: str, end: int) -> str:
+        return name if len(name) <= _LONGEST_NAME else f"{name[: _LONGEST_NAME - 1 - end]}…{name[len(name) - end :]}"
+
+    end = 0 if len({shortened(name, 0) for name in classes}) == len(classes) else _LONGEST_NAME // 2
+    return [for_plotly(shortened(name, end)) for name in classes]
+
+
 def method_trace(method: str, *, size: float = 10, opacity: float = 1, **more: Any) -> Trace:
     colour, name = colour_of(method), for_plotly(method_label(method))
     marker = {"color": colour, "symbol": symbol_of(method), "size": size, "opacity": opacity}
     style: Trace = {"marker": marker, "line": {"color": colour}, "name": name, "legendgroup": name}
     style["legendrank"] = list(POOLING_COLOURS).index(method) + 1 if method in POOLING_COLOURS else 99
-    return {"type": "scatter", "mode": "markers"} | style | more
+    return {"type": "scatter", "mode": "markers", "cliponaxis": False} | style | more
 
 
 def side_by_side(

@@ -7,6 +7,7 @@ import plotly.graph_objects as go
 
 from bossa_core.experiments.records import STAGES, Machine, Result
 from bossa_core.reports import drawing
+from bossa_core.reports.comparing import on_largest_study
 from bossa_core.reports.drawing import Trace, axis, chart_labels, method_trace, row_axis, rows_height, score_axis
 from bossa_core.reports.labels import format_bytes, format_seconds
 from bossa_core.reports.measures import ARTEFACTS, COSTS, SCORES, Cost, machine_names, pareto_front, spread
@@ -25,8 +26,9 @@ def scores_figure(
         return drawing.message("No result has this score.")
     labels, traces = labels or chart_labels(results), []
     row = {result.id: number for number, result in enumerate(results)}
+    has_folds = len(results[0].folds) > 1
     for method, own in by_method(results).items():
-        folds = [(result, number, fold) for result in own for number, fold in enumerate(result.folds, 1)]
+        folds = [(each, number, fold) for each in own for number, fold in enumerate(each.folds, 1) if has_folds]
         traces += [
             method_trace(
                 method,
@@ -49,7 +51,7 @@ def scores_figure(
             ),
         ]
     means = [f"{labels[result.id]}  <b>{result.mean(metric):.1%}</b>" for result in results]
-    key = "mean ± SD; dots are folds" if len(results[0].folds) > 1 else "one split"
+    key = "mean ± SD; dots are folds" if has_folds else "one split"
     return drawing.draw(
         traces, xaxis=score_axis(f"{SCORES[metric]} ({key})"), yaxis=row_axis(means), height=rows_height(len(results))
     )
@@ -108,7 +110,7 @@ def storage_figure(results: Sequence[Result]) -> go.Figure:
     sizes = [size for result in results for size in result.bytes.values()]
     return drawing.draw(
         traces,
-        xaxis=drawing.log_axis("Storage for the dataset (log scale)", sizes, "B"),
+        xaxis=drawing.log_axis("Storage for the dataset (log scale)", sizes, in_bytes=True),
         yaxis=row_axis([labels[result.id] for result in results]) | {"showgrid": True},
         height=rows_height(len(results)) + 20,
     )
@@ -116,7 +118,8 @@ def storage_figure(results: Sequence[Result]) -> go.Figure:
 
 def cost_figure(results: Sequence[Result], metric: str = "accuracy", cost: str = "time") -> go.Figure:
     """With the Pareto front. `cost` is a key of `measures.COSTS`; for times, each machine has its own panel."""
-    if not (results := having(results, metric)):
+    scope = ", on the largest set" * (len({result.study for result in results}) > 1)
+    if not (results := having(on_largest_study(results), metric)):
         return drawing.message("No result has this score.")
     labels, price, panels = chart_labels(results), COSTS[cost], []
     for title, own in _comparable(results, price).items():
@@ -139,14 +142,17 @@ def cost_figure(results: Sequence[Result], metric: str = "accuracy", cost: str =
         front = {"type": "scatter", "mode": "lines+markers", "name": "Pareto front", "line": line, "marker": ring}
         traces.append(front | points(front_of(own, metric, cost)))
         costs = [price.of(result) for result in own]
-        panels.append((drawing.log_axis(f"{title} (log scale)", costs, "" if price.is_time else "B"), traces))
-    return drawing.side_by_side(panels, yaxis=score_axis(SCORES[metric]))
+        panels.append((drawing.log_axis(f"{title} (log scale)", costs, in_bytes=not price.is_time), traces))
+    return drawing.side_by_side(panels, yaxis=score_axis(SCORES[metric] + scope))
 
 
 def front_of(results: Sequence[Result], metric: str, cost: str) -> list[Result]:
-    """The Pareto front, cheapest first. For times it is found within each machine."""
+    """The Pareto front, cheapest first. For times it is found within each machine.
+
+    Only the largest study counts: a smaller `limit` is cheaper whatever the method, and has other test images.
+    """
     front = []
-    for own in _comparable(having(results, metric), COSTS[cost]).values():
+    for own in _comparable(having(on_largest_study(results), metric), COSTS[cost]).values():
         positions = pareto_front([COSTS[cost].of(each) for each in own], [each.mean(metric) or 0 for each in own])
         front += [own[position] for position in positions]
     return front

@@ -20,7 +20,10 @@ from bossa_core.reports.selection import by_method, choose, grouped
 
 # How to read each figure.
 EFFECTS = "Each point is a mean over the other parameters' values. The strongest effect comes first."
-HEAT_MAP = "Each cell is the mean over the other parameters. n/a holds the methods that lack the parameter."
+HEAT_MAP = (
+    "Each cell is the mean over the other parameters. n/a holds the methods that lack the parameter. "
+    "A star marks a mean of fewer results than the cells like it, which makes it unfit to compare."
+)
 LENGTH = (
     "BOSSA's signature is B + 1 times as long as BoW's with the same words. "
     "The lines join the choices made on validation data at each length; faint dots are all the results."
@@ -39,11 +42,14 @@ def heat_map_figure(results: Sequence[Result], metric: str, across: str, down: s
         return drawing.message("No result has this score.")
     columns, rows = (_places(pair[side] for pair in found) for side in (0, 1))
     grid = [[found.get((x, y), []) for x in columns] for y in rows]
+    short = _short_cells(found, across, down)
+    texts = {place: f"{fmean(scores):.1%}{'*' * (place in short)}" for place, scores in found.items()}
     trace = {
         "type": "heatmap",
         "z": [[fmean(cell) if cell else None for cell in row] for row in grid],
         "customdata": [[len(cell) for cell in row] for row in grid],
-        "text": [[f"{fmean(cell):.1%}" if cell else "" for cell in row] for row in grid],
+        "text": [[texts.get((x, y), "") for x in columns] for y in rows],
+        "textfont": {"size": 16 if len(columns) <= 10 else 11, "weight": 600},
         "texttemplate": "%{text}",
         "hovertemplate": "%{z:.1%}, the mean of %{customdata}<extra></extra>",
         "hoverongaps": False,
@@ -148,6 +154,18 @@ def channels_figure(result: Result) -> go.Figure:
     return drawing.draw(
         traces, xaxis=score_axis("Accuracy"), yaxis=drawing.row_axis(labels), height=130 + 90 * len(flats)
     )
+
+
+def _short_cells(found: dict[tuple[Any, Any], list[float]], *names: str) -> set[tuple[Any, Any]]:
+    """Those that lack results, as after a failure. Poolings differ in their parameters, so each has its own count."""
+
+    def kind(place: tuple[Any, Any]) -> tuple[Any, ...]:
+        return tuple(value if name == "pooling" else value is None for name, value in zip(names, place, strict=True))
+
+    most: dict[tuple[Any, ...], int] = {}
+    for place, scores in found.items():
+        most[kind(place)] = max(most.get(kind(place), 0), len(scores))
+    return {place for place, scores in found.items() if len(scores) < most[kind(place)]}
 
 
 def _places(values: Iterable[Any]) -> dict[Any, int]:

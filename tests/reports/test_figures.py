@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from bossa_core.reports import figures, sweep_figures
 from bossa_core.reports.conclusions import cautions
+from bossa_core.reports.drawing import class_labels
 from bossa_core.reports.effects import cells, effect, points_of
 from bossa_core.reports.latex import latex_table
 from bossa_core.reports.measures import pareto_front
@@ -87,3 +88,30 @@ def test_an_unknown_poolings_name_stays_text(results):
         text = str(make(mixed, "accuracy").to_plotly_json())
         assert "&lt;b&gt;x" in text
         assert "<b>x" not in text
+
+
+@pytest.mark.parametrize(("down", "row"), [("bins", 0), ("pooling", 0), ("words", 1)])
+def test_a_heat_map_stars_only_the_cell_that_lacks_a_result(results, down, row):
+    def starred(shown):
+        texts = sweep_figures.heat_map_figure(shown, "accuracy", "level", down).data[0].text
+        return [(x, y) for y, row in enumerate(texts) for x, text in enumerate(row) if text.endswith("*")]
+
+    assert starred(results) == []
+    assert starred(results[:3] + results[4:]) == [(0, row)]  # Without BoW at level 0 with 32 words.
+
+
+def test_long_class_names_stay_apart():
+    assert class_labels(["cat", "Staffordshire bull terrier puppy"]) == ["cat", "Staffordshire bull terr…"]
+    assert class_labels([f"Radiograph of the left hand, grade {grade}" for grade in (1, 2)]) == [
+        "Radiograph …and, grade 1",
+        "Radiograph …and, grade 2",
+    ]
+
+
+def test_a_smaller_dataset_takes_no_place_on_the_pareto_front(results):
+    best = max(results, key=lambda result: result.mean("accuracy"))
+    small = changed(best, limit=30).model_copy(update={"study": "0" * 20, "seconds": dict.fromkeys(best.seconds, 0.0)})
+    assert figures.front_of([small, *results], "accuracy", "time") == figures.front_of(results, "accuracy", "time")
+    figure = figures.cost_figure([small, *results])
+    assert min(min(trace.x) for trace in figure.data) > 0
+    assert figure.layout.yaxis.title.text == "Accuracy, on the largest set"
