@@ -6,9 +6,9 @@ from bossa_core.experiments import store
 from bossa_core.reports.conclusions import conclusion
 from pages.parts.frame import frame
 from pages.parts.problems import shown_to_user
-from pages.parts.running import show_failures, watch
+from pages.parts.running import watch
 from pages.parts.sweeps.choosing import choose_metric, choose_sweep, choose_view, filtered
-from pages.parts.sweeps.shown import Shown
+from pages.parts.sweeps.shown import Shown, folded_failures
 from pages.parts.sweeps.views import VIEWS
 from pages.parts.text import plain
 
@@ -22,12 +22,16 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
 status = watch(viewer, sweep)
 if status.state == "finished" and status.done > len(stored):  # The last ones arrived in between.
     st.rerun()
-show_failures(viewer, sweep, status)
+folded_failures(viewer, sweep, status)
 if not results:
-    st.info("No result passes the filter." if stored else "Results appear here as they finish.")
+    if stored:
+        st.info("No result passes the filter.")
+    elif status.state in ("queued", "running"):
+        st.info("Results appear here as they finish.")
     st.stop()
 
 with shown_to_user():
-    st.markdown(f"##### {plain(conclusion(results, metric))}", anchors=False)
+    so_far = "" if status.state == "finished" else "So far: "
+    st.markdown(f"##### {so_far}{plain(conclusion(results, metric))}", anchors=False)
     view = choose_view(results)
     VIEWS[view].show(Shown(viewer, sweep, titles, results, metric))

@@ -1,5 +1,6 @@
 """Widgets whose value lives in the page's address, so that a link or a reload shows the same view."""
 
+from collections import Counter
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -47,6 +48,12 @@ def choose_several_in_address(label: str, name: str, options: Mapping[str, str],
         **more,
     )
     return values
+
+
+def told_apart(names: Mapping[str, str]) -> dict[str, str]:
+    """By id. Equal names get the start of their ids, since a list tells its options apart by their text."""
+    counts = Counter(names.values())
+    return {key: f"{name} ({key[:6]})" if counts[name] > 1 else name for key, name in names.items()}
 
 
 def go_to(**address: str) -> None:

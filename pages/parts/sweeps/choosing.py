@@ -12,14 +12,8 @@ from bossa_core.reports.measures import METRICS
 from pages.parts.frame import Viewer
 from pages.parts.problems import shown_to_user
 from pages.parts.running import linked_sweep
-from pages.parts.sweeps.address import choose_in_address, choose_several_in_address, go_to
+from pages.parts.sweeps.address import choose_in_address, choose_several_in_address, go_to, told_apart
 from pages.parts.sweeps.views import VIEWS
-
-
-def sweep_titles(sweeps: Sequence[Sweep]) -> dict[str, str]:
-    """By id. Equal names get the start of their ids, since a list tells its options apart by their text."""
-    counts = Counter(sweep.name for sweep in sweeps)
-    return {sweep.id: sweep.name + (f" ({sweep.id[:6]})" if counts[sweep.name] > 1 else "") for sweep in sweeps}
 
 
 def choose_sweep(viewer: Viewer) -> tuple[Sweep, dict[str, str]]:
@@ -28,13 +22,13 @@ def choose_sweep(viewer: Viewer) -> tuple[Sweep, dict[str, str]]:
     with shown_to_user(stop=False):
         sweep = linked_sweep(viewer) or next(iter(sweeps), None)
         if not sweep:
-            st.info("There are no results yet. Start a sweep, or import one.")
+            st.info(f"There are no results yet. Start a sweep{', or import one' * viewer.is_owner}.")
     if not sweep:
         st.page_link("pages/sweeps.py", label="Go to Sweeps")
         st.stop()
     if "sweep" not in st.query_params:
         st.query_params["sweep"] = sweep.id
-    titles = sweep_titles(sweeps if sweep in sweeps else [sweep, *sweeps])
+    titles = _titles(sweeps if sweep in sweeps else [sweep, *sweeps])
     st.session_state["shown-sweep"] = sweep.id
     st.selectbox(
         "Sweep",
@@ -45,6 +39,12 @@ def choose_sweep(viewer: Viewer) -> tuple[Sweep, dict[str, str]]:
         help="Every stored sweep, also those from the Compare page and the command line.",
     )
     return sweep, titles
+
+
+def _titles(sweeps: Sequence[Sweep]) -> dict[str, str]:
+    """By id. A preset gives the same name to its sweep on every dataset."""
+    counts = Counter(sweep.name for sweep in sweeps)
+    return told_apart({each.id: each.name + f" · {each.dataset}" * (counts[each.name] > 1) for each in sweeps})
 
 
 def choose_metric() -> str:

@@ -12,8 +12,7 @@ from bossa_core.reports.labels import parameter_title
 from pages.parts.controls import choose_dataset, parameter_control
 from pages.parts.frame import Viewer
 from pages.parts.problems import shown_to_user
-
-_MAIN = ("pooling", "level", "descriptor", "words", "bins", "radius", "kernel", "c")
+from pages.parts.sweeps.shown import MAIN_PARAMETERS
 
 
 def spec_form(viewer: Viewer, start: Spec, key: str) -> Spec:
@@ -25,8 +24,8 @@ def spec_form(viewer: Viewer, start: Spec, key: str) -> Spec:
     with left:
         dataset = choose_dataset(viewer, f"{key}-dataset", default=start.dataset)
     fields: dict[str, Any] = {"name": right.text_input(max_chars=200, placeholder="Optional", **described("name"))}
-    grid = _grid(_MAIN, start, key, columns=2)
-    others = [name for name in PARAMETERS if name not in _MAIN]
+    grid = _grid(MAIN_PARAMETERS, start, key, columns=2)
+    others = [name for name in PARAMETERS if name not in MAIN_PARAMETERS]
     with st.expander("More parameters", expanded=any(name in start.grid for name in others)):
         grid |= _grid(others, start, key, columns=3)
     with st.expander("Combine channels", expanded=bool(start.channels)):

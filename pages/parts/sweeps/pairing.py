@@ -4,10 +4,10 @@ import streamlit as st
 
 from bossa_core.experiments import store
 from bossa_core.experiments.records import Result
-from bossa_core.reports.comparing import compare
+from bossa_core.reports.comparing import compare, on_largest_study
 from bossa_core.reports.conclusions import SCOPE, points
 from bossa_core.reports.figures import scores_figure
-from bossa_core.reports.labels import labels_by_id
+from bossa_core.reports.labels import describe, flatten, labels_by_id, varying
 from bossa_core.reports.measures import COSTS, in_a_sentence
 from bossa_core.reports.selection import by_method, leading
 from bossa_core.reports.summaries import interval_text
@@ -34,6 +34,8 @@ def pair(shown: Shown) -> None:
     chart, costs = st.columns([3, 2], gap="large")
     with chart:
         show(scores_figure([first, second], shown.metric, {first.id: "A", second.id: "B"}), "pair")
+        if second not in shown.results:
+            st.caption(plain(_what_differs(first, second)))
     with costs:
         comparable = [cost for cost in COSTS.values() if first.machine == second.machine or not cost.is_time]
         small_table([{"Cost": cost.name, "A": cost.text(first), "B": cost.text(second)} for cost in comparable])
@@ -42,9 +44,17 @@ def pair(shown: Shown) -> None:
     st.caption(plain(f"{SCOPE} A pair that was picked for its test scores will look further apart than it is."))
 
 
+def _what_differs(first: Result, second: Result) -> str:
+    """Their names cannot tell, since each names a result only among those of its own sweep."""
+    flats = flatten(first.config), flatten(second.config)
+    if not (names := varying(flats)):
+        return "A and B have the same settings."
+    return f"A has {describe(flats[0], names)}, where B has {describe(flats[1], names)}."
+
+
 def _choose_two(shown: Shown) -> tuple[Result, Result | None]:
     left, middle, right = st.columns([3, 2, 3])
-    leaders = [leading(own, shown.metric, 1)[0] for own in by_method(shown.results).values()]
+    leaders = [leading(own, shown.metric, 1)[0] for own in by_method(on_largest_study(shown.results)).values()]
     with left:
         first = _choose("Result A", "a", shown.results, labels_by_id(shown.results), leaders[-1])
     with middle:

@@ -1,4 +1,4 @@
-"""What every view of the Results page is handed, and the small table that several of them draw."""
+"""What every view of the Results page is handed, and the pieces that several views and pages draw."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -6,8 +6,14 @@ from typing import NamedTuple
 import streamlit as st
 
 from bossa_core.experiments.records import Result, Sweep
+from bossa_core.experiments.study import Study
+from bossa_core.jobs.submitting import SweepStatus
 from pages.parts.frame import Viewer
+from pages.parts.running import show_failures
 from pages.parts.text import plain
+
+MAIN_PARAMETERS = ("pooling", "level", "descriptor", "words", "bins", "radius", "kernel", "c")
+_MOST_WARNINGS = 200
 
 
 class Shown(NamedTuple):
@@ -21,3 +27,18 @@ class Shown(NamedTuple):
 def small_table(rows: Sequence[dict[str, str]]) -> None:
     if rows:
         st.table([{plain(title): plain(value) for title, value in row.items()} for row in rows], hide_index=True)
+
+
+def folded_failures(viewer: Viewer, sweep: Sweep, status: SweepStatus) -> None:
+    """Small images are expected to fail at the deep levels, which should not bury the results."""
+    if status.failures:
+        title = f"{len(status.failures):,} of {status.total:,} configurations could not run"
+        with st.expander(title, not status.done, icon=":material/error:"):
+            show_failures(viewer, sweep, status)
+
+
+def show_data_warnings(viewer: Viewer, study: Study) -> None:
+    """Skipped files and whatever else could make the scores mislead. They count the items before any limit."""
+    if study.warnings:
+        with st.expander(f"Notes on the whole dataset ({len(study.warnings):,})", expanded=len(study.warnings) <= 3):
+            st.text("\n".join(map(viewer.redact, study.warnings[:_MOST_WARNINGS])))

@@ -5,30 +5,40 @@ from typing import NamedTuple
 
 import streamlit as st
 
+from bossa_core.datasets.cautions import counted
+from bossa_core.experiments import store
+from bossa_core.experiments.records import Result
+from bossa_core.papers.differences import describe_data
 from bossa_core.reports import figures, summaries, sweep_figures
-from bossa_core.reports.comparing import LENGTH_TOLERANCE
+from bossa_core.reports.comparing import LENGTH_TOLERANCE, on_largest_study
 from bossa_core.reports.conclusions import SCOPE, cautions, findings
 from bossa_core.reports.effects import varied_parameters
-from bossa_core.reports.labels import for_plotly, labels_by_id, labels_for, machine_label, parameter_title
+from bossa_core.reports.labels import (
+    describe,
+    flatten,
+    for_plotly,
+    labels_by_id,
+    labels_for,
+    machine_label,
+    parameter_title,
+)
 from bossa_core.reports.measures import COSTS, SCORES, machine_names
 from bossa_core.reports.parallel import PARALLEL, parallel_figure
-from bossa_core.reports.selection import leading
+from bossa_core.reports.selection import by_method, leading
 from pages.parts.charts import show
 from pages.parts.scores_table import show_scores_table
 from pages.parts.sweeps.address import choose_in_address
 from pages.parts.sweeps.pairing import pair
 from pages.parts.sweeps.sharing import share
-from pages.parts.sweeps.shown import Shown, small_table
+from pages.parts.sweeps.shown import MAIN_PARAMETERS, Shown, show_data_warnings, small_table
 from pages.parts.text import plain
 
 
 def overview(shown: Shown) -> None:
     results, metric = shown.results, shown.metric
-    best = leading(results, metric, figures.MOST_ROWS)
     chart, words = st.columns([3, 2], gap="large")
     with chart:
-        if len(best) < len(results):
-            st.caption(f"The {len(best)} of {len(results):,} with the best validation scores. The table has them all.")
+        best = _as_many_as_fit(shown)
         entries = shown.sweep.entries  # Named against them all, so that a name holds while others still run.
         names = zip(entries, labels_for(entry.config for entry in entries), strict=True)
         show(figures.scores_figure(best, metric, {entry.result: for_plotly(name) for entry, name in names}), "scores")
@@ -40,7 +50,21 @@ def overview(shown: Shown) -> None:
         st.markdown("\n".join(f"- {plain(caution)}" for caution in cautions(results)))
         if len(results) > 1:
             _selection(shown)
+        if len(by_method(results)) > 1:
             st.caption(SCOPE)
+        _circumstances(shown)
+
+
+def _circumstances(shown: Shown) -> None:
+    """The data, and the main settings that the results' names leave out because they do not differ."""
+    study = store.load_study(on_largest_study(shown.results)[0].study)
+    folds = counted(len(study.parts), "fold")
+    st.caption(plain(f"Data: {study.dataset}, {describe_data(study)}. Protocol {study.protocol}, {folds}."))
+    flats = [flatten(result.config) for result in shown.results]
+    values = {name: {flat[name] for flat in flats} - {None} for name in MAIN_PARAMETERS}
+    if same := {name: own.pop() for name, own in values.items() if len(own) == 1}:
+        st.caption(plain(f"Throughout: {describe(same, same)}."))
+    show_data_warnings(shown.viewer, study)
 
 
 def _selection(shown: Shown) -> None:
@@ -109,9 +133,7 @@ def trade_off(shown: Shown) -> None:
 
 
 def costs(shown: Shown) -> None:
-    best = leading(shown.results, shown.metric, figures.MOST_ROWS)
-    if len(best) < len(shown.results):
-        st.caption(f"The {len(best)} of {len(shown.results):,} with the best validation scores.")
+    best = _as_many_as_fit(shown)
     time, storage = st.columns(2)
     with time:
         show(figures.time_figure(best, machine_names(shown.results)), "time")
@@ -137,6 +159,16 @@ def channels(shown: Shown) -> None:
     chosen = choose_in_address(st.selectbox, "Result", "result", options, pin=True, help="A combination of channels.")
     show(sweep_figures.channels_figure(combined[chosen]), "channels")
     st.caption("What a channel adds is the test accuracy lost without it, at the same C.")
+
+
+def _as_many_as_fit(shown: Shown) -> list[Result]:
+    """For a chart with a row per result. It says which, if some are left out."""
+    best = leading(shown.results, shown.metric, figures.MOST_ROWS)
+    if len(best) < len(shown.results):
+        is_ranked = any(result.mean("validation_accuracy") is not None for result in best)
+        order = "with the best validation scores" if is_ranked else "that come first"
+        st.caption(f"The {len(best)} of {len(shown.results):,} {order}. The table has them all.")
+    return best
 
 
 def _machines(shown: Shown) -> None:
