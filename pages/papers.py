@@ -5,13 +5,14 @@ import streamlit as st
 from bossa_core.experiments import store
 from bossa_core.experiments.spec import make_spec
 from bossa_core.papers.catalogue import WAVELET, papers
-from bossa_core.papers.claims import check_claims
+from bossa_core.papers.claims import NO_RESULT, check_claims
 from bossa_core.papers.differences import differences
 from bossa_core.reports.comparing import on_largest_study
 from pages.parts.frame import frame
 from pages.parts.problems import shown_to_user
-from pages.parts.running import show_failures, watch
-from pages.parts.teaching.evidence import EVIDENCE, show_claims, show_data_warnings
+from pages.parts.running import watch
+from pages.parts.sweeps.shown import folded_failures, show_data_warnings
+from pages.parts.teaching.evidence import EVIDENCE, show_claims
 from pages.parts.teaching.reproducing import choose_paper, choose_run
 from pages.parts.text import plain
 
@@ -32,11 +33,13 @@ with shown_to_user():
     # A claim that is judged on half of its results could still change its verdict.
     elif (status := watch(viewer, sweep)).state == "finished":
         results = store.results_of(sweep)
-    show_claims(check_claims(preset, results), sweep.dataset if sweep else "your data")
-    if sweep and status.failures:
-        # Small images are expected to fail at the deep levels, which should not bury the results.
-        with st.expander(f"{len(status.failures)} of {status.total} configurations could not run", not results):
-            show_failures(viewer, sweep, status)
+    claims = check_claims(preset, results)
+    show_claims(claims, sweep.dataset if sweep else "your data")
+    if sweep:
+        folded_failures(viewer, sweep, status)
+    if results and not status.failures and any(claim.verdict == NO_RESULT for claim in claims):
+        switches = ", with both switches on," * (preset == WAVELET)
+        st.caption(f"This run lacks what some claims need. **Reproduce**{switches} measures them all.")
 
     notes = [f"The paper's data is {paper.data}.", *paper.differences]
     if sweep and results:

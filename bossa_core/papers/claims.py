@@ -7,6 +7,8 @@ from typing import NamedTuple
 from bossa_core.experiments.records import Result
 from bossa_core.papers.catalogue import NOT_MEASURED, papers
 
+NO_RESULT = "No result"
+
 
 class Claim(NamedTuple):
     claim: str
@@ -18,7 +20,7 @@ class Claim(NamedTuple):
     @property
     def verdict(self) -> str:
         if self.holds is None:
-            return "No result" if self.measured == NOT_MEASURED.measured else "Cannot tell"
+            return NO_RESULT if self.measured == NOT_MEASURED.measured else "Cannot tell"
         return "Holds" if self.holds else "Does not hold"
 
 

@@ -7,6 +7,11 @@ from bossa_core.reports.conclusions import points
 from bossa_core.reports.selection import Selection
 
 
+def fails_if_worse(result: Result, better: Result) -> bool | None:
+    """The verdict on a claim that `result` is about as accurate: False, or None if chance could explain its loss."""
+    return False if compare(result, better, "accuracy").difference.verdict == "worse" else None
+
+
 def judge_lead(first: Result | Selection, second: Result | Selection, metric: str, gap: float) -> Finding:
     """A lead within the noise proves nothing either way, unless the interval also rules out one of `gap`."""
     difference = compare(first, second, metric).difference

@@ -90,8 +90,11 @@ def trade_sentence(results: Sequence[Result], tolerance: float) -> str | None:
         return f"No level deeper than {base} is {within}, so on this data nothing can be saved at this tolerance."
     before, after = (vocabulary_seconds(each) + training_seconds(each) for each in (original, chosen))
     time = f"{format_seconds(after)} of processor time where level {base} takes {format_seconds(before)}, and "
+    rank = (
+        f"best, and no deeper level is within {in_points(tolerance)} of it" if level == best else f"cheapest {within}"
+    )
     return (
-        f"Level {level}, at {accuracy(chosen):.1%}, is the cheapest {within}. "
+        f"Level {level}, at {accuracy(chosen):.1%}, is the {rank}. "
         f"It takes {time if times_compare([original, chosen]) else ''}{format_bytes(storage(chosen))} instead of "
         f"{format_bytes(storage(original))}, which saves {1 - storage(chosen) / storage(original):.0%} of the storage."
     )

@@ -1,5 +1,7 @@
 """The sweep that reproduces a paper on a dataset."""
 
+import shlex
+
 from bossa_core.datasets.cautions import file_indices
 from bossa_core.datasets.model import Dataset
 from bossa_core.datasets.sources import resolve_spec
@@ -9,6 +11,7 @@ from bossa_core.experiments.spec import Spec, load_preset
 from bossa_core.experiments.store import list_sweeps
 from bossa_core.papers.catalogue import WAVELET, papers
 from bossa_core.papers.levels import CONTROL
+from bossa_core.reports.rerunning import PLACEHOLDER
 
 
 def wavelet_spec(source: DatasetSpec, dataset: Dataset, *, control: bool, growing: bool) -> Spec:
@@ -21,6 +24,15 @@ def wavelet_spec(source: DatasetSpec, dataset: Dataset, *, control: bool, growin
         wavelet=["bior2.2", CONTROL] if control else None,
         limit=limits if limits != [items] else None,
     )
+
+
+def command_for(preset_name: str, spec: Spec) -> str:
+    """The preset on the command line, with whatever the page added to it."""
+    preset, words = load_preset(preset_name), ["bossa-lab", "run", PLACEHOLDER, "--preset", preset_name]
+    added = {name: values for name, values in spec.grid.items() if values != preset.grid.get(name)}
+    for name, value in (spec.dataset.model_dump(exclude_defaults=True, exclude={"source"}) | added).items():
+        words += [f"--{name}", value if isinstance(value, str) else ",".join(map(str, value))]
+    return shlex.join(words)
 
 
 def earlier_runs(preset_name: str, source: DatasetSpec) -> list[Sweep]:

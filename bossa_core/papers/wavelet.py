@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from bossa_core.experiments.records import Result
 from bossa_core.papers.catalogue import NOT_MEASURED, Finding
-from bossa_core.papers.leads import judge_lead
+from bossa_core.papers.leads import fails_if_worse, judge_lead
 from bossa_core.papers.levels import (
     TOLERANCE,
     accuracy,
@@ -19,6 +19,7 @@ from bossa_core.papers.levels import (
 )
 from bossa_core.reports.labels import format_bytes, format_seconds
 
+_BEYOND_NOISE = "A greater loss counts against the claim only if its 95% interval excludes 0."
 _OTHER_MACHINES = Finding("The times come from different machines", None)
 
 
@@ -28,8 +29,8 @@ def keeps_accuracy(results: Sequence[Result], level: int) -> Finding:
     reduced, original = accuracy(found[level]), accuracy(found[0])
     return Finding(
         f"{reduced:.1%}, against {original:.1%} at level 0",
-        reduced >= original - TOLERANCE,
-        f"Holds if at most {in_points(TOLERANCE)} are lost.",
+        reduced >= original - TOLERANCE or fails_if_worse(found[level], found[0]),
+        f"Holds if at most {in_points(TOLERANCE)} are lost. {_BEYOND_NOISE}",
     )
 
 
@@ -72,11 +73,11 @@ def vocabulary_share(results: Sequence[Result], level: int, most: float) -> Find
 def best_trade(results: Sequence[Result], level: int) -> Finding:
     if not {0, level, level + 1} <= (found := by_level(results)).keys():
         return NOT_MEASURED
-    cheapest, best = cheapest_level(found, TOLERANCE), max(map(accuracy, found.values()))
+    cheapest, best = cheapest_level(found, TOLERANCE), max(found.values(), key=accuracy)
     return Finding(
-        f"Level {cheapest}. At level {level}: {accuracy(found[level]):.1%}, against {best:.1%} at best",
-        cheapest == level,
-        f"The best trade is the deepest level within {in_points(TOLERANCE)} of the best.",
+        f"Level {cheapest}. Level {level} has {accuracy(found[level]):.1%}, against {accuracy(best):.1%} at best",
+        fails_if_worse(found[level], best) if cheapest < level else cheapest == level,
+        f"The best trade is the deepest level within {in_points(TOLERANCE)} of the best. {_BEYOND_NOISE}",
     )
 
 

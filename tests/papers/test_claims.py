@@ -16,9 +16,11 @@ from bossa_core.papers.catalogue import IMAGES, VIDEO, WAVELET, papers
 from bossa_core.papers.claims import check_claims
 from bossa_core.papers.differences import differences, videos_on_both_sides
 from bossa_core.papers.leads import judge_lead
-from bossa_core.papers.runs import earlier_runs, preset_of, wavelet_spec
+from bossa_core.papers.runs import command_for, earlier_runs, preset_of, wavelet_spec
+from bossa_core.storage.files import content_id
 
 FOUR_CLASSES = DatasetSpec(classes=("brick", "cat", "coins", "grass"))
+CHEAPEST = {"words": 8, "pooling": "bow", "c": 1}
 
 
 def run(spec):
@@ -28,21 +30,26 @@ def run(spec):
 @pytest.fixture
 def ladder():
     """Makes results at levels 0 to 5 with the given accuracies. Each level costs `share` of the one above."""
-    [real] = run(make_spec({"dataset": FOUR_CLASSES, "level": 2, "words": 8, "pooling": "bow", "c": 1}))
+    [real] = run(make_spec({"dataset": {"group": "none"}, "protocol": "holdout:0.3", "level": 2, **CHEAPEST}))
+    study = store.load_study(real.study)
+    truth = study.labels[study.test_rows[1]]
 
     def make(accuracies, share=0.25, reducing=0.05):
-        return [
-            real.model_copy(
-                update={
-                    "config": real.config | {"level": level, "wavelet": "bior2.2" if level else None},
-                    "folds": [real.folds[0].model_copy(update={"accuracy": accuracy})],
-                    "seconds": dict.fromkeys(real.seconds, share**level)
-                    | {"reduce": 3 * share**level * reducing / (1 - reducing) * bool(level)},
-                    "bytes": real.bytes | {"files": round(64e6 * share**level)},
-                }
-            )
-            for level, accuracy in enumerate(accuracies)
-        ]
+        results = []
+        for level, accuracy in enumerate(accuracies):
+            changes = {
+                "id": content_id([level, accuracy]),
+                "config": real.config | {"level": level, "wavelet": "bior2.2" if level else None},
+                "folds": [real.folds[0].model_copy(update={"accuracy": accuracy})],
+                "seconds": dict.fromkeys(real.seconds, share**level)
+                | {"reduce": 3 * share**level * reducing / (1 - reducing) * bool(level)},
+                "bytes": real.bytes | {"files": round(64e6 * share**level)},
+            }
+            results.append(real.model_copy(update=changes))
+            # Each level is wrong on test images of its own.
+            wrong = np.random.default_rng(level).permutation(len(truth)) >= accuracy * len(truth)
+            store.save_result(results[-1], np.eye(12, dtype=np.float32)[(truth + wrong) % 12])
+        return results
 
     return make
 
@@ -61,7 +68,12 @@ def test_figures_like_the_papers_hold(ladder):
 
 
 def test_figures_unlike_the_papers_do_not_hold(ladder):
-    assert verdicts(WAVELET, ladder([0.99, 0.95, 0.94, 0.93, 0.92, 0.8], share=0.5, reducing=0.1))[:6] == [False] * 6
+    assert verdicts(WAVELET, ladder([0.99, 0.93, 0.92, 0.92, 0.91, 0.8], share=0.5, reducing=0.1))[:6] == [False] * 6
+
+
+def test_a_loss_that_chance_could_explain_refutes_nothing(ladder):
+    keeps, *_, trade = check_claims(WAVELET, ladder([0.8, 0.77, 0.76, 0.5]))[:5]
+    assert keeps.verdict == trade.verdict == "Cannot tell"
 
 
 def test_falling_under_90_percent_says_nothing_if_no_level_reaches_it(ladder):
@@ -74,6 +86,7 @@ def test_the_cheapest_level_follows_the_tolerance(ladder):
     assert levels.trade_sentence(results, 0).startswith("No level deeper than 0 is within 0 points")
     assert levels.trade_sentence(results, 0.01).startswith("Level 1, at 95.0%, is the cheapest within 1 point of")
     assert levels.trade_sentence(results, 0.04).endswith("4 MB instead of 64 MB, which saves 94% of the storage.")
+    assert "is the best, and no deeper level is within 2 points" in levels.trade_sentence(ladder([0.8, 0.9, 0.7]), 0.02)
 
 
 def test_times_from_different_machines_are_not_compared(ladder):
@@ -122,6 +135,7 @@ def test_the_image_claims_compare_the_papers_c_values_and_then_equal_c():
 def test_both_wavelet_studies_have_the_control_beside_the_wavelet():
     spec = wavelet_spec(FOUR_CLASSES, load_dataset(FOUR_CLASSES), control=True, growing=True)
     assert spec.grid["limit"] == [43, 85, 128]
+    assert command_for(WAVELET, spec).endswith("brick,cat,coins,grass --wavelet bior2.2,resize --limit 43,85,128")
     results = run(spec.override(level=[0, 1, 2], words=16, step=24, limit=[85, 128]))
     whole = {(r.config["level"], r.config["wavelet"]): r for r in results if r.config["limit"] == 128}
     wavelet, control = figures.levels_figure(results, levels.MEASURES["storage"]).data

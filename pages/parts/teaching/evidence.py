@@ -8,7 +8,6 @@ from plotly.graph_objects import Figure
 
 from bossa_core.experiments import store
 from bossa_core.experiments.records import Result, Sweep
-from bossa_core.experiments.study import Study
 from bossa_core.papers import figures, levels
 from bossa_core.papers.bossa import validated
 from bossa_core.papers.catalogue import IMAGES, VIDEO, WAVELET, papers
@@ -18,14 +17,12 @@ from bossa_core.reports.comparing import on_largest_study
 from bossa_core.reports.labels import describe, method_label
 from bossa_core.reports.measures import METRICS
 from pages.parts.charts import show
-from pages.parts.frame import Viewer
 from pages.parts.gallery import show_gallery
 from pages.parts.teaching.sources import study_pictures
 from pages.parts.text import plain
 
 _BADGES = {True: "green", False: "red", None: "gray"}
 _MOST_FRAMES = 40
-_MOST_WARNINGS = 200
 
 
 def show_claims(claims: list[Claim], dataset: str) -> None:
@@ -39,13 +36,6 @@ def show_claims(claims: list[Claim], dataset: str) -> None:
         st.markdown("\n".join([header, "|--|--|--|--|", *rows]))
     if rules := [f"- **{plain(claim.claim)}.** {plain(claim.rule)}" for claim in claims if claim.rule]:
         st.expander("How each claim is judged").markdown("\n".join(rules))
-
-
-def show_data_warnings(viewer: Viewer, study: Study) -> None:
-    """Skipped files, such as a video that cannot be decoded, and whatever else could make the scores mislead."""
-    if study.warnings:
-        with st.expander(f"Notes on this data ({len(study.warnings):,})", expanded=len(study.warnings) <= 3):
-            st.text("\n".join(map(viewer.redact, study.warnings[:_MOST_WARNINGS])))
 
 
 def images_evidence(sweep: Sweep, results: list[Result]) -> None:

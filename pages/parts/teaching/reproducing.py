@@ -7,7 +7,7 @@ from bossa_core.errors import InputError
 from bossa_core.experiments.records import Sweep
 from bossa_core.experiments.spec import Spec, load_preset, make_spec
 from bossa_core.papers.catalogue import WAVELET, papers
-from bossa_core.papers.runs import earlier_runs, preset_of, wavelet_spec
+from bossa_core.papers.runs import command_for, earlier_runs, preset_of, wavelet_spec
 from pages.parts.controls import choose_dataset
 from pages.parts.frame import Viewer
 from pages.parts.problems import shown_to_user
@@ -43,7 +43,8 @@ def choose_run(viewer: Viewer, preset: str, linked: Sweep | None) -> Sweep | Non
         st.query_params["sweep"] = sweep.id
     elif linked and not sweep:
         del st.query_params["sweep"]
-    st.caption(f"From a terminal: `bossa-lab run DATASET --preset {preset}`")
+    st.caption("The same from a terminal:")
+    st.code(command_for(preset, spec), language=None)
     return sweep
 
 
