@@ -8,6 +8,8 @@ import numpy as np
 from bossa_core.evaluation.metrics import average_precisions, decide
 from bossa_core.experiments.records import Result
 from bossa_core.experiments.study import Study
+from bossa_core.reports.comparing import on_largest_study
+from bossa_core.reports.selection import by_method, leading
 
 # The middles of 200 equal steps, so that a curve's mean is its area.
 RECALLS = (np.arange(200) + 0.5) / 200
@@ -71,6 +73,12 @@ def decisions(study: Study, scores: np.ndarray) -> Decisions:
 
 def cell_name(classes: Sequence[str], truth: int, predicted: int) -> str:
     return f"{classes[truth]} {'recognised' if truth == predicted else f'taken for {classes[predicted]}'}"
+
+
+def natural_first(results: Sequence[Result]) -> Result:
+    """The best on validation data, among BOSSA's results if there are any."""
+    own = on_largest_study(results)
+    return leading(by_method(own).get("bossa", own), "accuracy", 1)[0]
 
 
 def natural_rival(result: Result, others: Sequence[Result]) -> Result | None:

@@ -7,6 +7,7 @@ from bossa_core.experiments.plan import make_plan
 from bossa_core.experiments.spec import make_spec
 from bossa_core.jobs.foreground import run_here
 from bossa_core.teaching import mistakes
+from bossa_core.teaching.answer_figures import confusion_figure
 from tests.datasets.samples import write_video
 
 
@@ -54,3 +55,15 @@ def test_a_video_is_one_decision(tmp_path):
     decided = mistakes.decisions(study, scores)
     assert (len(scores), len(decided.images)) == (24, 8)
     assert decided.right.mean() == pytest.approx(result.mean("accuracy"))
+
+
+def test_a_cells_shade_is_its_share_of_the_true_class_whether_right_or_wrong():
+    right, wrong, _ = confusion_figure(np.array([[360, 40], [1, 9]]), ["common", "rare"], (0, 1)).data
+    assert (right.zmin, right.zmax) == (wrong.zmin, wrong.zmax) == (0, 1)
+    assert right.z[0][0] == right.z[1][1] > wrong.z[0][1] == wrong.z[1][0]
+
+
+def test_the_first_result_shown_is_the_bossa_that_validation_prefers():
+    _, results, _ = run(level=1, words=[2, 32])
+    assert [mistakes.natural_first(results).config[name] for name in ("pooling", "words")] == ["bossa", 32]
+    assert mistakes.natural_first(results[:1]) == results[0]

@@ -10,9 +10,8 @@ from bossa_core.datasets.model import Image
 from bossa_core.experiments import store
 from bossa_core.experiments.records import Result, Sweep
 from bossa_core.experiments.study import Study
-from bossa_core.reports.comparing import on_largest_study
 from bossa_core.reports.labels import describe, flatten, varying
-from bossa_core.teaching.mistakes import Decisions, decisions, natural_rival
+from bossa_core.teaching.mistakes import Decisions, decisions, natural_first, natural_rival
 from pages.parts.sweeps.address import choose_in_address
 from pages.parts.teaching.sources import study_pictures
 
@@ -42,8 +41,8 @@ def choose_results(sweep: Sweep) -> tuple[Examined, Examined | None]:
         pictures = study_pictures(sweep, study.id)
         return Examined(results[identifier], labels[identifier], study, scores, decisions(study, scores), pictures)
 
-    start = max(on_largest_study(list(results.values())), key=lambda result: result.config["pooling"] == "bossa")
-    explanation = "The configuration whose mistakes are shown."
+    start = natural_first(list(results.values()))
+    explanation = "The configuration whose mistakes are shown. It starts on the one that does best in validation."
     first = results[
         choose_in_address(st.selectbox, "Result", "result", labels, default=start.id, pin=True, help=explanation)
     ]

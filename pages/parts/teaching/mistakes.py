@@ -26,7 +26,7 @@ def confusion_view(first: Examined) -> None:
         for point in st.session_state[chart].selection.points:
             st.session_state[truth_key], st.session_state[predicted_key] = round(point["y"]), round(point["x"])
 
-    matrix, cell = st.columns([5, 4], gap="medium")
+    matrix, cell = st.columns([5, 4] if len(classes) <= answer_figures.MOST_NUMBERED else [7, 3], gap="medium")
     with cell:
         with st.container(horizontal=True):
             truth, predicted = (
@@ -50,7 +50,10 @@ def confusion_view(first: Examined) -> None:
     with matrix:
         figure = answer_figures.confusion_figure(decisions.confusion(), classes, (truth, predicted))
         show(figure, chart, on_select=take_click, selection_mode="points", config={"displayModeBar": False})
-        st.caption(f"Click a cell to see its {first.unit}s, the highest SVM score first. Counts are over all folds.")
+        st.caption(
+            f"Click a cell to see its {first.unit}s, the highest SVM score first. Counts are over all folds, "
+            "and a cell's shade is its share of the row."
+        )
 
 
 def curves_view(first: Examined, second: Examined | None) -> None:
@@ -82,9 +85,11 @@ def classes_view(first: Examined, second: Examined) -> None:
     accuracies = first.decisions.class_accuracies(), second.decisions.class_accuracies()
     precisions = [mistakes.class_average_precisions(each.study, each.scores) for each in (first, second)]
     ahead, behind = (int((sign * (accuracies[0] - accuracies[1]) > 0).sum()) for sign in (1, -1))
+    tests = round(np.median(first.decisions.confusion().sum(axis=1)))
     st.write(
         f"**{plain(first.label)} is more accurate on {ahead} of {len(first.study.classes)} classes, and "
-        f"{plain(second.label)} on {behind}.** A class has few test {first.unit}s, so a small gap is mostly luck."
+        f"{plain(second.label)} on {behind}.** A typical class has {counted(tests, 'test')}, "
+        "so a small gap may be luck."
     )
     charts = ("accuracy", accuracies), ("average precision", precisions)
     for column, (title, (one, other)) in zip(st.columns(2, gap="large"), charts, strict=True):
