@@ -7,14 +7,15 @@ from bossa_core.models import library
 from pages.parts.controls import choose_dataset
 from pages.parts.frame import frame
 from pages.parts.problems import shown_to_user
-from pages.parts.teaching.answers import choose_model, model_actions, show_answer
-from pages.parts.teaching.sources import choose_image, dataset_of, inline, upload_image
+from pages.parts.teaching.answers import WRAPPED_METRICS, choose_model, examples_for, model_actions, show_answer
+from pages.parts.teaching.sources import choose_image, inline, upload_image
 from pages.parts.teaching.training import training_form, watch_training
 
 PREVIEW_SIDE = 320
 
 viewer = frame("Search")
 st.title("Search by image", anchor=False)
+st.html(WRAPPED_METRICS)
 
 with st.sidebar:
     st.subheader("Train a model", anchor=False)
@@ -41,7 +42,7 @@ with asking, shown_to_user():
         pixels = decode(upload.content, upload.name, colour=True, max_side=PREVIEW_SIDE)
     else:
         st.caption("Or one of the dataset's. A model that was trained on it finds it again, at distance 0.")
-        example = choose_image(dataset_of(source), "example")
+        example = choose_image(examples_for(first, source), "example")
         pixels = read_pixels(example, colour=True, max_side=PREVIEW_SIDE)
     preview.image(inline(pixels), width="stretch", alt="The query")
 

@@ -5,7 +5,9 @@ import re
 import numpy as np
 import streamlit as st
 
-from bossa_core.datasets.model import Image
+from bossa_core.datasets.model import Dataset, Image
+from bossa_core.datasets.pixels import read_pixels
+from bossa_core.datasets.spec import DatasetSpec
 from bossa_core.errors import InputError
 from bossa_core.models import library
 from bossa_core.models.files import load_model
@@ -18,10 +20,17 @@ from pages.parts.charts import show
 from pages.parts.frame import Viewer
 from pages.parts.gallery import show_gallery
 from pages.parts.problems import shown_to_user
+from pages.parts.sweeps.address import told_apart
 from pages.parts.teaching.sources import Upload, dataset_of
 from pages.parts.text import plain
 
+# A class's name is longer than the numbers that a metric is made for, and would be cut off.
+WRAPPED_METRICS = """<style>
+[data-testid="stMetricValue"] * { font-size: 1.6rem; line-height: 1.2; white-space: normal !important; }
+</style>"""
 _NEAREST = 12
+_TIMINGS = 4
+_QUICK_SECONDS = 0.1
 _ALWAYS_NAMED = ("pooling", "descriptor", "level", "words")
 
 
@@ -34,22 +43,35 @@ def choose_model(cards: list[Card], side: int, other: Card | None) -> Card:
         st.session_state[key] = next((card for card in cards if card != other), cards[0]).id
     named = dict.fromkeys([*_ALWAYS_NAMED, *varying([flatten(card.config) for card in cards])])
     names = {card.id: f"{card.name or describe(flatten(card.config), named)} · {card.dataset}" for card in cards}
+    names = told_apart(names)
     label = ("Model", "Second model")[side]
     return by_id[st.selectbox(label, list(names), format_func=names.__getitem__, key=key, help="A kept model.")]
 
 
+def examples_for(card: Card, otherwise: DatasetSpec) -> Dataset:
+    """The model's own dataset, unless its files are gone."""
+    try:
+        dataset = dataset_of(card.source)
+        read_pixels(dataset.images[0], colour=False, max_side=32)  # The listing is cached, and can outlive them.
+    except InputError:
+        return dataset_of(otherwise)
+    return dataset
+
+
 def show_answer(card: Card, query: Upload | Image, side: int) -> None:
     model = _loaded(card.id, card.created)
-    if isinstance(query, Upload):
-        answer = model.ask(query.content, query.name, top=_NEAREST)
-    else:
-        answer = model.ask_files([query], top=_NEAREST)[query.name]
+    answer = _ask(model, query)
+    if answer.seconds < _QUICK_SECONDS:  # One short run is mostly noise, and the model that is asked first is slower.
+        answer = min([answer, *(_ask(model, query) for _ in range(_TIMINGS - 1))], key=lambda each: each.seconds)
     if answer.blank:
         st.warning("This image gives the model no descriptors: it is blank, or too small for the model's level.")
         return
     verdict, time = st.columns([2, 1])
     verdict.metric("Predicted class", plain(answer.label), help="The class with the highest score.")
-    explanation = f"From the file to its class and its nearest of {len(model.names):,} images, with the model loaded."
+    explanation = (
+        f"From the file to its class and its nearest of {len(model.names):,} images, with the model loaded. "
+        f"Under {format_seconds(_QUICK_SECONDS)}, it is the fastest of {_TIMINGS} runs."
+    )
     time.metric("Query time", format_seconds(answer.seconds), help=explanation)
     show(class_scores_figure(answer.scores, method_of(card.config)), f"scores-{side}", config={"displayModeBar": False})
     st.caption("The nearest training images, with their class and distance")
@@ -74,6 +96,12 @@ def model_actions(viewer: Viewer, card: Card, side: int) -> None:
                     with shown_to_user():
                         library.delete_model(card.id)
                     st.rerun()
+
+
+def _ask(model: Model, query: Upload | Image) -> Answer:
+    if isinstance(query, Upload):
+        return model.ask(query.content, query.name, top=_NEAREST)
+    return model.ask_files([query], top=_NEAREST)[query.name]
 
 
 def _show_matches(card: Card, answer: Answer) -> None:
