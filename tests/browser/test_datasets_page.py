@@ -101,7 +101,8 @@ def test_hostile_names_stay_text(owner):
     markup = owner.get_by_test_id("stMain").locator("b, em, .katex, img[src*=':9/'], a[href*=':9/'], a[href*=invalid]")
     for name in HOSTILE:
         expect(owner.locator(".gallery figcaption").get_by_text(name, exact=True)).to_have_count(4)
-        expect(owner.locator(".st-key-class-counts .ytick").get_by_text(name, exact=True)).to_have_count(1)
+        short = name if len(name) <= 24 else f"{name[:23]}…"
+        expect(owner.locator(".st-key-class-counts .ytick").get_by_text(short, exact=True)).to_have_count(1)
     for name in sorted(HOSTILE)[:3]:
         expect(owner.get_by_role("alert").filter(has_text="Tiny classes")).to_contain_text(name)
     expect(markup).to_have_count(0)

@@ -41,6 +41,7 @@ def test_every_view_draws_and_a_filter_survives_a_reload(visitor, sweep):
     expect(visitor.get_by_role("heading", name=conclusion(results))).to_be_visible()
     expect(visitor.get_by_text("The best test score of 12 configurations is optimistic")).to_be_visible()
     expect(visitor.get_by_test_id("stText")).to_have_text(HOSTILE)
+    expect(visitor.get_by_text("Throughout: SIFT, λ=2, χ² kernel, C=10.")).to_be_visible()
     click(visitor.get_by_text("Choose on validation data", exact=True))
     expect(visitor.get_by_role("row", name="All (12)")).to_contain_text(f"{select(results)[0].mean('accuracy'):.1%}")
     for view, drawn in VIEWS.items():
@@ -67,6 +68,7 @@ def test_two_sweeps_results_are_paired_and_the_link_is_a_new_servers_first_reque
     expect(owner.get_by_role("combobox", name="Result B")).to_have_value("BoW")
     choose(owner, "Result A", "BoW, level 1, M=32")
     expect(owner.get_by_test_id("stMetricValue")).to_have_text(verdict)
+    expect(owner.get_by_text("A has level 1, M=32, C=10, where B has level 2, M=2, C=auto.")).to_be_visible()
     for kind in ("sweeps", "results", "studies"):
         shutil.copytree(home / kind, tmp_path / "home" / kind)
     with running_server(tmp_path) as restarted:

@@ -71,6 +71,7 @@ def test_a_visitor_sees_only_offered_models_and_the_owner_deletes(owner, visitor
     expect(main(visitor)).to_contain_text("No model is kept yet")
     saved.update(record.id, offered=True)
     visitor.reload()
+    expect(visitor.get_by_role("combobox", name="Class", exact=True)).to_have_value(HOSTILE[0])  # The model's own.
     upload(visitor, "cat.jpg", tiles("cat")[0])
     expect(visitor.get_by_test_id("stMetricValue").first).to_have_text(HOSTILE[0])
     expect(visitor.locator("figcaption").first).to_have_text(f"{HOSTILE[0]} 0.00")

@@ -6,6 +6,7 @@ import plotly.graph_objects as go
 import streamlit as st
 
 from bossa_core.datasets.model import Dataset
+from bossa_core.reports.drawing import class_labels, row_axis
 from bossa_core.reports.labels import for_plotly
 from pages.parts import charts
 from pages.parts.frame import Viewer
@@ -70,7 +71,7 @@ def show_class_counts(summary: dict[str, Any]) -> None:
         "height": 80 + 26 * len(classes),
         "margin": {"l": 0, "r": 0, "t": 10, "b": 0},
         "xaxis": {"title": "Videos" if summary["is_video"] else "Images"},
-        "yaxis": {"tickvals": list(range(len(names))), "ticktext": names, "autorange": "reversed", "showgrid": False},
+        "yaxis": row_axis(class_labels([name for name, _ in classes])),
     }
     charts.show(go.Figure(bars, layout), "class-counts")
     if len(summary["classes"]) > len(classes):
