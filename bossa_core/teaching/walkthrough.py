@@ -54,7 +54,6 @@ class Described(NamedTuple):
 class Patch(NamedTuple):
     pixels: np.ndarray
     distance: float  # From the word's centre, in units of its σ.
-    label: str
 
 
 class Signatures(NamedTuple):
@@ -86,7 +85,7 @@ class Vocabulary:
         ranks = np.linspace(0, len(rows) - 1, min(count, len(rows))).round().astype(int)
         sigma = float(self.codebook.sigma[word]) or 1.0
         return [
-            Patch(self.images[owners[at]].patch(rows[at]), float(distances[at]) / sigma, self.labels[owners[at]])
+            Patch(self.images[owners[at]].patch(rows[at]), float(distances[at]) / sigma)
             for at in np.argsort(distances, kind="stable")[ranks]
         ]
 
