@@ -31,8 +31,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if not words or (words[0].startswith("-") and words[0] not in {"-h", "--help", "--version"}):
         words.insert(0, "dashboard")
     for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):  # A console that cannot show χ or a file's name must not crash.
-            stream.reconfigure(errors="backslashreplace")
+        if isinstance(stream, io.TextIOWrapper):  # Redirected on Windows, it would have no χ and few files' names.
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     parser = argparse.ArgumentParser("bossa-lab", description="Compare image classifiers built on visual words.")
     parser.add_argument("--version", action="version", version=f"bossa-lab {__version__}")
     subparsers = parser.add_subparsers(metavar="COMMAND", required=True)

@@ -4,7 +4,7 @@ import functools
 import os
 import posixpath
 from collections.abc import Callable, Iterable
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 
 from bossa_core.datasets.cautions import some_of
 from bossa_core.datasets.listing import clean_name, shared_folder
@@ -40,7 +40,7 @@ def in_archive(tree: Tree, manifest: str) -> Locate:
 
     def locate(cell: str) -> Path:
         name = posixpath.normpath(posixpath.join(posixpath.dirname(manifest), clean_name(cell)))
-        if is_outside(name):
+        if is_outside(name) or PureWindowsPath(cell).is_absolute():
             raise LookupError("its path leads outside the archive")
         return tree.files.get(name) or _only(folded, name)
 

@@ -37,10 +37,10 @@ def test_nothing_is_written_or_followed_outside_the_archive(archive, tmp_path):
 def test_a_manifest_in_an_archive_reads_only_the_archive(archive, tmp_path):
     secret = (write_files(tmp_path, images_named("secret.png")) / "secret.png").as_posix()
     climbing = "../" * 12 + secret.lstrip("/")
-    rows = f"path,label\n../x/a.png,one\n..\\Y\\b.png,two\n{secret},two\n{climbing},two\n"
+    rows = f"path,label\n../x/a.png,one\n..\\Y\\b.png,two\n{secret},two\n{climbing},two\nD:\\z.png,two\n"
     dataset = load(archive(zipped({**PAIR, "lists/manifest.csv": rows})))
     assert dataset.classes == ["one", "two"]
-    assert [file.reason for file in dataset.skipped] == ["its path leads outside the archive"] * 2
+    assert [file.reason for file in dataset.skipped] == ["its path leads outside the archive"] * 3
 
 
 def test_a_damaged_member_is_named_and_the_rest_load(archive):

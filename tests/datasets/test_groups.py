@@ -72,11 +72,11 @@ def test_duplicates_share_a_group_and_are_named(tmp_path, rule):
 
 
 def test_class_warnings(tmp_path):
-    names = [f"train/big/{number}.png" for number in range(12)] + ["train/small/a.png", "test/big /a.png"]
+    names = [f"train/big/{number}.png" for number in range(12)] + ["train/small/a.png", "test/ big/a.png"]
     dataset = load(write_files(tmp_path, images_named(*names)))
     assert "small (1)" in warning(dataset, "Tiny classes")
     assert "big scores 86%" in warning(dataset, "very unequal")
-    assert "big / big " in warning(dataset, "letter case or spaces")
+    assert " big / big" in warning(dataset, "letter case or spaces")
     assert warning(dataset, "no test items").endswith("big, small.")
     assert warning(load(tmp_path, classes=("big",)), "only one class")
 

@@ -1,3 +1,4 @@
+import os
 import pickle
 import shutil
 import sqlite3
@@ -64,7 +65,10 @@ def test_blank_and_tiny_images_are_counted_and_stay_in_the_folds(run, photograph
     assert [np.isfinite(store.load_scores(result.id)).sum() for result in results] == [50 * 4] * 2
 
 
-@pytest.mark.parametrize("victim", ["*.val", "cache.db"])
+NOT_ON_WINDOWS = pytest.mark.skipif(os.name == "nt", reason="Windows protects the index while it is open")
+
+
+@pytest.mark.parametrize("victim", ["*.val", pytest.param("cache.db", marks=NOT_ON_WINDOWS)])
 def test_a_damaged_cache_changes_no_score(run, photographs, home, victim):
     expected = store.load_scores(run(photographs)[1].id)
     shutil.rmtree(home / "results")
@@ -98,6 +102,7 @@ def test_a_pickle_in_the_cache_is_never_loaded(home, tmp_path):
     assert not (tmp_path / "loaded").exists()
 
 
+@NOT_ON_WINDOWS
 def test_a_run_needs_no_cache_at_all(run, photographs, home, monkeypatch):
     expected = store.load_scores(run(photographs)[1].id)
     shutil.rmtree(home / "results")

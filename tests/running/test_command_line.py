@@ -1,10 +1,18 @@
 import csv
+import os
 import subprocess
 import sys
 
 import pytest
 
 from bossa_core.experiments.spec import make_spec, parse_spec
+
+
+def test_redirected_output_is_utf8_whatever_the_systems_code_page(photographs):
+    (photographs / "rocket").rename(photographs / "猫")
+    words = [sys.executable, "-m", "bossa_core", "inspect", photographs]
+    output = subprocess.check_output(words, env=os.environ | {"PYTHONIOENCODING": "cp1252"})
+    assert "猫" in output.decode()
 
 
 def test_run_prints_the_documented_json_and_predictions(command, photographs, tmp_path):
@@ -71,9 +79,8 @@ def test_bad_input_exits_with_two_and_names_the_cause(command, photographs, opti
 
 def test_options_override_a_file_whose_dataset_lies_beside_it(command, photographs):
     file = photographs.parent / "sweep.toml"
-    file.write_text(
-        'dataset = "photographs"\r\nprotocol = "CV: 3"\r\n[grid]\r\nwords = [8, 16]\r\nc = 1\r\n', encoding="utf-8-sig"
-    )
+    text = 'dataset = "photographs"\nprotocol = "CV: 3"\n[grid]\nwords = [8, 16]\nc = 1\n'
+    file.write_text(text, encoding="utf-8-sig", newline="\r\n")
     _, output, _ = command("run", "--spec", file, "--words", 12, "--pooling", "BoW", "--select", "--json")
     [result] = output["results"]
     assert (result["config"]["words"], result["config"]["c"], len(result["folds"])) == (12, 1, 3)
