@@ -7,6 +7,7 @@ from typing import Any
 
 from bossa_core.datasets.model import Progress
 from bossa_core.datasets.spec import DatasetSpec
+from bossa_core.encoding.registry import POOLINGS
 from bossa_core.errors import InputError
 from bossa_core.experiments.estimates import estimate
 from bossa_core.experiments.plan import pinned
@@ -46,7 +47,8 @@ def cards() -> list[Card]:
 def submit_training(spec: Spec, entry: Entry, study: Study, requester: str) -> None:
     """Have a worker train the model that `plan_model` planned, unless it is kept. The job's id is the model's."""
     if not path_of("models", entry.result).exists():
-        task = {"kind": "model", "spec": pinned(spec).model_dump(mode="json")}
+        name = spec.name or POOLINGS[entry.config["pooling"]].label
+        task = {"kind": "model", "name": name, "spec": pinned(spec).model_dump(mode="json")}
         submit(entry.result, task, estimate([entry], {study.id: study}).seconds, requester)
 
 

@@ -21,6 +21,8 @@ CHART_CONFIG = {
 }
 _LONGEST_NAME = 24
 _LAYOUT = {
+    # The default one slows every drawing, and in the dashboard holds placeholders that a report would draw as black.
+    "template": {},
     "height": 400,
     "margin": {"l": 10, "r": 20, "t": 40, "b": 10},
     "legend": {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom", "traceorder": "normal"},

@@ -22,7 +22,7 @@ from bossa_core.reports.measures import machine_names
 from bossa_core.reports.parallel import PARALLEL, parallel_figure
 from bossa_core.reports.privacy import shared_reasons, shared_study
 from bossa_core.reports.rerunning import PLACEHOLDER, SPEC_FILE, rerun_command, shared_spec
-from bossa_core.reports.selection import leading
+from bossa_core.reports.selection import leading, leading_note
 from bossa_core.reports.thumbnails import samples
 
 
@@ -53,7 +53,7 @@ def html_report(sweep: Sweep, *, names: bool = False, images: bool = False) -> s
         failures=Counter(shared_reasons(failures, studies, names=names).values()),
         selection=summaries.selection_rows(results, "accuracy") if len(results) > 1 else [],
         charts=charts,
-        figures=to_json_plotly([_without_template(chart.figure) for chart in charts]),
+        figures=to_json_plotly([chart.figure for chart in charts]),
         table=_table(results),
         pictures=[(label, base64.b64encode(picture).decode()) for label, picture in pictures],
         shared_settings=_shared_settings(sweep),
@@ -70,7 +70,7 @@ def html_report(sweep: Sweep, *, names: bool = False, images: bool = False) -> s
 
 def _charts(results: Sequence[Result]) -> Iterator[_Chart]:
     shown, names = leading(results, "accuracy", figures.MOST_ROWS), varied_parameters(results)
-    part = f"The {len(shown)} of {len(results):,} with the best validation scores." if shown != results else ""
+    part = leading_note(shown, results)
     yield _Chart("Accuracy", figures.scores_figure(shown, "accuracy"), part)
     yield _Chart("Classification MAP", figures.scores_figure(shown, "map"), part)
     yield _Chart("Time by stage", figures.time_figure(shown, machine_names(results)), part)
@@ -91,13 +91,6 @@ def _charts(results: Sequence[Result]) -> Iterator[_Chart]:
         yield _Chart("Signature length", length, sweep_figures.LENGTH, summaries.equal_length_rows(results, "accuracy"))
     for result in leading([result for result in results if result.config.get("channels")], "accuracy", 1):
         yield _Chart("What each channel adds", sweep_figures.channels_figure(result), labels_by_id(results)[result.id])
-
-
-def _without_template(figure: go.Figure) -> dict[str, Any]:
-    """Inside the dashboard the default template holds Streamlit's placeholders, which would draw as black."""
-    plain = figure.to_plotly_json()
-    plain["layout"].pop("template", None)
-    return plain
 
 
 def _table(results: Sequence[Result]) -> dict[str, Any]:

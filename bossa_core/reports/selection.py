@@ -89,6 +89,13 @@ def leading(results: Sequence[Result], metric: str, count: int) -> list[Result]:
     return [result for result in results if result.id in best]
 
 
+def leading_note(shown: Sequence[Result], results: Sequence[Result]) -> str:
+    """Which results `leading` kept, if it left any out."""
+    is_ranked = any(result.mean("validation_accuracy") is not None for result in shown)
+    order = "with the best validation scores" if is_ranked else "that come first"
+    return f"The {len(shown)} of {len(results):,} {order}. The table has them all." if len(shown) < len(results) else ""
+
+
 def by_method(results: Iterable[Result]) -> dict[str, list[Result]]:
     return grouped(results, lambda result: method_of(result.config))
 

@@ -1,6 +1,7 @@
 """Widgets for the dataset and for the parameters of the settings model."""
 
-from collections.abc import Mapping
+import functools
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +11,7 @@ from bossa_core.datasets import catalogue, saved
 from bossa_core.datasets.spec import DatasetSpec
 from bossa_core.encoding.registry import POOLINGS
 from bossa_core.evaluation.registry import KERNELS
-from bossa_core.experiments.settings import CHOICES, PARAMETERS
+from bossa_core.experiments.settings import CHOICES, PARAMETERS, Config
 from bossa_core.experiments.spec import make_spec
 from bossa_core.features.registry import DESCRIPTORS
 from pages.parts.downloading import require_download
@@ -79,7 +80,7 @@ def parameter_control(name: str, key: str, *, default: Any = None, several: bool
     shared: dict[str, Any] = {"label": field.title, "options": values, "key": key, "help": field.description} | options
     lists: dict[str, Any] = {
         "format_func": lambda value: labels.get(value, value),
-        "placeholder": "Default",
+        "placeholder": _placeholder(name),
         "accept_new_options": name not in CHOICES,
     }
     chosen: Any
@@ -96,6 +97,15 @@ def parameter_control(name: str, key: str, *, default: Any = None, several: bool
     with shown_to_user():
         checked = make_spec({name: ",".join(chosen) if several else [chosen]}).grid[name]
     return checked if several else checked[0]
+
+
+@functools.cache
+def _placeholder(name: str) -> str:
+    """What an empty list stands for, where every method agrees on it."""
+    methods: dict[str, Iterable[object]] = {"pooling": POOLINGS, "descriptor": DESCRIPTORS, "level": [1]}
+    configs = [Config.model_validate({setting: value}) for setting, values in methods.items() for value in values]
+    defaults = {getattr(config, name) for config in configs} - {None}
+    return f"Default: {_as_text(defaults.pop())}" if len(defaults) == 1 else "Default"
 
 
 def _as_text(value: Any) -> str:

@@ -42,7 +42,7 @@ h1 { padding: 0 0 0.4rem !important; }
 .stPlotlyChart :is(.xtick, .ytick, .infolayer [class^="g-"]) text { fill: currentColor !important; }
 @media (min-width: 1800px) {
   html { font-size: 19px !important; }
-  [data-testid="stSidebar"][aria-expanded="true"] { min-width: 19rem; }
+  [data-testid="stSidebar"][aria-expanded="true"] { min-width: 20rem; }
 }
 </style>"""
 

@@ -99,11 +99,11 @@ def show_failures(viewer: Viewer, sweep: Sweep, status: SweepStatus) -> None:
 
 
 @st.fragment(run_every=_POLL_SECONDS)
-def watch_job(viewer: Viewer, job: str) -> None:
+def watch_job(viewer: Viewer, job: str, name: str = "") -> None:
     """Progress of a job that is no sweep. Call it only while the job is queued or running: its end reruns the page."""
     if (status := board.status(job)).state == "idle":
         st.rerun()
-    _progress_row(viewer, job, status, "")
+    _progress_row(viewer, job, status, name and f" · {plain(name)}")
 
 
 def _poll_sweep(viewer: Viewer, sweep: Sweep, drawn: int, drawn_at: float) -> None:

@@ -18,6 +18,7 @@ from pages.parts import charts
 from pages.parts.frame import Viewer
 from pages.parts.gallery import show_gallery
 from pages.parts.scores_table import show_scores_table
+from pages.parts.sweeps.shown import show_data_warnings
 from pages.parts.text import plain
 
 _MOST_ROWS = 60  # Beyond this, a chart with a row per result no longer reads.
@@ -121,9 +122,7 @@ def show_samples(viewer: Viewer, sweep: Sweep) -> None:
         st.caption("This computer does not have the images as they were for this run. The results do not need them.")
     if study.credit:
         st.caption(plain(study.credit))
-    if study.warnings:
-        with st.expander(f"Notes on the data: {len(study.warnings):,}", icon=":material/warning:"):
-            st.text(viewer.redact("\n".join(study.warnings[:200])))
+    show_data_warnings(viewer, study)
 
 
 @st.cache_resource(max_entries=64, show_spinner=False)

@@ -24,7 +24,7 @@ from bossa_core.reports.labels import (
 )
 from bossa_core.reports.measures import COSTS, SCORES, machine_names
 from bossa_core.reports.parallel import PARALLEL, parallel_figure
-from bossa_core.reports.selection import by_method, leading
+from bossa_core.reports.selection import by_method, leading, leading_note
 from pages.parts.charts import show
 from pages.parts.scores_table import show_scores_table
 from pages.parts.sweeps.address import choose_in_address
@@ -164,10 +164,8 @@ def channels(shown: Shown) -> None:
 def _as_many_as_fit(shown: Shown) -> list[Result]:
     """For a chart with a row per result. It says which, if some are left out."""
     best = leading(shown.results, shown.metric, figures.MOST_ROWS)
-    if len(best) < len(shown.results):
-        is_ranked = any(result.mean("validation_accuracy") is not None for result in best)
-        order = "with the best validation scores" if is_ranked else "that come first"
-        st.caption(f"The {len(best)} of {len(shown.results):,} {order}. The table has them all.")
+    if note := leading_note(best, shown.results):
+        st.caption(note)
     return best
 
 

@@ -57,7 +57,7 @@ def upload_image(viewer: Viewer, label: str, key: str) -> Upload | None:
         label,
         key=key,
         max_upload_size=(MAX_IMAGE_BYTES if viewer.is_owner else MAX_UPLOAD_BYTES) // 10**6,
-        help="JPEG, PNG, TIFF, BMP, WebP or DICOM. Nobody else sees it, and it is not stored.",
+        help="JPEG, PNG, TIFF, BMP, WebP, DICOM and more. Nobody else sees it, and it is not stored.",
     )
     return Upload(file.name, file.getvalue()) if file else None
 

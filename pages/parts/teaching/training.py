@@ -47,7 +47,7 @@ def watch_training(viewer: Viewer) -> bool:
     statuses = {job: board.status(job) for job in [*own, *st.session_state.get("asked", [])]}
     for job, status in statuses.items():
         if status.state != "idle":
-            watch_job(viewer, job)
+            watch_job(viewer, job, (board.read(job, "task") or {}).get("name", ""))
         elif status.error:
             show_problem(f"A model could not be trained. {status.error}")
     busy = any(status.state != "idle" for status in statuses.values())
