@@ -16,7 +16,15 @@ import numpy as np
 from bossa_core.errors import InputError
 from bossa_core.experiments.records import FORMAT, Result, Sweep
 from bossa_core.experiments.study import Study
-from bossa_core.storage.files import array_to_json, json_to_array, pack_arrays, unpack_arrays, write_atomically
+from bossa_core.storage.files import (
+    array_to_json,
+    json_to_array,
+    pack_arrays,
+    remove,
+    unpack_arrays,
+    when_free,
+    write_atomically,
+)
 from bossa_core.storage.places import data_folder
 
 _DAMAGE = (ValueError, KeyError, TypeError, EOFError, BadZipFile)
@@ -87,13 +95,13 @@ def failures_of(sweep: Sweep) -> dict[str, str]:
             reasons[entry.result] = entry.objection
         elif f"{entry.result}.txt" in present:
             with contextlib.suppress(FileNotFoundError):
-                reasons[entry.result] = path_of("failures", entry.result, ".txt").read_text(encoding="utf-8")
+                reasons[entry.result] = when_free(path_of("failures", entry.result, ".txt").read_text, "utf-8")
     return reasons
 
 
 def clear_failures(identifiers: Iterable[str]) -> None:
     for identifier in identifiers:
-        path_of("failures", identifier, ".txt").unlink(missing_ok=True)
+        remove(path_of("failures", identifier, ".txt"))
 
 
 def pack_study(study: Study) -> bytes:
@@ -152,7 +160,7 @@ def find_sweep(text: str) -> Sweep:
 def delete_sweep(identifier: str) -> None:
     """Also deletes the results and studies that no other sweep uses."""
     entries = load_sweep(identifier).entries
-    path_of("sweeps", identifier).unlink()
+    remove(path_of("sweeps", identifier))
     others = [entry for sweep in list_sweeps() for entry in sweep.entries]
     for result in {entry.result for entry in entries} - {entry.result for entry in others}:
         for path in (
@@ -160,11 +168,11 @@ def delete_sweep(identifier: str) -> None:
             path_of("results", result, ".npz"),
             path_of("failures", result, ".txt"),
         ):
-            path.unlink(missing_ok=True)
+            remove(path)
     for study in {entry.study for entry in entries} - {entry.study for entry in others}:
         if study:
-            path_of("studies", study, ".npz").unlink(missing_ok=True)
-            path_of("thumbnails", study, ".npz").unlink(missing_ok=True)
+            remove(path_of("studies", study, ".npz"))
+            remove(path_of("thumbnails", study, ".npz"))
 
 
 def _names_in(kind: str) -> set[str]:
@@ -189,7 +197,7 @@ def _remembered(path: Path, what: str, *version: int) -> Any:
 
 def _read(path: Path, what: str) -> Any:
     try:
-        content = path.read_bytes()
+        content = when_free(path.read_bytes)
         if what == "scores":
             return unpack_arrays(content)["scores"]
         if what == "study":

@@ -18,7 +18,7 @@ from filelock import FileLock, Timeout
 from bossa_core.datasets.model import Progress
 from bossa_core.errors import Cancelled, InputError
 from bossa_core.experiments.store import path_of
-from bossa_core.storage.files import content_id, write_atomically
+from bossa_core.storage.files import content_id, remove, when_free, write_atomically
 from bossa_core.storage.places import data_folder
 
 # Each lane has its own worker, so a short comparison never waits for a long sweep.
@@ -48,15 +48,15 @@ def _request_file(job: str, requester: str) -> Path:
 def read(job: str, name: str) -> Any:
     """One of the job's notes: "task", "progress", "error" or "attempts". None if there is none."""
     with contextlib.suppress(OSError, ValueError):
-        return json.loads((_folder(job) / name).read_bytes())
+        return json.loads(when_free((_folder(job) / name).read_bytes))
     return None
 
 
 def write(job: str, name: str, value: object) -> None:
-    """None removes the note. Notes are a courtesy: Windows refuses to replace one that is being read."""
+    """None removes the note. Notes are a courtesy, so a full disk stops nothing here."""
     with contextlib.suppress(InputError, OSError):
         if value is None:
-            (_folder(job) / name).unlink(missing_ok=True)
+            remove(_folder(job) / name)
         else:
             write_atomically(_folder(job) / name, json.dumps(value).encode(), durable=False)
 
@@ -74,7 +74,7 @@ def post(job: str, task: dict[str, Any], lane: Lane, requester: str) -> None:
 def withdraw(job: str, requester: str | None = None) -> None:
     """Take back one request, or with None all of them. The work stops once nobody wants it."""
     for request in _requests(job) if requester is None else [_request_file(job, requester)]:
-        request.unlink(missing_ok=True)
+        remove(request)
 
 
 def cancel(job: str) -> None:

@@ -18,7 +18,7 @@ from bossa_core.experiments.study import Study
 from bossa_core.jobs.submitting import submit
 from bossa_core.models.files import save_model
 from bossa_core.models.training import train_model
-from bossa_core.storage.files import write_atomically
+from bossa_core.storage.files import remove, write_atomically
 from bossa_core.storage.places import data_folder
 
 
@@ -69,6 +69,6 @@ def train_and_keep(identifier: str, spec: Spec, progress: Progress) -> None:
 def delete_model(identifier: str) -> None:
     try:
         for path in (path_of("models", identifier), model_path(identifier)):
-            path.unlink(missing_ok=True)
+            remove(path)
     except OSError as error:
         raise InputError(f"Cannot delete the model: {error.strerror}.") from error

@@ -1,24 +1,41 @@
 """Atomic writes, content names and arrays without pickle."""
 
+import contextlib
 import hashlib
 import io
 import json
 import os
 import secrets
-from collections.abc import Mapping
+import time
+from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, TypeVar
 
 import numpy as np
 
 from bossa_core.errors import InputError
 
 Arrays = dict[str, np.ndarray]
+Value = TypeVar("Value")
 
 
 def content_id(*parts: object) -> str:
     """A short name that depends only on the JSON form of `parts`."""
     return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:20]
+
+
+def when_free(action: Callable[..., Value], *arguments: Any) -> Value:
+    """Windows refuses to replace or delete a file while another thread reads it, and the reverse. That soon passes."""
+    for _ in range(100 if os.name == "nt" else 0):
+        with contextlib.suppress(PermissionError):
+            return action(*arguments)
+        time.sleep(0.02)
+    return action(*arguments)
+
+
+def remove(path: Path) -> None:
+    with contextlib.suppress(FileNotFoundError):
+        when_free(path.unlink)
 
 
 def write_atomically(path: Path, content: bytes, *, durable: bool = True, private: bool = False) -> None:
@@ -34,7 +51,7 @@ def write_atomically(path: Path, content: bytes, *, durable: bool = True, privat
                 if durable:
                     file.flush()
                     os.fsync(file.fileno())
-            draft.replace(path)
+            when_free(draft.replace, path)
         finally:
             draft.unlink(missing_ok=True)
     except OSError as error:

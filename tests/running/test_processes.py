@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import psutil
@@ -83,6 +84,16 @@ def test_overlapping_sweeps_in_two_processes_damage_nothing(unbroken):
     processes = [start(level="0,1"), start(level="1,2")]
     assert [process.wait() for process in processes] == [0, 0]
     np.testing.assert_array_equal(all_scores(plan().sweep), unbroken)
+
+
+def test_equal_requests_at_one_moment_all_store_and_read_their_sweep():
+    def request(seed):
+        sweep = plan(seed=seed, level=2).save()
+        return store.load_study(store.load_sweep(sweep.id).entries[0].study).seed
+
+    seeds = sorted([*range(6)] * 10)
+    with ThreadPoolExecutor(10) as students:
+        assert list(students.map(request, seeds)) == seeds
 
 
 def test_a_killed_worker_is_replaced_and_equal_requests_compute_once(home, unbroken):
