@@ -20,7 +20,8 @@ from pathlib import Path
 import numpy as np
 import psutil
 
-from benchmarks.dashboard import Server, chromium, running_server, wait_for_comparison
+from benchmarks.browsing import chromium, wait_for_comparison
+from benchmarks.dashboard import Server, running_server
 from benchmarks.student import PATIENCE, Tab, new_visitor
 
 MOST_MEMORY, MOST_SECONDS_TO_OPEN = 3e9, 2

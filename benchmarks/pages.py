@@ -14,7 +14,8 @@ from pathlib import Path
 
 from playwright.sync_api import Page
 
-from benchmarks.dashboard import Server, choose, chromium, running_server, settle, wait_for_comparison, wait_for_script
+from benchmarks.browsing import choose, chromium, settle, wait_for_comparison, wait_for_script
+from benchmarks.dashboard import Server, running_server
 from benchmarks.student import Tab, new_visitor
 from bossa_core.experiments.plan import make_plan
 from bossa_core.experiments.spec import make_spec
@@ -59,6 +60,7 @@ def time_pages(page: Page, repeats: int) -> None:
         page.locator(".st-key-navigation").get_by_role("link", name=name).click()
         page.wait_for_function("name => document.title.startsWith(name)", arg=name)
         wait_for_script(page)
+        page.wait_for_function("!document.querySelector('.stPlotlyChart:not(:has(.ytick))')")
 
     rounds = [[timed(lambda name=name: visit(name)) for name in PAGES] for _ in range(repeats + 1)]
     for name, (first, *later) in zip(PAGES, zip(*rounds, strict=True), strict=True):

@@ -15,7 +15,8 @@ from pathlib import Path
 import numpy as np
 from playwright.sync_api import Page
 
-from benchmarks.dashboard import chromium, running_server, wait_for_script
+from benchmarks.browsing import chromium, wait_for_script
+from benchmarks.dashboard import running_server
 from benchmarks.pages import timed
 from bossa_core.evaluation.statistics import Rows, paired_difference
 from bossa_core.experiments import store

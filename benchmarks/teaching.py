@@ -14,7 +14,8 @@ from pathlib import Path
 import numpy as np
 from playwright.sync_api import Page
 
-from benchmarks.dashboard import choose, chromium, running_server, settle
+from benchmarks.browsing import choose, chromium, settle
+from benchmarks.dashboard import running_server
 from bossa_core.datasets import catalogue, saved
 from bossa_core.datasets.loading import load_dataset
 from bossa_core.datasets.spec import DatasetSpec

@@ -24,7 +24,7 @@ from bossa_core.threads import thread_count
 _BASE_MEMORY = 0.7e9  # The libraries, and the bounded buffers of the earlier stages.
 # Processor seconds per unit of work on the reference machine of docs/speed.md. `pace` adapts them to this one.
 _READ, _REDUCE = 2e-9, 1.5e-9  # Per pixel and colour.
-_INTEGER_PRODUCT, _FLOAT_PRODUCT = 2.6e-12, 2e-11  # Per multiplication.
+_INTEGER_PRODUCT, _FLOAT_PRODUCT = 2.2e-12, 2e-11  # Per multiplication.
 _POOL = 6e-9  # Per descriptor.
 _HISTOGRAM_TERM = 3e-11  # Per pair of images and bin.
 _FIT = 3e-9  # Per pair of training images and class.

@@ -2,7 +2,7 @@
 
 from urllib.parse import parse_qs, urlsplit
 
-from benchmarks.dashboard import click, settle
+from benchmarks.browsing import click, settle
 from bossa_core.datasets.loading import load_dataset
 from bossa_core.datasets.spec import DatasetSpec
 from bossa_core.experiments import store

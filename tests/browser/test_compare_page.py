@@ -6,7 +6,7 @@ import pytest
 from filelock import FileLock
 from playwright.sync_api import expect
 
-from benchmarks.dashboard import choose, click, press, wait_for_comparison
+from benchmarks.browsing import choose, click, press, wait_for_comparison
 from bossa_core.experiments import store
 from bossa_core.experiments.plan import make_plan
 from bossa_core.experiments.spec import make_spec

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
-from benchmarks.dashboard import choose, click, press, settle, wait_for_comparison
+from benchmarks.browsing import choose, click, press, settle, wait_for_comparison
 from bossa_core.datasets import housekeeping, saved
 from bossa_core.experiments import store
 from bossa_core.experiments.plan import make_plan

@@ -3,7 +3,7 @@ import re
 import numpy as np
 from playwright.sync_api import expect
 
-from benchmarks.dashboard import choose
+from benchmarks.browsing import choose
 from bossa_core.datasets import saved
 from tests.browser.classroom import HOSTILE, hostile_manifest, main, slide, switch_to, upload
 from tests.datasets.samples import encoded, picture

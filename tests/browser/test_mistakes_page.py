@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
-from benchmarks.dashboard import choose, settle
+from benchmarks.browsing import choose, settle
 from bossa_core.experiments import store
 from bossa_core.reports.bundles import export_bundle, import_bundle
 from tests.browser.classroom import HOSTILE, hostile_manifest, main, run, switch_to

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
-from benchmarks.dashboard import choose, click, press, settle
+from benchmarks.browsing import choose, click, press, settle
 from bossa_core.datasets import saved
 from bossa_core.evaluation import splits
 from bossa_core.experiments import store

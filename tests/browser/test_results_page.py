@@ -7,7 +7,8 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
-from benchmarks.dashboard import choose, click, running_server
+from benchmarks.browsing import choose, click
+from benchmarks.dashboard import running_server
 from benchmarks.reports import VIEWS
 from bossa_core.experiments import store
 from bossa_core.experiments.plan import make_plan

@@ -3,7 +3,7 @@ import shutil
 import pytest
 from playwright.sync_api import expect
 
-from benchmarks.dashboard import choose, click, press, settle
+from benchmarks.browsing import choose, click, press, settle
 from bossa_core.datasets import saved
 from bossa_core.datasets.model import no_progress
 from bossa_core.experiments.spec import make_spec

@@ -14,7 +14,8 @@ from urllib.parse import urlsplit
 import pytest
 from playwright.sync_api import expect
 
-from benchmarks.dashboard import choose, click, running_server
+from benchmarks.browsing import choose, click
+from benchmarks.dashboard import running_server
 from tests.datasets.test_catalogue import published
 
 # The dashboard with Flowers 17 published on loopback, and with a fault that no page expects.

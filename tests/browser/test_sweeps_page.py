@@ -6,7 +6,7 @@ from pathlib import Path
 
 from playwright.sync_api import expect
 
-from benchmarks.dashboard import choose, click, press, settle
+from benchmarks.browsing import choose, click, press, settle
 from bossa_core.experiments import store
 from bossa_core.experiments.plan import make_plan
 from bossa_core.experiments.spec import load_preset, make_spec, parse_spec

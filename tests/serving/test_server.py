@@ -47,7 +47,8 @@ def open_socket(server, host=None, origin=None):
 
 
 def test_it_listens_on_loopback_only(server):
-    listening = [each.laddr.ip for each in server.process.net_connections() if each.status == psutil.CONN_LISTEN]
+    connections = [each for process in server.processes() for each in process.net_connections()]
+    listening = [each.laddr.ip for each in connections if each.status == psutil.CONN_LISTEN]
     assert listening == ["127.0.0.1"]
 
 

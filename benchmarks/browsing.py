@@ -1,0 +1,112 @@
+"""A browser that drives the dashboard, for the benchmarks and the browser tests."""
+
+import contextlib
+import shutil
+from collections.abc import Iterator
+from functools import partial
+
+from playwright.sync_api import Browser, Locator, Page, WebSocket, sync_playwright
+from playwright.sync_api import TimeoutError as BrowserTimeout
+from streamlit.proto.BackMsg_pb2 import BackMsg
+from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
+
+_BROWSERS = ("chromium", "chromium-browser", "google-chrome", "chrome")
+# After two frames, a click's message has been sent and its animation has begun. Spinners never end.
+_UNTIL_STILL = """async () => {
+    const ends = animation => animation.effect.getTiming().iterations < Infinity;
+    do { await new Promise(requestAnimationFrame); await new Promise(requestAnimationFrame); }
+    while (document.getAnimations().some(animation => animation.playState === "running" && ends(animation)));
+}"""
+_sockets: dict[Page, WebSocket] = {}
+_unanswered: set[WebSocket] = set()
+
+
+def find_chromium() -> str | None:
+    return next(filter(None, map(shutil.which, _BROWSERS)), None)
+
+
+@contextlib.contextmanager
+def chromium() -> Iterator[Browser]:
+    # Without a graphics card Chromium would emulate one, on the cores that the server needs.
+    options = {"executable_path": find_chromium(), "args": ["--disable-gpu"]}
+    with sync_playwright() as playwright, playwright.chromium.launch(**options) as browser:
+        browser.on(
+            "context", lambda context: context.on("page", lambda page: page.on("websocket", partial(_follow, page)))
+        )
+        yield browser
+
+
+def _follow(page: Page, socket: WebSocket) -> None:
+    """A page shows no sign of having asked for a run until the server starts it. Its socket does."""
+    _sockets[page] = socket
+    socket.on("framesent", lambda frame: _unanswered.add(socket) if _asks_for_a_run(frame) else None)
+    socket.on("framereceived", lambda frame: _unanswered.discard(socket) if _ends_a_run(frame) else None)
+
+
+def _asks_for_a_run(frame: bytes) -> bool:
+    message = BackMsg.FromString(frame)
+    return message.HasField("rerun_script") and not message.rerun_script.is_auto_rerun
+
+
+def _ends_a_run(frame: bytes) -> bool:
+    message = ForwardMsg.FromString(frame)
+    return message.HasField("script_finished") and message.script_finished != ForwardMsg.FINISHED_EARLY_FOR_RERUN
+
+
+def wait_for_script(page: Page) -> None:
+    """Until the page's script has run to its end."""
+    page.locator(".st-key-navigation").wait_for()
+    while (socket := _sockets[page]) in _unanswered:
+        socket.wait_for_event("framereceived")
+    page.locator('[data-testid="stApp"][data-test-script-state="notRunning"]').wait_for()
+
+
+def settle(page: Page) -> None:
+    """Until the last action is answered and nothing moves. Streamlit drops clicks on what it is replacing."""
+    page.evaluate(_UNTIL_STILL)
+    wait_for_script(page)
+    page.evaluate(_UNTIL_STILL)
+
+
+def click(target: Locator) -> None:
+    settle(target.page)
+    target.click()
+
+
+def press(page: Page, name: str) -> None:
+    click(page.get_by_role("button", name=name, exact=True))
+
+
+def choose(page: Page, label: str, *values: str) -> None:
+    """Type values into a list on the page, beside those that it holds."""
+    box = page.get_by_role("combobox", name=label, exact=True)
+    for value in values:
+        # A list closes when the page scrolls, as when a late chart arrives, and ignores a click while it fades.
+        if not any(_pick(box, value) for _ in range(6)):
+            raise BrowserTimeout(f"{label} did not take {value}")
+    settle(page)
+
+
+def _pick(box: Locator, value: str) -> bool:
+    """Whether the server was told of it."""
+    page, taken = box.page, False
+    click(box)
+    if box.input_value() == value:
+        taken = True
+    else:
+        box.fill(value)
+        exact = partial(page.get_by_role, "option", exact=True)
+        with contextlib.suppress(BrowserTimeout):
+            with _sockets[page].expect_event("framesent", _asks_for_a_run, timeout=20_000):
+                exact(name=value).or_(exact(name=f"Add: {value}")).first.click(timeout=5000)
+            taken = True
+    page.evaluate("document.activeElement.blur()")  # Closes the list, and clears text that was not taken.
+    return taken
+
+
+def wait_for_comparison(page: Page, rows: int) -> None:
+    """Until the Compare page has drawn the accuracy of `rows` results."""
+    # One chart with that many labelled rows: an outgoing chart, or an empty axis, has ticks too.
+    drawn = """rows => [...document.querySelectorAll('.st-key-accuracy .js-plotly-plot')].some(
+        chart => [...chart.querySelectorAll('.ytick')].filter(y => y.textContent.includes('%')).length === rows)"""
+    page.wait_for_function(drawn, arg=rows)
