@@ -21,10 +21,11 @@ def small(**fields):
     return make_spec({"level": 2, "words": 8, "c": 1, **fields})
 
 
-def test_a_visitor_cannot_name_a_path_or_train_past_the_limits(tmp_path):
+def test_a_visitor_cannot_name_a_path_or_train_past_the_limits(tmp_path, monkeypatch):
+    monkeypatch.setenv("BOSSA_THREADS", "1")  # The estimate is divided by the cores.
     with pytest.raises(InputError, match="only the datasets that the owner offers"):
         allowance.train_as(VISITOR, small(dataset=tmp_path))
-    with pytest.raises(InputError, match="visitors may use"):
+    with pytest.raises(InputError, match="visitors may use 180 s"):
         allowance.train_as(VISITOR, small(level=0, step=2, words=16_384, bins=1))
     assert not any(map(board.queue, board.LANES))
 
