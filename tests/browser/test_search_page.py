@@ -91,15 +91,17 @@ def test_a_preset_trains_and_a_failure_or_a_refusal_names_its_cause(visitor):
     choose(visitor, "Descriptor", "DINOv2 patches")
     press(visitor, "Train and keep")
     expect(visitor.get_by_test_id("stSidebar").get_by_role("alert")).to_contain_text("Only the owner can run")
-    visitor.mouse.move(700, 500)  # Off the button, whose help would cover the controls above it.
     choose(visitor, "Descriptor", "SIFT")
     click(visitor.get_by_role("radio", name="5", exact=True))
     press(visitor, "Train and keep")
     expect(main(visitor)).to_contain_text("A model could not be trained. At level 5")
     assert library.cards() == []
+    choose(visitor, "Words (M)", "32")
+    expect(main(visitor).get_by_role("alert")).to_contain_text(["At level 5"])
 
     choose(visitor, "Settings", "Fast")
     press(visitor, "Train and keep")
     expect(visitor.get_by_test_id("stMetricValue").first).to_have_text("astronaut")
+    expect(main(visitor).get_by_role("alert")).to_have_count(0)
     [card] = library.cards()
     assert (card.name, len(card.config["channels"])) == ("Fast", 1)

@@ -22,10 +22,12 @@ _FIRST = ("descriptor", "level", "words")
 def training_form(viewer: Viewer, source: DatasetSpec) -> None:
     presets = {spec.name: spec for spec in map(load_preset, preset_names()) if len(spec.configs()) == 1}
     choice = st.selectbox("Settings", [_OWN_SETTINGS, *presets], help="A preset of one configuration, or your own.")
-    in_view, action = st.container(), st.container()
+    in_view, action = st.container(), st.container(gap="xxsmall")
     specs = [presets[choice].override(dataset=source)] if choice in presets else _own_specs(source, in_view)
     with action:
-        if st.button("Train and keep", type="primary", width="stretch", help="Train on every image of the dataset."):
+        pressed = st.button("Train and keep", type="primary", width="stretch")
+        st.caption("Trains on every image.")  # A tooltip would cover the control above.
+        if pressed:
             _train(viewer, specs)
 
 
@@ -35,7 +37,8 @@ def _train(viewer: Viewer, specs: list[Spec]) -> None:
     with shown_to_user(stop=False):
         for spec in specs:
             asked.append(train_as(viewer, spec))
-    st.session_state["asked"] = list(dict.fromkeys([*asked, *st.session_state.get("asked", [])]))
+    under_way = [job for job in st.session_state.get("asked", []) if board.status(job).state != "idle"]
+    st.session_state["asked"] = list(dict.fromkeys([*asked, *under_way]))
     for side, identifier in enumerate(asked[:2]):
         st.session_state[f"wanted-{side}"] = identifier
 
@@ -45,14 +48,13 @@ def watch_training(viewer: Viewer) -> bool:
     queued = [job for lane in board.LANES for job in board.queue(lane) if board.is_requested_by(job, viewer.id)]
     own = [job for job in queued if (board.read(job, "task") or {}).get("kind") == "model"]
     statuses = {job: board.status(job) for job in [*own, *st.session_state.get("asked", [])]}
-    for job, status in statuses.items():
-        if status.state != "idle":
-            watch_job(viewer, job, (board.read(job, "task") or {}).get("name", ""))
-        elif status.error:
-            show_problem(f"A model could not be trained. {status.error}")
-    busy = any(status.state != "idle" for status in statuses.values())
-    st.session_state["asked"] = list(statuses) if busy else []
-    return busy
+    st.session_state["asked"] = list(statuses)  # So a failure stays in view until other models are asked for.
+    for error in dict.fromkeys(status.error for status in statuses.values() if status.error):
+        show_problem(f"A model could not be trained. {error}")
+    under_way = [job for job, status in statuses.items() if status.state != "idle"]
+    for job in under_way:
+        watch_job(viewer, job, (board.read(job, "task") or {}).get("name", ""))
+    return bool(under_way)
 
 
 def _own_specs(source: DatasetSpec, in_view: DeltaGenerator) -> list[Spec]:
