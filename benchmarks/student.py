@@ -32,7 +32,7 @@ class Tab:
         self._widgets: dict[str, tuple[str, str]] = {}  # By label: the widget's id, and its fragment's.
         self._chosen: dict[str, WidgetState] = {}
         self._polling: tuple[float, str] | None = None
-        self._socket = connect(
+        self._connecting = connect(
             f"{url.replace('http', 'ws', 1)}/_stcore/stream",
             subprotocols=["streamlit"],
             additional_headers={"Cookie": cookies},
@@ -43,11 +43,12 @@ class Tab:
         )
 
     def __enter__(self) -> "Tab":
+        self._socket = self._connecting.__enter__()
         self._run()
         return self
 
     def __exit__(self, *error: object) -> None:
-        self._socket.close()
+        self._connecting.__exit__(*error)
 
     def choose(self, label: str, values: Sequence[object]) -> None:
         widget, fragment = self._widgets[label]
