@@ -35,14 +35,14 @@ _STYLE = """<style>
 [data-testid="stHeader"] button { pointer-events: auto; }
 [data-testid="stSidebarHeader"] { height: 2.2rem; margin-bottom: 0; }
 .st-key-navigation { border-bottom: 1px solid #8884; padding: 0 1rem 0.4rem 0; }
-[data-testid="stSidebar"][aria-expanded="false"] ~ * .st-key-navigation { padding-left: 1rem; }
+[data-testid="stHeader"]:has([data-testid="stExpandSidebarButton"]) ~ * .st-key-navigation { padding-left: 1rem; }
 h1 { padding: 0 0 0.4rem !important; }
 /* A projector washes out grey text, and is read from afar. */
 [data-testid="stCaptionContainer"] { opacity: 0.8; }
 .stPlotlyChart :is(.xtick, .ytick, .infolayer [class^="g-"]) text { fill: currentColor !important; }
 @media (min-width: 1800px) {
   html { font-size: 19px !important; }
-  [data-testid="stSidebar"][aria-expanded="true"] { min-width: 20rem; }
+  [data-testid="stSidebar"][data-collapsed="false"] { min-width: 19rem; }
 }
 </style>"""
 
