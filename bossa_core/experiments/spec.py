@@ -160,7 +160,9 @@ def read_spec(path: Path) -> Spec:
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from error
     beside = path.parent / spec.dataset.source
-    return spec.override(dataset=spec.dataset.model_copy(update={"source": str(beside)})) if beside.exists() else spec
+    if not (spec.dataset.source and beside.exists()):
+        return spec
+    return spec.override(dataset=spec.dataset.model_copy(update={"source": str(beside)}))
 
 
 def preset_names() -> list[str]:

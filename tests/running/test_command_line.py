@@ -87,6 +87,11 @@ def test_options_override_a_file_whose_dataset_lies_beside_it(command, photograp
     assert output["selection"][0]["accuracy"] == result["accuracy"]
 
 
+def test_an_empty_dataset_in_a_file_is_not_the_files_folder(command, photographs):
+    (file := photographs / "sweep.toml").write_text('dataset = ""')
+    assert command("run", "--spec", file, "--dry-run")[0] == 2
+
+
 def test_a_spec_survives_toml():
     spec = make_spec({"name": 'a "b"', "level": "0,1", "c": ["auto", 0.1], "channels": [{}, {"descriptor": "colour"}]})
     assert parse_spec(spec.to_toml().encode(), "x") == spec
