@@ -1,6 +1,7 @@
 import io
 import os
 import struct
+import sys
 import time
 import zlib
 from pathlib import Path
@@ -270,6 +271,12 @@ def test_a_deep_tiff_with_alpha_is_laid_over_white(colours, kind):
     stored = np.dstack([colours * (0.4 if kind == "assocalpha" else 1.0), np.full(GREY.shape, 0.4 * 255)]) * 257
     content = tiff(stored.astype(np.uint16), photometric="rgb" if colours is RGB else "minisblack", extrasamples=[kind])
     assert np.abs(pixels_of(content) - (0.4 * colours + 0.6 * 255)).max() <= 1
+
+
+def test_heic_without_its_extra_names_the_extra(monkeypatch):
+    monkeypatch.setitem(sys.modules, "pillow_heif", None)
+    with pytest.raises(InputError, match=r"HEIC.*pip install"):
+        pixels_of(Path(__file__).with_name("portrait.heic").read_bytes())
 
 
 def test_a_heic_photograph_is_turned_upright():

@@ -4,7 +4,7 @@ import sys
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import assume, example, given
 from hypothesis import strategies as st
 from numba.core.codegen import get_host_cpu_features
 from scipy.spatial.distance import cdist
@@ -75,8 +75,12 @@ def test_several_neighbours(neighbours):
     np.testing.assert_allclose(codes["distance"], np.take_along_axis(expected, codes["word"], 1), atol=1e-4)
 
 
-@given(st.integers(2, 9), st.integers(10, 40), st.sampled_from([2, 128]))
+@example(9, 9, 2)
+@given(st.integers(2, 9), st.integers(9, 40), st.sampled_from([2, 128]))
 def test_several_neighbours_of_bytes_come_in_order_also_with_ties(neighbours, words, levels):
+    assume(
+        neighbours < words or tile_search.INSTRUCTIONS
+    )  # Given every word, the float product places only the nearest.
     points = np.random.default_rng(words).integers(levels, size=(100 + words, 6), dtype=np.uint8)
     expected = cdist(points[words:], points[:words])
     codes = assign(points[words:], Codebook({"centres": points[:words]}), neighbours=neighbours)
