@@ -16,6 +16,7 @@ from bossa_core.datasets.listing import clean_name
 from bossa_core.datasets.spec import DatasetSpec
 from bossa_core.datasets.typed_paths import typed_path
 from bossa_core.errors import InputError
+from bossa_core.storage.files import remove as remove_file
 from bossa_core.storage.files import write_atomically
 from bossa_core.storage.places import data_folder
 
@@ -121,8 +122,8 @@ def remove(id_or_name: str) -> None:
 
     record = get(id_or_name)
     try:
-        _file(record.id, ".zip").unlink(missing_ok=True)
-        _file(record.id, ".json").unlink(missing_ok=True)
+        remove_file(_file(record.id, ".zip"))
+        remove_file(_file(record.id, ".json"))
     except OSError as error:
         raise InputError(f"Cannot remove {record.name}: {error.strerror}.") from error
     forget(record.location)

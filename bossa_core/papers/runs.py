@@ -11,7 +11,7 @@ from bossa_core.experiments.spec import Spec, load_preset
 from bossa_core.experiments.store import list_sweeps
 from bossa_core.papers.catalogue import WAVELET, papers
 from bossa_core.papers.levels import CONTROL
-from bossa_core.reports.rerunning import PLACEHOLDER
+from bossa_core.reports.rerunning import PLACEHOLDER, option_words
 
 
 def wavelet_spec(source: DatasetSpec, dataset: Dataset, *, control: bool, growing: bool) -> Spec:
@@ -30,9 +30,8 @@ def command_for(preset_name: str, spec: Spec) -> str:
     """The preset on the command line, with whatever the page added to it."""
     preset, words = load_preset(preset_name), ["bossa-lab", "run", PLACEHOLDER, "--preset", preset_name]
     added = {name: values for name, values in spec.grid.items() if values != preset.grid.get(name)}
-    for name, value in (spec.dataset.model_dump(exclude_defaults=True, exclude={"source"}) | added).items():
-        words += [f"--{name}", value if isinstance(value, str) else ",".join(map(str, value))]
-    return shlex.join(words)
+    dataset = spec.dataset.model_dump(exclude_defaults=True, exclude={"source"})
+    return shlex.join(words + option_words((dataset | added).items()))
 
 
 def earlier_runs(preset_name: str, source: DatasetSpec) -> list[Sweep]:

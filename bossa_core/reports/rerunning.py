@@ -1,6 +1,8 @@
 """A sweep's settings as a TOML file and as a command, for running it again anywhere."""
 
 import shlex
+from collections.abc import Iterable
+from typing import Any
 
 from bossa_core.datasets.spec import DatasetSpec
 from bossa_core.experiments.records import Sweep
@@ -28,8 +30,14 @@ def rerun_command(spec: Spec) -> str:
     dataset = spec.dataset.model_dump(exclude_defaults=True, exclude={"source"})
     protocol = spec.model_dump(exclude_defaults=True, include={"protocol", "repeats", "seed", "max_side"})
     channels = [("channel", [f"{name}={value}" for name, value in channel.items()]) for channel in spec.channels]
-    for name, value in [*(dataset | spec.grid | protocol).items(), *channels]:
+    words += option_words([*(dataset | spec.grid | protocol).items(), *channels])
+    return shlex.join(words + ["--select"] * spec.select)
+
+
+def option_words(settings: Iterable[tuple[str, Any]]) -> list[str]:
+    words = []
+    for name, value in settings:
         option = f"--{name.replace('_', '-')}"
         text = ",".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
         words += [f"{option}={text}"] if text.startswith("-") else [option, text]
-    return shlex.join(words + ["--select"] * spec.select)
+    return words

@@ -100,11 +100,14 @@ def parameter_control(name: str, key: str, *, default: Any = None, several: bool
 
 
 @functools.cache
+def _each_methods_defaults() -> list[Config]:
+    methods: dict[str, Iterable[object]] = {"pooling": POOLINGS, "descriptor": DESCRIPTORS, "level": [1]}
+    return [Config.model_validate({setting: value}) for setting, values in methods.items() for value in values]
+
+
 def _placeholder(name: str) -> str:
     """What an empty list stands for, where every method agrees on it."""
-    methods: dict[str, Iterable[object]] = {"pooling": POOLINGS, "descriptor": DESCRIPTORS, "level": [1]}
-    configs = [Config.model_validate({setting: value}) for setting, values in methods.items() for value in values]
-    defaults = {getattr(config, name) for config in configs} - {None}
+    defaults = {getattr(config, name) for config in _each_methods_defaults()} - {None}
     return f"Default: {_as_text(defaults.pop())}" if len(defaults) == 1 else "Default"
 
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import streamlit as st
 
+from bossa_core.datasets.cautions import counted
 from bossa_core.errors import InputError
 from bossa_core.experiments import store
 from bossa_core.experiments.records import Result, Sweep
@@ -30,7 +31,7 @@ def show_heading(sweep: Sweep) -> None:
     compared = " against ".join(methods) if len(methods) <= 3 else f"{len(methods)} poolings"
     st.title(plain(f"{compared} on {sweep.dataset}"), anchor=False)
     study = _first_study(sweep)
-    folds = f"{len(study.parts)} fold{'s' * (len(study.parts) > 1)}"
+    folds = counted(len(study.parts), "fold")
     amounts = f"{len(study.labels):,} images in {len(study.classes)} classes; protocol {study.protocol}, {folds}."
     st.caption(plain(f"{study.description} Here: {amounts}" if study.description else amounts))
 
