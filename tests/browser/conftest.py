@@ -16,13 +16,6 @@ from benchmarks.dashboard import running_server
 PATIENCE_MS = 120_000  # The first run on a machine compiles the kernels.
 
 
-def pytest_collection_modifyitems(items):
-    """A click can be lost while Streamlit redraws. Only a browser's time-out earns another try, and it is reported."""
-    for item in items:
-        if "browser" in item.fixturenames:
-            item.add_marker(pytest.mark.flaky(reruns=2, only_rerun=["TimeoutError", "Locator expected"]))
-
-
 @pytest.fixture(scope="session")
 def browser():
     if not find_chromium():
