@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-FORMAT = 1
+FORMAT = 2
 # Raise this with any change that alters a stage's output. It is part of every cache key and result id.
 ENGINE_VERSION = 1
 STAGES = ("read", "reduce", "describe", "vocabulary", "encode", "kernel", "train", "predict")
@@ -50,7 +50,7 @@ class Machine(Record):
 class Result(Record):
     """One configuration on one study. Its per-image scores are stored beside it."""
 
-    format: Literal[1] = 1
+    format: Literal[2] = 2
     id: Id
     study: Id
     config: dict[str, Any]  # As plain values, so that a result opens even where its pooling is not installed.
@@ -81,7 +81,7 @@ class Entry(Record):
 
 
 class Sweep(Record):
-    format: Literal[1] = 1
+    format: Literal[2] = 2
     id: Id
     name: str
     notes: str

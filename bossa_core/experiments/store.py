@@ -14,6 +14,7 @@ from zipfile import BadZipFile
 import numpy as np
 
 from bossa_core.errors import InputError
+from bossa_core.experiments.migrations import upgraded
 from bossa_core.experiments.records import FORMAT, Result, Sweep
 from bossa_core.experiments.study import Study
 from bossa_core.storage.files import (
@@ -35,14 +36,6 @@ def path_of(kind: str, identifier: str, suffix: str = ".json") -> Path:
     if not re.fullmatch("[0-9a-f]{20}", identifier):
         raise InputError(f"{identifier[:40]!r} is not the id of any stored {kind.removesuffix('s')}.")
     return data_folder() / kind / f"{identifier}{suffix}"
-
-
-def checked_format(fields: Any, what: str) -> Any:
-    if fields["format"] > FORMAT:
-        raise InputError(
-            f"{what} has format {fields['format']}, and this release reads up to {FORMAT}. Upgrade BOSSA Lab."
-        )
-    return fields
 
 
 def save_result(result: Result, scores: np.ndarray) -> None:
@@ -112,7 +105,7 @@ def pack_study(study: Study) -> bytes:
 
 def unpack_study(content: bytes) -> Study:
     arrays = unpack_arrays(content)
-    fields = checked_format(array_to_json(arrays.pop("json")), "The study")
+    fields = upgraded("study", array_to_json(arrays.pop("json")), "The study")
     del fields["format"]
     return Study(**fields | arrays)
 
@@ -202,7 +195,7 @@ def _read(path: Path, what: str) -> Any:
             return unpack_arrays(content)["scores"]
         if what == "study":
             return unpack_study(content)
-        fields = checked_format(json.loads(content), f"The {what} {path.stem}")
+        fields = upgraded(what, json.loads(content), f"The {what} {path.stem}")
         return (Result if what == "result" else Sweep).model_validate(fields)
     except InputError:
         raise

@@ -6,9 +6,9 @@ from zipfile import BadZipFile
 
 from bossa_core.encoding.codebook import Codebook
 from bossa_core.errors import InputError
+from bossa_core.experiments.migrations import upgraded
 from bossa_core.experiments.records import FORMAT
 from bossa_core.experiments.settings import Config
-from bossa_core.experiments.store import checked_format
 from bossa_core.models.model import Model, TrainedChannel
 from bossa_core.storage.files import array_to_json, json_to_array, pack_arrays, unpack_arrays, write_atomically
 
@@ -34,7 +34,7 @@ def load_model(path: str | Path) -> Model:
     path = Path(path)
     try:
         arrays = unpack_arrays(path)
-        header = checked_format(array_to_json(arrays["json"]), path.name)
+        header = upgraded("model", array_to_json(arrays["json"]), path.name)
         channels = []
         for number, network in enumerate(header["networks"]):
             prefix, weights = f"{number}.codebook.", arrays[f"{number}.weights"]

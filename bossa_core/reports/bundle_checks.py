@@ -13,6 +13,7 @@ from pydantic import TypeAdapter
 from bossa_core.datasets import formats
 from bossa_core.evaluation import splits
 from bossa_core.experiments import store
+from bossa_core.experiments.migrations import upgraded
 from bossa_core.experiments.records import STAGES, Entry, Result, Sweep
 from bossa_core.experiments.settings import CHOICES, Config
 from bossa_core.experiments.spec import MAX_GRID, Spec, make_spec
@@ -31,7 +32,7 @@ def require(condition: object, cause: str) -> None:
 
 
 def checked_sweep(fields: Any) -> Sweep:
-    sweep = Sweep.model_validate(store.checked_format(fields, "Its sweep"))
+    sweep = Sweep.model_validate(upgraded("sweep", fields, "Its sweep"))
     require(0 < len(sweep.entries) <= MAX_GRID, f"a sweep has 1 to {MAX_GRID:,} configurations")
     datetime.fromisoformat(sweep.created)
     spec, grid, channels = sweep.spec, sweep.spec["grid"], sweep.spec["channels"]
@@ -94,7 +95,7 @@ def is_same_study(one: Study, other: Study) -> bool:
 
 
 def checked_result(content: bytes, entry: Entry, study: Study) -> Result:
-    result = Result.model_validate(store.checked_format(json.loads(content), "One of its results"))
+    result = Result.model_validate(upgraded("result", json.loads(content), "One of its results"))
     require(
         (result.id, result.study, result.config) == (entry.result, entry.study, entry.config), "it is not the sweep's"
     )

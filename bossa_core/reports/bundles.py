@@ -18,6 +18,7 @@ from bossa_core.datasets.archives import open_zip
 from bossa_core.datasets.limits import check_bytes
 from bossa_core.errors import InputError
 from bossa_core.experiments import store
+from bossa_core.experiments.migrations import upgraded
 from bossa_core.experiments.records import FORMAT, Result, Sweep
 from bossa_core.experiments.study import Study
 from bossa_core.reports import bundle_checks as checks
@@ -107,7 +108,7 @@ def _checked(archive: zipfile.ZipFile, name: str) -> _Contents:
             raise InputError(f"{name} was refused, and nothing was imported. In {member}: {_cause(error)}.") from error
 
     with reading(_INDEX) as content:
-        index = store.checked_format(json.loads(content), "it")
+        index = upgraded("bundle", json.loads(content), "it")
         sweep = without_source(checks.checked_sweep(index["sweep"]))
         entries = {entry.result: entry for entry in sweep.entries}
         failures = TypeAdapter(dict[str, str]).validate_python(index["failures"])

@@ -8,7 +8,6 @@ import pytest
 
 from bossa_core.evaluation.metrics import measure
 from bossa_core.experiments import store
-from bossa_core.experiments.records import FORMAT
 from bossa_core.experiments.spec import make_spec
 from bossa_core.models.files import load_model
 from bossa_core.reports.bundles import import_bundle
@@ -16,9 +15,9 @@ from bossa_core.reports.html import html_report
 from bossa_core.reports.thumbnails import stored_thumbnails
 
 
-@pytest.fixture(params=range(1, FORMAT + 1))
+@pytest.fixture(params=sorted(Path(__file__).parent.glob("format*")), ids=lambda folder: folder.name)
 def samples(request):
-    return Path(__file__).with_name(f"format{request.param}")
+    return request.param
 
 
 def expected(samples):

@@ -143,7 +143,7 @@ def test_an_imported_sweep_cannot_name_a_path(sweep, move):
 
 
 FAULTS = {
-    "has format 2": ("bundle", "", setting("format", to=2)),
+    "has format 3": ("bundle", "", setting("format", to=3)),
     "has no bundle.json": ("bundle", "", lambda content: None),
     "it is damaged": ("bundle", "", lambda content: content[:-9]),
     "id does not fit": ("bundle", "", setting("sweep", "entries", 0, "result", to="0" * 20)),
@@ -153,7 +153,7 @@ FAULTS = {
     "isoformat": ("bundle", "", setting("sweep", "created", to="soon")),
     "not the sweep's": ("bundle", "", setting("results", to=["../x"])),
     "it is missing": ("results", ".npz", lambda content: None),
-    "results has format 2": ("results", ".json", setting("format", to=2)),
+    "results has format 3": ("results", ".json", setting("format", to=3)),
     "a score is impossible": ("results", ".json", setting("folds", 0, "map", to=float("nan"))),
     "a cost is missing": ("results", ".json", setting("seconds", to={})),
     r"have shape \(5, 3\)": ("results", ".npz", lambda content: pack_arrays({"scores": np.zeros((5, 3))})),

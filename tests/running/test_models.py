@@ -51,7 +51,7 @@ def test_train_predict_and_search(command, photographs, tmp_path):
 def test_a_damaged_or_newer_model_is_refused(photographs, tmp_path):
     bossa_core.save_model(bossa_core.train(photographs, words=8), path := tmp_path / "model")
     content, arrays = path.read_bytes(), unpack_arrays(path)
-    arrays["json"] = np.frombuffer(arrays["json"].tobytes().replace(b'"format": 1', b'"format": 2'), np.uint8)
+    arrays["json"] = np.frombuffer(arrays["json"].tobytes().replace(b'"format": 2', b'"format": 3'), np.uint8)
     for broken, message in ((content[:-900], "damaged"), (b"", "damaged"), (pack_arrays(arrays), "Upgrade")):
         path.write_bytes(broken)
         with pytest.raises(InputError, match=message):

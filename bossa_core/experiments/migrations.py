@@ -1,0 +1,28 @@
+"""Upgrade stored records from earlier formats as they are read. The files themselves are left as they are."""
+
+from collections.abc import Callable
+from typing import Any
+
+from bossa_core.errors import InputError
+from bossa_core.experiments.records import FORMAT
+
+Fields = dict[str, Any]
+
+# By kind of record and by format, the step to the next format. A record without one has not changed.
+_STEPS: dict[tuple[str, int], Callable[[Fields], Fields]] = {}
+
+
+def upgraded(kind: str, fields: Any, name: str) -> Fields:
+    """The fields of a stored "result", "study", "sweep", "bundle" or "model", in the current format.
+
+    Raises InputError, which calls the record `name`, if a later release wrote it.
+    """
+    if fields["format"] > FORMAT:
+        raise InputError(
+            f"{name} has format {fields['format']}, and this release reads up to {FORMAT}. Upgrade BOSSA Lab."
+        )
+    if fields["format"] < 1:
+        raise ValueError("there is no such format")
+    for version in range(fields["format"], FORMAT):
+        fields = _STEPS.get((kind, version), dict)(fields)
+    return fields | {"format": FORMAT}
