@@ -8,6 +8,7 @@ from bossa_core.experiments.records import Result
 from bossa_core.reports.comparing import fair_match, on_largest_study
 from bossa_core.reports.labels import labels_by_id, method_label, method_of
 from bossa_core.reports.measures import in_a_sentence, machine_names
+from bossa_core.reports.percentages import percent, points, rounded_percent
 from bossa_core.reports.selection import by_method, choose, validation_key
 
 SCOPE = (
@@ -47,13 +48,13 @@ def _alone(results: Sequence[Result], metric: str) -> str:
     name, measure = method_label(method_of(results[0].config)), in_a_sentence(metric)
     scores = [result.mean(metric) or 0 for result in results]
     if len(results) == 1:
-        return f"{name} reaches {scores[0]:.1%} {measure}."
+        return f"{name} reaches {percent(scores[0])} {measure}."
     if not (selection := choose(results, metric)):
-        return f"{name} reaches {min(scores):.1%} to {max(scores):.1%} {measure}, depending on its settings."
+        return f"{name} reaches {percent(min(scores))} to {percent(max(scores))} {measure}, depending on its settings."
     labels = labels_by_id(results)
     settled = f" ({selection.describe(labels)})" if len({each.id for each in selection.chosen}) == 1 else ""
     return (
-        f"{name} reaches {selection.mean(metric):.1%} {measure} with the best of "
+        f"{name} reaches {percent(selection.mean(metric))} {measure} with the best of "
         f"{selection.candidates:,} settings on validation data{settled}."
     )
 
@@ -83,17 +84,13 @@ def state_difference(difference: Difference, first: str, second: str, metric: st
     else:
         interval = f"an interval needs {FEWEST_GROUPS} independent test groups, and there are {difference.groups}"
         doubt = "but we cannot tell which is better"
-    if high - low < 0.0005:
-        return f"{' and '.join(sorted([first, second]))} are level at {high:.1%} {measure}{how} ({interval})."
+    if not rounded_percent(high - low):
+        return f"{' and '.join(sorted([first, second]))} are level at {percent(high)} {measure}{how} ({interval})."
     ending = doubt if difference.verdict == "cannot tell" else "which is more than chance would explain"
     return (
-        f"{ahead} is ahead of {behind} by {100 * (high - low):.1f} points of {measure}{how} "
-        f"({high:.1%} against {low:.1%}; {interval}), {ending}."
+        f"{ahead} is ahead of {behind} by {percent(high - low, '')} points of {measure}{how} "
+        f"({percent(high)} against {percent(low)}; {interval}), {ending}."
     )
-
-
-def points(fraction: float) -> str:
-    return f"{100 * fraction:+.1f}".replace("-", "−")
 
 
 def cautions(results: Sequence[Result]) -> list[str]:

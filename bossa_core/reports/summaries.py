@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from bossa_core.evaluation.statistics import Difference
 from bossa_core.experiments.records import Result
 from bossa_core.reports.comparing import equal_length_matches
-from bossa_core.reports.conclusions import points
 from bossa_core.reports.figures import front_of
 from bossa_core.reports.labels import labels_by_id, method_label
 from bossa_core.reports.measures import COSTS, SCORES, in_a_sentence, machine_names
+from bossa_core.reports.percentages import percent, points
 from bossa_core.reports.selection import select
 
 Rows = list[dict[str, str]]
@@ -22,7 +22,7 @@ def selection_rows(results: Sequence[Result], metric: str) -> Rows:
             ({"Items": str(selection.chosen[0].config.get("limit") or "all")} if several else {})
             | {
                 "Among": f"{among} ({selection.candidates:,})",
-                f"Test {in_a_sentence(metric)}": f"{selection.mean(metric):.1%}",
+                f"Test {in_a_sentence(metric)}": percent(selection.mean(metric)),
                 "Chosen on validation data": selection.describe(labels),
             }
         )
@@ -34,8 +34,8 @@ def equal_length_rows(results: Sequence[Result], metric: str) -> Rows:
         {
             "BoW's length": f"{match.second.chosen[0].signature_length:,}",
             "BOSSA's length": f"{match.first.chosen[0].signature_length:,}",
-            "BoW": f"{match.difference.second:.1%}",
-            "BOSSA": f"{match.difference.first:.1%}",
+            "BoW": percent(match.difference.second),
+            "BOSSA": percent(match.difference.first),
             "Difference (points)": points(match.difference.value),
             "95% interval": interval_text(match.difference),
             "Verdict on BOSSA": match.difference.verdict,
@@ -47,7 +47,7 @@ def equal_length_rows(results: Sequence[Result], metric: str) -> Rows:
 def front_rows(results: Sequence[Result], metric: str, cost: str) -> Rows:
     labels, machines = labels_by_id(results), machine_names(results)
     return [
-        {"On the Pareto front": labels[result.id], SCORES[metric]: f"{result.mean(metric):.1%}"}
+        {"On the Pareto front": labels[result.id], SCORES[metric]: percent(result.mean(metric) or 0)}
         | {COSTS[cost].name: COSTS[cost].text(result)}
         | ({"Measured on": machines[result.machine]} if COSTS[cost].is_time and len(machines) > 1 else {})
         for result in front_of(results, metric, cost)

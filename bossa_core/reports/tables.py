@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from bossa_core.evaluation.metrics import decide
 from bossa_core.experiments import store
 from bossa_core.experiments.records import STAGES, Result
+from bossa_core.reports.decisions import decisions
 from bossa_core.reports.labels import flatten, format_value, labels_for, parameter_title, varying
 from bossa_core.reports.measures import ARTEFACTS, COSTS, METRICS, RETRIEVAL_METRICS, SCORES, machine_names, spread
 from bossa_core.reports.selection import grouped
@@ -78,29 +78,24 @@ def predictions_table(results: Sequence[Result], *, names: bool = True) -> pd.Da
     frames = []
     for identifier, own in grouped(results, lambda result: result.study).items():
         study = store.load_study(identifier)
-        (folds, images), classes = study.test_rows, pd.Index(study.classes)
+        classes = pd.Index(study.classes)
         paths = pd.Categorical(study.names if names and study.names else [f"item {item + 1}" for item in study.items])
-        tested = np.unique(folds * len(study.items) + study.items[images], return_inverse=True)[1]
-        first = np.tile(np.unique(tested, return_index=True)[1], len(own))
-        decisions = [_decisions(store.load_scores(result.id), tested) for result in own]
-        predicted, scores = map(np.concatenate, zip(*decisions, strict=True))
+        decided = [decisions(study, store.load_scores(result.id)) for result in own]
+        folds, images, truth, predicted, scores = (
+            np.concatenate([getattr(each, name) for each in decided])
+            for name in ("folds", "images", "truth", "predicted", "score")
+        )
         columns = {
-            "result": pd.Categorical([result.id for result in own]).repeat(len(first) // len(own)),
-            "fold": folds[first] + 1,
-            "path": paths[images[first]],
-            "label": pd.Categorical.from_codes(study.labels[images[first]], classes),
+            "result": pd.Categorical([result.id for result in own]).repeat(len(decided[0].folds)),
+            "fold": folds + 1,
+            "path": paths[images],
+            "label": pd.Categorical.from_codes(truth, classes),
             "predicted": pd.Categorical.from_codes(predicted, classes),
             "score": scores.astype(np.float32),
         }
         frames.append(pd.DataFrame(columns))
     empty = ["result", "fold", "path", "label", "predicted", "score"]
     return pd.concat(frames, ignore_index=True) if frames else pd.DataFrame(columns=empty)
-
-
-def _decisions(scores: np.ndarray, tested: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """For each tested item: its predicted class, and that class's mean score over its rows."""
-    predicted = decide(scores, tested)[1]
-    return predicted, np.bincount(tested, scores[np.arange(len(scores)), predicted[tested]]) / np.bincount(tested)
 
 
 def to_csv(frame: pd.DataFrame) -> bytes:

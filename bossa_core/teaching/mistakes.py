@@ -1,11 +1,10 @@
 """What a result got right and wrong, from its stored scores alone."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
-from bossa_core.evaluation.metrics import average_precisions, decide
+from bossa_core.evaluation.metrics import average_precisions
 from bossa_core.experiments.records import Result
 from bossa_core.experiments.study import Study
 from bossa_core.reports.comparing import on_largest_study
@@ -13,62 +12,6 @@ from bossa_core.reports.selection import by_method, leading
 
 # The middles of 200 equal steps, so that a curve's mean is its area.
 RECALLS = (np.arange(200) + 0.5) / 200
-
-
-@dataclass(frozen=True, eq=False)
-class Decisions:
-    """A row per test item and fold. Two results of one study have the same rows."""
-
-    classes: list[str]
-    images: np.ndarray  # Positions in the study. A video is stood for by its first key frame.
-    truth: np.ndarray
-    predicted: np.ndarray
-    score: np.ndarray  # The SVM's decision value for the predicted class; a video's mean.
-
-    @property
-    def right(self) -> np.ndarray:
-        return self.truth == self.predicted
-
-    def confusion(self) -> np.ndarray:
-        """Summed over the folds. Rows are true classes, columns predicted ones."""
-        n = len(self.classes)
-        return np.bincount(self.truth * n + self.predicted, minlength=n * n).reshape(n, n)
-
-    def class_accuracies(self) -> np.ndarray:
-        """NaN for a class that was never tested."""
-        confusion = self.confusion()
-        tested = confusion.sum(axis=1)
-        return confusion.diagonal() / np.where(tested, tested, np.nan)
-
-    def commonest_mistake(self) -> tuple[int, int]:
-        """Its true and predicted class. With no mistake at all, the first cell."""
-        wrong = self.confusion() * (1 - np.eye(len(self.classes)))
-        truth, predicted = divmod(int(wrong.argmax()), len(self.classes))
-        return truth, predicted
-
-    def in_cell(self, truth: int, predicted: int) -> np.ndarray:
-        return self._surest_first((self.truth == truth) & (self.predicted == predicted))
-
-    def right_unlike(self, other: "Decisions") -> np.ndarray:
-        """The rows that this result gets right and the other wrong."""
-        return self._surest_first(self.right & ~other.right)
-
-    def once_each(self, rows: np.ndarray) -> np.ndarray:
-        """Repeats test an item several times. This keeps the first of its rows."""
-        return rows[np.sort(np.unique(self.images[rows], return_index=True)[1])]
-
-    def _surest_first(self, wanted: np.ndarray) -> np.ndarray:
-        rows = np.flatnonzero(wanted)
-        return rows[np.argsort(-self.score[rows], kind="stable")]
-
-
-def decisions(study: Study, scores: np.ndarray) -> Decisions:
-    folds, images = study.test_rows
-    items = folds * (int(study.items.max()) + 1) + study.items[images]
-    first, predicted = decide(scores, items)
-    member = np.unique(items, return_inverse=True)[1]
-    mean_score = np.bincount(member, scores[np.arange(len(scores)), predicted[member]]) / np.bincount(member)
-    return Decisions(study.classes, images[first], study.labels[images[first]].astype(int), predicted, mean_score)
 
 
 def cell_name(classes: Sequence[str], truth: int, predicted: int) -> str:

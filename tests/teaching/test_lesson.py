@@ -14,7 +14,8 @@ from bossa_core.experiments.spec import make_spec
 from bossa_core.jobs.foreground import run_here
 from bossa_core.models.training import train_model
 from bossa_core.reports.conclusions import conclusion
-from bossa_core.teaching import mistakes, walkthrough
+from bossa_core.reports.decisions import decisions
+from bossa_core.teaching import walkthrough
 from bossa_core.teaching.playground import SCENES, play
 
 LESSON = (Path(__file__).parents[2] / "docs/classroom.md").read_text(encoding="utf-8")
@@ -67,7 +68,7 @@ def test_comparing_mistakes_and_searching():
     assert bow_10 > bow_1
 
     study = store.load_study(results[0].study)
-    original, reduced = (mistakes.decisions(study, store.load_scores(results[index].id)) for index in (1, 5))
+    original, reduced = (decisions(study, store.load_scores(results[index].id)) for index in (1, 5))
     *hardest, taken_for = answer(8)
     assert set(hardest) == {study.classes[label] for label in np.argsort(original.class_accuracies())[:2]}
     grass = study.classes.index("grass")

@@ -6,6 +6,7 @@ from bossa_core.experiments import store
 from bossa_core.experiments.plan import make_plan
 from bossa_core.experiments.spec import make_spec
 from bossa_core.jobs.foreground import run_here
+from bossa_core.reports.decisions import decisions
 from bossa_core.teaching import mistakes
 from bossa_core.teaching.answer_figures import confusion_figure
 from tests.datasets.samples import write_video
@@ -18,7 +19,7 @@ def run(**fields):
 
 def test_the_views_add_up_to_the_stored_scores():
     study, (result, _), (scores, _) = run(level=1, repeats=2)
-    decided = mistakes.decisions(study, scores)
+    decided = decisions(study, scores)
     confusion = decided.confusion()
     assert confusion.sum() == 2 * 384
     assert confusion.trace() / confusion.sum() == pytest.approx(result.mean("accuracy"))
@@ -42,7 +43,7 @@ def test_a_curve_is_scikit_learns():
 
 def test_disagreements_explain_the_whole_difference_in_accuracy():
     study, (bow, bossa), both = run(level=1)
-    first, second = (mistakes.decisions(study, scores) for scores in both)
+    first, second = (decisions(study, scores) for scores in both)
     gained, lost = len(second.right_unlike(first)), len(first.right_unlike(second))
     assert gained and lost
     assert (gained - lost) / 384 == pytest.approx(bossa.mean("accuracy") - bow.mean("accuracy"))
@@ -52,7 +53,7 @@ def test_a_video_is_one_decision(tmp_path):
     for number in range(8):
         write_video(tmp_path / f"class{number % 2}/{number}.avi", [12, 12, 12], seed=number)
     study, (result, _), (scores, _) = run(dataset=tmp_path, protocol="cv:2")
-    decided = mistakes.decisions(study, scores)
+    decided = decisions(study, scores)
     assert (len(scores), len(decided.images)) == (24, 8)
     assert decided.right.mean() == pytest.approx(result.mean("accuracy"))
 

@@ -5,10 +5,11 @@ import streamlit as st
 from bossa_core.experiments import store
 from bossa_core.experiments.records import Result
 from bossa_core.reports.comparing import compare, on_largest_study
-from bossa_core.reports.conclusions import SCOPE, points
+from bossa_core.reports.conclusions import SCOPE
 from bossa_core.reports.figures import scores_figure
 from bossa_core.reports.labels import describe, flatten, labels_by_id, varying
 from bossa_core.reports.measures import COSTS, in_a_sentence
+from bossa_core.reports.percentages import points
 from bossa_core.reports.selection import by_method, leading
 from bossa_core.reports.summaries import interval_text
 from pages.parts.charts import show

@@ -10,8 +10,9 @@ from bossa_core.datasets.model import Image
 from bossa_core.experiments import store
 from bossa_core.experiments.records import Result, Sweep
 from bossa_core.experiments.study import Study
+from bossa_core.reports.decisions import Decisions, decisions
 from bossa_core.reports.labels import describe, flatten, varying
-from bossa_core.teaching.mistakes import Decisions, decisions, natural_first, natural_rival
+from bossa_core.teaching.mistakes import natural_first, natural_rival
 from pages.parts.sweeps.address import choose_in_address
 from pages.parts.teaching.sources import study_pictures
 
