@@ -87,11 +87,23 @@ def choose(page: Page, label: str, *values: str) -> None:
     settle(page)
 
 
+def enter(page: Page, label: str, text: str) -> None:
+    """Type into a list key by key and press Enter, where `choose` clicks a row."""
+    box = page.get_by_role("combobox", name=label, exact=True)
+    click(box)
+    settle(page)
+    box.press_sequentially(text)
+    settle(page)
+    box.press("Enter")
+    box.blur()
+    settle(page)
+
+
 def _pick(box: Locator, value: str) -> bool:
     """Whether the server was told of it."""
     page, taken = box.page, False
     click(box)
-    if box.input_value() == value:
+    if box.input_value().removeprefix("\u200b") == value:
         taken = True
     else:
         box.fill(value)

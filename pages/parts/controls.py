@@ -10,12 +10,14 @@ import streamlit as st
 from bossa_core.datasets import catalogue, saved
 from bossa_core.datasets.spec import DatasetSpec
 from bossa_core.encoding.registry import POOLINGS
+from bossa_core.errors import InputError
 from bossa_core.evaluation.registry import KERNELS
 from bossa_core.experiments.settings import CHOICES, PARAMETERS, Config
 from bossa_core.experiments.spec import make_spec
 from bossa_core.features.registry import DESCRIPTORS
 from pages.parts.downloading import require_download
 from pages.parts.frame import Viewer
+from pages.parts.open_list import open_list
 from pages.parts.problems import shown_to_user
 
 _REGISTRIES: dict[str, Mapping[str, Any]] = {"pooling": POOLINGS, "descriptor": DESCRIPTORS, "kernel": KERNELS}
@@ -77,26 +79,37 @@ def parameter_control(name: str, key: str, *, default: Any = None, several: bool
     known = CHOICES[name]() if name in CHOICES else _FEW_VALUES.get(name) or _USUAL.get(name, [])
     values = list(dict.fromkeys([*map(_as_text, known), *start]))
     labels = {value: entry.label for value, entry in _REGISTRIES.get(name, {}).items()}
-    shared: dict[str, Any] = {"label": field.title, "options": values, "key": key, "help": field.description} | options
-    lists: dict[str, Any] = {
-        "format_func": lambda value: labels.get(value, value),
-        "placeholder": _placeholder(name),
-        "accept_new_options": name not in CHOICES,
-    }
-    chosen: Any
+    shared: dict[str, Any] = {"label": field.title, "key": key, "help": field.description} | options
+    lists: dict[str, Any] = {"placeholder": _placeholder(name)} | shared
+    named: dict[str, Any] = {"options": values, "format_func": lambda value: labels.get(value, value)}
+    chosen: list[Any]
     if name in _FEW_VALUES and several:
-        chosen = sorted(st.pills(selection_mode="multi", default=start, **shared))
+        chosen = sorted(st.pills(options=values, selection_mode="multi", default=start, **shared))
     elif name in _FEW_VALUES:
-        chosen = st.pills(default=start[0], required=True, **shared)
+        chosen = [st.pills(options=values, default=start[0], required=True, **shared)]
+    elif name not in CHOICES:
+        spelling = functools.partial(_spelling, name)
+        chosen = open_list(suggestions=values, start=start, several=several, spelling=spelling, **lists)
     elif several:
-        chosen = st.multiselect(default=start, **lists | shared)
+        chosen = st.multiselect(default=start, select_all=False, **named | lists)
     else:
-        chosen = st.selectbox(index=values.index(start[0]) if start else None, **lists | shared)
-    if not chosen:
-        return [] if several else None
+        chosen = [st.selectbox(index=values.index(start[0]) if start else None, **named | lists)]
     with shown_to_user():
-        checked = make_spec({name: ",".join(chosen) if several else [chosen]}).grid[name]
-    return checked if several else checked[0]
+        checked = [_value_of(name, text) for text in chosen if text is not None]
+    return checked if several else next(iter(checked), None)
+
+
+def _value_of(name: str, text: str) -> Any:
+    if "," in text:  # One and a half to some, and two values to others.
+        raise InputError(f"{name} cannot be {text!r}. Enter one value at a time, and write decimals with a point.")
+    return make_spec({name: [text]}).grid[name][0]
+
+
+def _spelling(name: str, text: str) -> str:
+    try:
+        return _as_text(_value_of(name, text))
+    except InputError:  # It stays in view, above its error.
+        return text
 
 
 @functools.cache

@@ -6,7 +6,7 @@ import pytest
 from filelock import FileLock
 from playwright.sync_api import expect
 
-from benchmarks.browsing import choose, click, press, wait_for_comparison
+from benchmarks.browsing import choose, click, enter, press, wait_for_comparison
 from bossa_core.experiments import store
 from bossa_core.experiments.plan import make_plan
 from bossa_core.experiments.spec import make_spec
@@ -62,6 +62,31 @@ def test_other_settings_run_and_an_impossible_one_stops_no_other(visitor, small)
     choose(visitor, "Radius (λ)", "wide")
     expect(visitor.get_by_test_id("stSidebar").get_by_role("alert")).to_contain_text("radius cannot be 'wide'")
     expect(visitor.locator(".st-key-accuracy .ytick")).to_have_count(3)
+
+
+def test_enter_takes_the_typed_value_and_what_is_shown_is_what_runs(visitor, small):
+    def shown(label):
+        box = visitor.get_by_test_id("stMultiSelect").filter(has=visitor.get_by_role("combobox", name=label))
+        return [text.strip("\u200b") for text in box.locator("[data-tag]").all_inner_texts()]
+
+    visitor.goto(f"/?sweep={small.id}")
+    wait_for_comparison(visitor, 2)
+    for label, text in (("Bins (B)", "1"), ("Bins (B)", "06"), ("Radius (λ)", "5"), ("Words (M)", "20")):
+        enter(visitor, label, text)
+    assert (shown("Bins (B)"), shown("Words (M)"), shown("Radius (λ)")[1:]) == (["6", "1"], ["16", "20"], ["5"])
+    enter(visitor, "Radius (λ)", "1,5")
+    expect(visitor.get_by_test_id("stSidebar").get_by_role("alert")).to_contain_text("radius cannot be '1,5'")
+    expect(visitor.get_by_role("button", name="Compare", exact=True)).to_have_count(0)
+    press(visitor, "Remove 1,5")
+    click(visitor.get_by_text("Protocol and image size"))
+    for text in ("holdout:0.4", "holdout:0.45"):  # The second passes through the first as it is typed.
+        enter(visitor, "Protocol", text)
+    press(visitor, "Compare")
+    visitor.wait_for_url(lambda url: small.id not in url)
+    spec = shown_sweep(visitor).spec
+    assert (spec["grid"]["bins"], spec["grid"]["words"], spec["grid"]["radius"][1:]) == ([6, 1], [16, 20], [5])
+    assert spec["protocol"] == "holdout:0.45"
+    wait_for_comparison(visitor, 10)
 
 
 def test_other_methods_and_presets_are_one_click_away(owner, small):

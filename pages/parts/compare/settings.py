@@ -13,6 +13,7 @@ from bossa_core.experiments.settings import PARAMETERS, Config
 from bossa_core.experiments.spec import Spec, load_preset, make_spec, preset_names
 from pages.parts.controls import choose_dataset, parameter_control
 from pages.parts.frame import Viewer
+from pages.parts.open_list import open_list
 from pages.parts.problems import shown_to_user
 from pages.parts.text import plain
 
@@ -109,14 +110,14 @@ def _protocol_fields(start: Spec, key: str) -> dict[str, Any]:
         field = Spec.model_fields[name]
         return {"label": field.title, "help": field.description, "key": f"{key}-{name}"}
 
-    protocols = list(dict.fromkeys(filter(None, [*_PROTOCOLS, start.protocol])))
-    protocol = st.selectbox(
-        options=protocols,
-        index=protocols.index(start.protocol) if start.protocol else None,
+    protocols = open_list(
+        suggestions=_PROTOCOLS,
+        start=[start.protocol] if start.protocol else [],
+        several=False,
         placeholder="Given splits, else cv:4",
-        accept_new_options=True,
         **described("protocol"),
     )
+    protocol = next(iter(protocols), None)
     numbers = {
         name: st.number_input(value=getattr(start, name), min_value=0, **described(name))
         for name in ("repeats", "seed", "max_side")

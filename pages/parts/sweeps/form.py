@@ -11,6 +11,7 @@ from bossa_core.experiments.spec import Spec, make_spec
 from bossa_core.reports.labels import parameter_title
 from pages.parts.controls import choose_dataset, parameter_control
 from pages.parts.frame import Viewer
+from pages.parts.open_list import open_list
 from pages.parts.problems import shown_to_user
 from pages.parts.sweeps.shown import MAIN_PARAMETERS
 
@@ -55,15 +56,16 @@ def _grid(names: Sequence[str], start: Spec, key: str, *, columns: int) -> dict[
 
 def _narrowed(dataset: DatasetSpec, key: str) -> DatasetSpec:
     fields, (left, right) = DatasetSpec.model_fields, st.columns(2)
-    classes = left.multiselect(
-        "Classes",
-        dataset.classes,
-        dataset.classes,
-        accept_new_options=True,
-        placeholder="All, or type their names",
-        key=f"{key}-classes",
-        help=fields["classes"].description,
-    )
+    with left:
+        classes = open_list(
+            "Classes",
+            (),
+            dataset.classes,
+            several=True,
+            placeholder="All, or type their names",
+            key=f"{key}-classes",
+            help=fields["classes"].description,
+        )
     group = right.text_input("Group", dataset.group, key=f"{key}-group", help=fields["group"].description)
     return DatasetSpec(source=dataset.source, classes=tuple(classes), group=group.strip() or "auto")
 
