@@ -101,6 +101,8 @@ def _member_name(member: zipfile.ZipInfo) -> str:
 def _problem(member: zipfile.ZipInfo, name: str, tree: Tree) -> str:
     if is_outside(name):
         return "its path leads outside the archive"
+    if name.count("/") > limits.MAX_DEPTH:
+        return limits.TOO_DEEP
     if stat.S_ISLNK(member.external_attr >> 16):
         return "it is a link, and links in an archive are not followed"
     return "the archive holds an earlier file of this name" if name in tree.files else ""

@@ -3,11 +3,11 @@
 import re
 from collections.abc import Collection, Iterator, Mapping
 
-from bossa_core.datasets.cautions import some_of
 from bossa_core.datasets.listing import Entry, Listing
-from bossa_core.datasets.model import Part, Skipped
+from bossa_core.datasets.model import Caution, Part, Skipped
 from bossa_core.datasets.parts import is_filler, part_named, parts_among
 from bossa_core.datasets.trees import Tree
+from bossa_core.datasets.wording import some_of
 
 Folders = tuple[str, ...]
 _Placing = tuple[str, tuple[Part, ...]]  # A class and its parts.
@@ -28,11 +28,11 @@ def list_folders(name: str, media: Tree) -> Listing:
             listing.entries.append(Entry(inner, path, *placing))
         else:
             listing.skipped.append(Skipped(inner, "it lies outside the class folders"))
-    listing.warnings += _doubts(listing.entries)
+    listing.cautions += _doubts(listing.entries)
     return listing
 
 
-def _doubts(entries: list[Entry]) -> Iterator[str]:
+def _doubts(entries: list[Entry]) -> Iterator[Caution]:
     """A class such as `images`, or one that holds the other classes again, was probably taken from the wrong level."""
     inside: dict[str, set[str]] = {entry.label: set() for entry in entries}
     for entry in entries:
@@ -41,10 +41,8 @@ def _doubts(entries: list[Entry]) -> Iterator[str]:
     for label, folders_inside in inside.items():
         says_nothing = is_filler(label) or part_named(label) or _NOT_A_CLASS.fullmatch(label)
         if len(folders_inside) > 1 and (says_nothing or len(folders_inside & inside.keys()) > 1):
-            yield (
-                f"{label} counts as one class, though it holds the folders {some_of(sorted(folders_inside))}. "
-                f"If those are the classes, give the folder {label} alone."
-            )
+            fact = "A class holds folders that may be the real classes. If they are, give its folder alone"
+            yield Caution(fact, f"{label} holds the folders {some_of(sorted(folders_inside))}")
 
 
 def _wrapper(paths: Collection[Folders]) -> Folders:

@@ -1,20 +1,23 @@
 """Which files must stay on one side of every fold."""
 
 import re
+import time
 from collections.abc import Hashable, Iterable, Sequence
+
+import regex
 
 from bossa_core.datasets.listing import Entry
 from bossa_core.errors import InputError
+
+# A pattern's time for a whole dataset. Ordinary ones take a few microseconds for a file.
+_PATTERN_SECONDS, _PATTERN_SECONDS_PER_FILE = 2.0, 1e-4
 
 
 def check_rule(rule: str) -> None:
     """Refuse a `DatasetSpec.group` that no dataset could satisfy."""
     kind, _, argument = rule.partition(":")
     if kind == "pattern" and argument:
-        try:
-            re.compile(argument)
-        except re.error as error:
-            raise InputError(f"The group pattern {argument} is not a regular expression: {error}.") from error
+        _compiled(argument)
     elif kind == "folder":
         if not re.fullmatch(r"-?[1-9]\d{0,2}", argument.strip()):
             raise InputError(
@@ -34,8 +37,7 @@ def chosen_keys(rule: str, entries: Sequence[Entry], columns: Sequence[str]) -> 
     elif kind == "folder":
         keys = [_folder_at(entry.name, int(argument)) for entry in entries]
     else:
-        pattern = re.compile(argument)
-        keys = [_captured(pattern, entry.name) for entry in entries]
+        keys = _captures(_compiled(argument), [entry.name for entry in entries])
     if not any(keys):
         raise InputError(f"The group rule {rule} fits none of the files, whose names are like {entries[0].name}.")
     return keys
@@ -74,9 +76,38 @@ def _folder_at(name: str, level: int) -> str:
     return folders[level - 1 if level > 0 else level] if abs(level) <= len(folders) else ""
 
 
-def _captured(pattern: re.Pattern[str], name: str) -> str:
-    """The file's own name is tried first, so that `^` and `\\d+` mean what one expects; then its whole path."""
-    match = pattern.search(name.rpartition("/")[2]) or pattern.search(name)
-    if match is None:
-        return ""
-    return "/".join(filter(None, match.groups())) if pattern.groups else match[0]
+def _compiled(pattern: str) -> regex.Pattern[str]:
+    """The pattern for the `regex` package, which can stop a search. The syntax that counts is that of `re`."""
+    if re.search(r"\{0*[1-9]\d{3}", pattern):  # `regex` writes out each repeat, which can take gigabytes.
+        raise InputError(f"The group pattern {pattern} repeats something 1,000 times or more. Use + or * instead.")
+    try:
+        re.compile(pattern)
+        return regex.compile(pattern)
+    except (re.error, regex.error, OverflowError, RecursionError) as error:
+        raise InputError(f"The group pattern {pattern} is not a regular expression: {error}.") from error
+
+
+def _captures(pattern: regex.Pattern[str], names: Sequence[str]) -> list[str]:
+    """What the pattern captures, or else matches, in each name.
+
+    The file's own name is tried first, so that `^` and `\\d+` mean what one expects; then its whole path.
+    """
+    # This thread's processor time, so that a busy machine refuses no sound pattern.
+    deadline = time.thread_time() + _PATTERN_SECONDS + _PATTERN_SECONDS_PER_FILE * len(names)
+
+    def search(text: str) -> regex.Match[str] | None:
+        if (left := deadline - time.thread_time()) <= 0:
+            raise TimeoutError
+        return pattern.search(text, timeout=left)
+
+    keys = []
+    for name in names:
+        try:
+            match = search(name.rpartition("/")[2]) or search(name)
+        except TimeoutError:
+            raise InputError(
+                f"The group pattern {pattern.pattern} takes too long on names like {name}. "
+                r"A repeat within a repeat does that: in place of (\w+_?)+, write (\w+)."
+            ) from None
+        keys.append(("/".join(filter(None, match.groups())) if pattern.groups else match[0]) if match else "")
+    return keys

@@ -1,15 +1,16 @@
 """Decide how a folder or an unpacked zip is laid out: as MURA, by a manifest inside it, or in class folders."""
 
+import os
 from pathlib import PurePosixPath
 
-from bossa_core.datasets.cautions import reasons_of
 from bossa_core.datasets.folders import list_folders
 from bossa_core.datasets.listing import Listing, shared_folder
 from bossa_core.datasets.locating import in_archive, on_disk
-from bossa_core.datasets.model import Skipped
+from bossa_core.datasets.model import Caution, Skipped
 from bossa_core.datasets.mura import list_mura
 from bossa_core.datasets.parts import part_of_table
 from bossa_core.datasets.trees import Tree, media_of
+from bossa_core.datasets.wording import reasons_of
 from bossa_core.errors import InputError
 
 _MANIFEST_SUFFIXES = (".csv", ".tsv")
@@ -36,21 +37,20 @@ def list_tree(name: str, tree: Tree, *, confined: bool) -> Listing:
     ]
     if len(fitting) == 1:
         listing = _adopt(name, fitting[0], manifests[fitting[0]], media)
-        listing.warnings += [f"A table is not used. {problem}" for problem in problems]
+        listing.cautions += [Caution("A table is not used", problem.removesuffix(".")) for problem in problems]
         return listing
     if fitting and not has_classes:
         raise InputError(f"{name} holds several manifests: {', '.join(tables)}. Name the one to use manifest.csv.")
     if not by_folders.entries:
         found = "no class folders" if media.files else "no images or videos"
+        skipped = f" Skipped: {reasons_of(tree.skipped)}." if tree.skipped else ""
         raise InputError(
             f"{name} holds {found}. Put each class's files in a folder of its own, or add a manifest.csv "
-            "with the columns path and label."
+            f"with the columns path and label.{skipped}"
         )
-    by_folders.warnings += [f"The classes come from the folders. {problem}" for problem in problems]
-    by_folders.warnings += [
-        f"The classes come from the folders, not from {file}. To use that file, name it manifest.csv."
-        for file in tables
-    ]
+    unused = [*problems, *(f"to use {file}, name it manifest.csv" for file in tables)]
+    fact = "The classes come from the folders, not from a table beside them"
+    by_folders.cautions += [Caution(fact, problem.removesuffix(".")) for problem in unused]
     return by_folders
 
 
@@ -72,7 +72,11 @@ def _is_called_manifest(file: str) -> bool:
 
 def _manifests_in(tree: Tree, media: Tree, confined: bool) -> tuple[dict[str, Listing], list[str]]:
     """The tables that read as manifests, and what is wrong with those that only begin like one."""
-    tables = [file for file, path in tree.files.items() if _may_be_manifest(file) and path.is_file()]
+    for file in tree.skipped:
+        if _may_be_manifest(file.path) and _is_called_manifest(file.path):  # The folders might give other classes.
+            raise InputError(f"Cannot read {file.path}: {file.reason}.")
+    # Unlike Path's, this test takes a file that cannot be reached for no file.
+    tables = [file for file, path in tree.files.items() if _may_be_manifest(file) and os.path.isfile(path)]  # noqa: PTH113
     listings, problems = {}, []
     for file in sorted(tables, key=lambda file: (not _is_called_manifest(file), file.count("/"), file))[:_TABLES_TRIED]:
         from bossa_core.datasets.manifests import list_manifest
@@ -85,10 +89,12 @@ def _manifests_in(tree: Tree, media: Tree, confined: bool) -> tuple[dict[str, Li
             if not listing.entries:
                 raise InputError(f"{file} lists no usable file. Skipped: {reasons_of(listing.skipped)}.")
             listings[file] = listing
-        except InputError as error:
+        except (InputError, OSError) as error:
             if _is_called_manifest(file):
                 raise
-            if not isinstance(error, NoHeaderError):
+            if isinstance(error, OSError):
+                problems.append(f"Cannot read {file}: {error.strerror}.")
+            elif not isinstance(error, NoHeaderError):
                 problems.append(str(error))
     return listings, problems[:_PROBLEMS_TOLD]
 

@@ -5,6 +5,8 @@ from bossa_core.errors import InputError
 MAX_PIXELS = 160_000_000
 MAX_IMAGE_BYTES = 1_000_000_000
 MAX_FILES = 500_000
+MAX_DEPTH = 100
+TOO_DEEP = f"it is nested more than {MAX_DEPTH} folders deep, which is the limit"
 MAX_UNPACKED_BYTES = 50_000_000_000
 MAX_UPLOAD_BYTES = 2_000_000_000
 MAX_MANIFEST_BYTES = 200_000_000

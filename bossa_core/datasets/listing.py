@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from bossa_core.datasets.model import Part, Skipped
+from bossa_core.datasets.model import Caution, Part, Skipped
 
 
 @dataclass(slots=True)
@@ -16,7 +16,7 @@ class Entry:
     label: str
     parts: tuple[Part, ...] = ()  # One per given split.
     group: str = ""  # The source's own idea of a group. It may be a patient id, so it never leaves this package.
-    patient: str = ""  # Where the source names one. It is masked in warnings.
+    patient: str = ""  # Where the source names one. It is masked in cautions.
     cells: Mapping[str, str] | None = None  # A manifest's row, by column.
 
 
@@ -25,7 +25,7 @@ class Listing:
     name: str
     entries: list[Entry]
     skipped: list[Skipped] = field(default_factory=list)
-    warnings: list[str] = field(default_factory=list)
+    cautions: list[Caution] = field(default_factory=list)
     description: str = ""
     credit: str = ""
     columns: tuple[str, ...] = ()

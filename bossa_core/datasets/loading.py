@@ -6,14 +6,15 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from bossa_core.datasets import grouping
-from bossa_core.datasets.cautions import counted, find_cautions, mask_patients, reasons_of, some_of
+from bossa_core.datasets.cautions import find_cautions, mask_patients
 from bossa_core.datasets.fingerprints import digest_of_patient
 from bossa_core.datasets.listing import Entry, Listing, clean_name
-from bossa_core.datasets.model import Dataset, Image, Part, Progress, Skipped, no_progress
+from bossa_core.datasets.model import Caution, Dataset, Image, Part, Progress, Skipped, no_progress
 from bossa_core.datasets.scanning import Scan, scan_file, scan_files
 from bossa_core.datasets.sources import list_source, resolve_spec
 from bossa_core.datasets.spec import DatasetSpec
 from bossa_core.datasets.trees import media_of, walk
+from bossa_core.datasets.wording import counted, reasons_of, some_of
 from bossa_core.errors import InputError
 from bossa_core.threads import parallel_map
 
@@ -27,7 +28,7 @@ def load_dataset(spec: DatasetSpec, progress: Progress = no_progress) -> Dataset
     grouping.check_rule(spec.group)
     listing = list_source(spec.source, progress)
     entries, scans = _usable_files(listing, spec, progress)
-    file_groups = _groups(listing, entries, scans, spec.group)
+    file_groups, own_groups = _groups(listing, entries, scans, spec.group)
     by_image = listing.is_mura and spec.group == "none"
     file_splits = [] if by_image else _given_splits(listing, entries)
 
@@ -46,13 +47,15 @@ def load_dataset(spec: DatasetSpec, progress: Progress = no_progress) -> Dataset
         skipped=tuple(sorted(listing.skipped, key=lambda file: file.path)),
         all_classes=tuple(sorted({entry.label for entry in listing.entries})),
         columns=listing.columns,
+        own_groups=tuple(own_groups[file] for file in files),
+        patients={
+            entry.name: scan.patient or digest_of_patient(entry.patient)
+            for entry, scan in zip(entries, scans, strict=True)
+            if scan.patient or entry.patient
+        },
     )
-    patients = {
-        entry.name: scan.patient or digest_of_patient(entry.patient)
-        for entry, scan in zip(entries, scans, strict=True)
-        if scan.patient or entry.patient
-    }
-    return dataclasses.replace(dataset, warnings=mask_patients([*listing.warnings, *find_cautions(dataset)], patients))
+    cautions = dict.fromkeys([*listing.cautions, *find_cautions(dataset)])
+    return dataclasses.replace(dataset, cautions=mask_patients(cautions, dataset.patients))
 
 
 def load_files(paths: Iterable[str | Path]) -> tuple[tuple[Image, ...], tuple[Skipped, ...]]:
@@ -89,11 +92,11 @@ def _usable_files(listing: Listing, spec: DatasetSpec, progress: Progress) -> tu
         reasons = reasons_of(listing.skipped)
         raise InputError(f"{listing.name} has no readable image or video. Skipped: {reasons or 'nothing'}.")
     if lost := sorted(classes - {entry.label for entry, _ in usable}):
-        listing.warnings.append(f"Classes with no readable file are left out: {some_of(lost)}.")
+        listing.cautions.append(Caution("Classes with no readable file are left out", some_of(lost)))
     if paged := [entry.name for entry, scan in usable if scan.partly_used and not scan.frames]:
-        listing.warnings.append(f"Only the first page or frame is used of: {some_of(paged)}.")
+        listing.cautions.append(Caution("Only the first page or frame is used of files with several", some_of(paged)))
     if short := [entry.name for entry, scan in usable if scan.partly_used and scan.frames]:
-        listing.warnings.append(f"Videos that seem cut off are used as far as they play: {some_of(short)}.")
+        listing.cautions.append(Caution("Videos that seem cut off are used as far as they play", some_of(short)))
     return [entry for entry, _ in usable], [scan for _, scan in usable]
 
 
@@ -109,27 +112,22 @@ def _chosen_classes(listing: Listing, wanted: Sequence[str]) -> set[str]:
     return chosen or labels
 
 
-def _groups(listing: Listing, entries: list[Entry], scans: list[Scan], rule: str) -> list[int]:
-    own_keys = [entry.group for entry in entries]
-    patients = [scan.patient for scan in scans]
-    if rule == "auto":
-        key_lists = [own_keys, patients]
-    elif rule == "none":
-        key_lists = []
-        if any(patients) or any(entry.patient for entry in entries):
-            listing.warnings.append(
-                "Splitting by image mixes patients: one patient's images can lie on both sides, which flatters scores."
-            )
-        elif any(own_keys):
-            listing.warnings.append("The dataset's groups are ignored, so related images can lie on both sides.")
-    else:
-        key_lists = [grouping.chosen_keys(rule, entries, listing.columns)]
-    links = [[(kind, keys[file]) for kind, keys in enumerate(key_lists) if keys[file]] for file in range(len(entries))]
-    if any(links) and (loose := [entry.name for entry, own in zip(entries, links, strict=True) if not own]):
-        listing.warnings.append(
-            f"No group was found for {counted(len(loose), 'file')}, so each stands alone: {some_of(loose)}."
-        )
-    return grouping.number_groups([[scan.digest, *own] for scan, own in zip(scans, links, strict=True)])
+def _groups(listing: Listing, entries: list[Entry], scans: list[Scan], rule: str) -> tuple[list[int], list[int]]:
+    """Each file's group number under the rule, and under the source's own groups and patients."""
+
+    def numbered(key_lists: list[list[str]]) -> list[int]:
+        rows = zip(*key_lists, [scan.digest for scan in scans], strict=True)
+        return grouping.number_groups([[(kind, key) for kind, key in enumerate(row) if key] for row in rows])
+
+    key_lists = own = [[entry.group for entry in entries], [scan.patient for scan in scans]]
+    if rule != "auto":
+        key_lists = [] if rule == "none" else [grouping.chosen_keys(rule, entries, listing.columns)]
+    loose = [entry.name for entry, *keys in zip(entries, *key_lists, strict=True) if not any(keys)]
+    if 0 < len(loose) < len(entries):
+        fact = f"No group was found for {counted(len(loose), 'file')}, so each stands alone"
+        listing.cautions.append(Caution(fact, some_of(loose)))
+    groups = numbered(key_lists)
+    return groups, groups if rule == "auto" else numbered(own)
 
 
 def _given_splits(listing: Listing, entries: list[Entry]) -> list[Sequence[Part]]:
@@ -141,8 +139,9 @@ def _given_splits(listing: Listing, entries: list[Entry]) -> list[Sequence[Part]
             splits.append(split)
         elif {"train", "val"} <= parts:
             splits.append(["test" if part == "val" else part for part in split])
-            listing.warnings.append("The given split has no test part, so its validation part is the test part.")
+            fact = "The given split has no test part, so its validation part is the test part"
+            listing.cautions.append(Caution(fact, scope="split"))
         elif parts != {"unused"}:
             missing = "test" if "train" in parts else "training"
-            listing.warnings.append(f"The given split has no labelled {missing} part, so it is not used.")
+            listing.cautions.append(Caution(f"The given split has no labelled {missing} part, so it is not used"))
     return splits

@@ -6,10 +6,11 @@ import posixpath
 from collections.abc import Callable, Iterable
 from pathlib import Path, PureWindowsPath
 
-from bossa_core.datasets.cautions import some_of
+from bossa_core.datasets import limits
 from bossa_core.datasets.listing import clean_name, shared_folder
 from bossa_core.datasets.parts import part_of_table, part_within
 from bossa_core.datasets.trees import Tree, is_outside
+from bossa_core.datasets.wording import some_of
 
 # Both take a tidied path cell, and raise LookupError with the reason when no single file fits.
 Locate = Callable[[str], Path]
@@ -29,6 +30,8 @@ def on_disk(folder: Path) -> Locate:
     def spelled_on_disk(path: Path) -> Path:
         if os.path.lexists(path) or path.parent == path:
             return path
+        if len(path.parts) > len(folder.parts) + limits.MAX_DEPTH + 1:
+            raise LookupError(limits.TOO_DEEP)
         return _only(children(spelled_on_disk(path.parent)), path.name)
 
     return lambda cell: spelled_on_disk(folder / os.path.expanduser(cell))  # noqa: PTH111

@@ -9,13 +9,13 @@ from collections import Counter
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
-from bossa_core.datasets.cautions import counted, some_of
 from bossa_core.datasets.listing import Entry, Listing, clean_name, shared_folder
 from bossa_core.datasets.locating import Locate, by_name
-from bossa_core.datasets.model import Part, Skipped
+from bossa_core.datasets.model import Caution, Part, Skipped
 from bossa_core.datasets.parts import part_named, part_of_table
 from bossa_core.datasets.tables import Table, read_table
 from bossa_core.datasets.trees import Tree
+from bossa_core.datasets.wording import counted, some_of
 from bossa_core.errors import InputError
 
 _PATIENT = re.compile(r"(patient|subject|participant)[\W_]*(id)?", re.IGNORECASE)
@@ -49,7 +49,8 @@ def list_manifest(path: Path, name: str, locate: Locate, nearby: Callable[[], Tr
         except LookupError as problem:
             listing.skipped.append(Skipped(file_name or name, str(problem)))
     if search and listing.entries:
-        listing.warnings.append(f"The paths in {name} lead to no file as written, so the files were found by name.")
+        fact = "The manifest's paths lead to no file as written, so the files were found by name"
+        listing.cautions.append(Caution(fact, name))
     _settle_spellings(listing)
     _settle_repeats(listing)
     return listing
@@ -66,7 +67,7 @@ def join_parts(tables: Mapping[str, Listing]) -> Listing:
             for entry in listing.entries
         ]
         joined.skipped += [Skipped(posixpath.join(folder, each.path), each.reason) for each in listing.skipped]
-        joined.warnings += listing.warnings
+        joined.cautions += listing.cautions
         joined.columns = tuple(dict.fromkeys(joined.columns + listing.columns))
     _settle_spellings(joined)
     _settle_repeats(joined)
@@ -83,8 +84,8 @@ def _groups(table: Table, listing: Listing) -> list[str]:
     """`NA` may be a real name, and keeping its rows together can leak nothing."""
     column = table.roles.get("group")
     values = [row[column] if column else "" for _, row in table.rows]
-    listing.warnings += [
-        f"The {count:,} rows whose {column} is {word} form one group. If it is unknown, leave those cells blank."
+    listing.cautions += [
+        Caution(f"The {count:,} rows whose {column} is {word} form one group. If it is unknown, leave them blank")
         for word in _MISSING
         if (count := values.count(word)) > 1
     ]
@@ -108,13 +109,15 @@ def _parts(table: Table, name: str, listing: Listing) -> list[tuple[Part, ...]]:
     values = [row[column] if column and row[column] not in _MISSING else "" for _, row in table.rows]
     if not any(map(part_named, values)) and (column.casefold() != "split" or not any(values)):
         if any(values):
-            listing.warnings.append(f"The column {column} holds no train, val or test, so it is not used as a split.")
+            fact = f"The column {column} holds no train, val or test, so it is not used as a split"
+            listing.cautions.append(Caution(fact))
         return [()] * len(values)
     for (line, _), value in zip(table.rows, values, strict=True):
         if value and not part_named(value):
             raise InputError(f"{name}, line {line}: the split is {value!r}. Use train, val, test or unused.")
     if blank := [str(line) for (line, _), value in zip(table.rows, values, strict=True) if not value]:
-        listing.warnings.append(f"Rows with no split are left out of the given split: lines {some_of(blank)}.")
+        fact = "Rows with no split are left out of the given split"
+        listing.cautions.append(Caution(fact, f"lines {some_of(blank)}", scope="split"))
     return [(part_named(value) or "unused",) for value in values]
 
 
@@ -128,14 +131,14 @@ def _settle_spellings(listing: Listing) -> None:
     for entry in listing.entries:
         entry.label = usual[entry.label]
     if merged := [" / ".join(labels) for labels in spellings.values() if len(labels) > 1]:
-        listing.warnings.append(f"Spellings of one label are read as one class: {some_of(merged)}.")
+        listing.cautions.append(Caution("Spellings of one label are read as one class", some_of(merged)))
 
 
 def _settle_repeats(listing: Listing) -> None:
     """A repeated row counts once. A file listed again in another way is a duplicate, under a name of its own."""
     distinct = list({(entry.path, entry.label, entry.parts, entry.group): entry for entry in listing.entries}.values())
     if repeats := len(listing.entries) - len(distinct):
-        listing.warnings.append(f"Left out: {counted(repeats, 'repeated row')} of the manifest.")
+        listing.cautions.append(Caution(f"Left out: {counted(repeats, 'repeated row')} of the manifest"))
     seen: Counter[str] = Counter()
     for entry in distinct:
         seen[entry.name] += 1

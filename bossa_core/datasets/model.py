@@ -1,6 +1,7 @@
 """What every kind of source becomes once it is read."""
 
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
@@ -42,6 +43,30 @@ class Skipped:
     reason: str
 
 
+@dataclass(frozen=True, slots=True)
+class Caution:
+    """Something about the data that a reader of the scores should know."""
+
+    # A sentence without its full stop. It goes wherever the scores go, so it may name a class or a column,
+    # but never a file, a folder or a patient.
+    fact: str
+    names: str = ""  # The files that it is about, or any other text that is exported only on request.
+    undermines: bool = False  # Whether it makes the score misleading, and so stands beside the conclusion.
+    # When it holds: "files" for every study of the dataset, "split" for one that uses the given split.
+    # One about the "items" depends on which are drawn and on their folds, so each study finds its own.
+    scope: Literal["files", "split", "items"] = "files"
+
+    def __str__(self) -> str:
+        return f"{self.fact}: {self.names}." if self.names else f"{self.fact}."
+
+
+def sentences(cautions: Iterable[Caution]) -> list[str]:
+    """A sentence per caution. Those that read alike, as they do without their names, are counted."""
+    return [
+        text if count == 1 else f"{text[:-1]} ({count:,} times)." for text, count in Counter(map(str, cautions)).items()
+    ]
+
+
 @dataclass(frozen=True)
 class Dataset:
     name: str  # For display; never an absolute path.
@@ -53,8 +78,11 @@ class Dataset:
     description: str = ""
     credit: str = ""
     skipped: tuple[Skipped, ...] = ()
-    # Whatever would make scores misleading, as plain sentences. They may name files, but never a patient id.
-    warnings: tuple[str, ...] = ()
+    cautions: tuple[Caution, ...] = ()
+    # As `groups`, but by the source's own patients or groups, whatever rule was chosen.
+    own_groups: tuple[int, ...] = ()
+    # A digest of the patient's id by file name, where the source gives one.
+    patients: Mapping[str, str] = field(default_factory=dict, repr=False, hash=False)
     # What `DatasetSpec.classes` and `column:NAME` can choose from, whatever was chosen this time.
     all_classes: tuple[str, ...] = ()
     columns: tuple[str, ...] = ()

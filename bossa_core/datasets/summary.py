@@ -6,8 +6,9 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
-from bossa_core.datasets.cautions import counted, file_indices
-from bossa_core.datasets.model import Dataset
+from bossa_core.datasets.cautions import file_indices
+from bossa_core.datasets.model import Dataset, sentences
+from bossa_core.datasets.wording import counted
 
 
 def summarise(dataset: Dataset, max_side: int) -> dict[str, Any]:
@@ -37,7 +38,7 @@ def summarise(dataset: Dataset, max_side: int) -> dict[str, Any]:
         "shrunk": _count_shrunk(dataset, max_side),
         "majority": {"label": majority, "accuracy": majority_count / len(files)},
         "skipped": [dataclasses.asdict(file) for file in dataset.skipped],
-        "warnings": [*dataset.warnings, *([bound_notice] if bound_notice else [])],
+        "warnings": [*sentences(dataset.cautions), *([bound_notice] if bound_notice else [])],
     }
 
 

@@ -2,7 +2,9 @@
 
 import os
 import re
+import stat
 from dataclasses import dataclass, field
+from operator import attrgetter
 from pathlib import Path
 
 from bossa_core.datasets import formats, limits
@@ -40,26 +42,37 @@ def is_outside(name: str) -> bool:
 
 
 def walk(root: Path) -> Tree:
+    """The files in and below `root`, following links. An entry that cannot be read is named, and costs no other."""
     tree = Tree()
 
     def visit(folder: Path, prefix: str, ancestors: frozenset[Path]) -> None:
-        real = folder.resolve()
-        if real in ancestors:  # A link back up the tree.
+        if (real := folder.resolve()) in ancestors:
+            tree.skipped.append(Skipped(prefix, "it is a link back to a folder that holds it"))
+            return
+        if prefix.count("/") > limits.MAX_DEPTH:
+            tree.skipped.append(Skipped(prefix, limits.TOO_DEEP))
             return
         try:
             with os.scandir(folder) as listing:
-                children = sorted((child.name, child.is_dir()) for child in listing if not is_clutter(child.name))
+                children = sorted((child for child in listing if not is_clutter(child.name)), key=attrgetter("name"))
         except OSError as error:
             if not prefix:
                 raise InputError(f"Cannot open the folder {root}: {error.strerror}.") from error
             tree.skipped.append(Skipped(prefix, f"the folder cannot be opened ({error.strerror})"))
             return
         limits.check_file_count(len(tree.files) + len(children), root.name)
-        for name, is_folder in children:
+        for child in children:
+            name = prefix + clean_name(child.name)
+            try:
+                # `is_dir` would take a link that leads nowhere for a file.
+                is_folder = stat.S_ISDIR(child.stat().st_mode) if child.is_symlink() else child.is_dir()
+            except OSError as error:
+                tree.skipped.append(Skipped(name, f"it cannot be opened ({error.strerror})"))
+                continue
             if is_folder:
-                visit(folder / name, f"{prefix}{clean_name(name)}/", ancestors | {real})
+                visit(folder / child.name, f"{name}/", ancestors | {real})
             else:
-                tree.files[prefix + clean_name(name)] = folder / name
+                tree.files[name] = folder / child.name
 
     visit(root, "", frozenset(root.resolve().parents))
     return tree

@@ -117,7 +117,7 @@ def make_study(dataset: Dataset, spec: Spec, limit: int | None, *, whole: bool =
         parts.astype(np.int8),
         dataset.is_video,
         [image.name for image in images],
-        [*dataset.warnings, *(f"Skipped {each.path}: {each.reason}" for each in dataset.skipped)],
+        [*map(str, dataset.cautions), *(f"Skipped {each.path}: {each.reason}" for each in dataset.skipped)],
     )
     return study, images
 

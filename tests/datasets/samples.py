@@ -94,7 +94,7 @@ def reasons(dataset):
 
 def warning(dataset, words):
     """The one warning that holds `words`."""
-    [found] = [text for text in dataset.warnings if words in text]
+    [found] = [text for text in map(str, dataset.cautions) if words in text]
     return found
 
 

@@ -29,7 +29,7 @@ def test_tiles_has_twelve_classes_of_four_regions():
     assert Counter(image.label for image in dataset.images) == dict.fromkeys(dataset.classes, 32)
     assert Counter(dataset.groups) == dict.fromkeys(range(48), 8)
     assert {(image.width, image.height) for image in dataset.images} == {(192, 192)}
-    assert (dataset.skipped, dataset.warnings) == ((), ())
+    assert (dataset.skipped, dataset.cautions) == ((), ())
     assert all(label in dataset.credit for label in dataset.classes)
 
 

@@ -95,8 +95,8 @@ def test_classes_that_merely_mention_a_part_stay_classes(tmp_path):
     ],
 )
 def test_a_class_from_the_wrong_level_is_pointed_out(tmp_path, names, doubted):
-    warnings = load(write_files(tmp_path, images_named(*names))).warnings
-    assert [text.split()[0] for text in warnings if "holds the folders" in text] == doubted
+    cautions = load(write_files(tmp_path, images_named(*names))).cautions
+    assert [each.names.split()[0] for each in cautions if "holds the folders" in each.names] == doubted
 
 
 def test_segmentation_masks_are_pointed_out_and_face_masks_are_not(tmp_path):
@@ -157,7 +157,7 @@ def test_links_pipes_and_odd_names(tmp_path):
     (root / os.fsdecode(b"x/\xe9.png")).write_bytes(encoded(picture()))
     dataset = load(root)
     assert dataset.classes == ["café", "x", "y"]
-    assert set(reasons(dataset)) == {"x/broken.png", "x/pipe.png"}
+    assert set(reasons(dataset)) == {"x/broken.png", "x/loop/", "x/pipe.png"}
     assert json.loads(json.dumps(list(labels(dataset)), ensure_ascii=False).encode())[1] == "x/\\udce9.png"
 
 

@@ -83,7 +83,7 @@ def test_class_warnings(tmp_path):
 
 def test_a_sound_dataset_gets_no_warning(tmp_path):
     names = [f"{label}/{number}.png" for label in "xy" for number in range(10)]
-    assert load(write_files(tmp_path, images_named(*names))).warnings == ()
+    assert load(write_files(tmp_path, images_named(*names))).cautions == ()
 
 
 def test_the_dicom_patient_is_the_group_and_is_never_shown_or_stored(tmp_path, home):

@@ -143,7 +143,7 @@ def test_a_folder_without_class_folders_uses_the_manifest_inside_it(manifest):
 def test_class_folders_win_over_a_table_of_a_few_files_unless_it_is_called_manifest(tmp_path):
     write_files(tmp_path, {**images_named("x/a.png", "x/b.png", "y/a.png"), "odd.csv": "file,class\nx/a.png,z\n"})
     assert load(tmp_path).classes == ["x", "y"]
-    assert warning(load(tmp_path), "not from odd.csv")
+    assert warning(load(tmp_path), "to use odd.csv, name it manifest.csv")
     (tmp_path / "odd.csv").rename(tmp_path / "Manifest.csv")
     assert load(tmp_path).classes == ["z"]
 
