@@ -65,9 +65,15 @@ def compare(
     return frame
 
 
-def train(dataset: Source = None, *, preset: str | None = None, spec: Source = None, **settings: Any) -> Model:
-    """Train one configuration on the whole dataset."""
-    return train_model(_spec(dataset, preset, spec, settings), notify=lambda note: warnings.warn(note, stacklevel=4))
+def train(
+    dataset: Source = None, *, preset: str | None = None, spec: Source = None, all_images: bool = False, **settings: Any
+) -> Model:
+    """Train one configuration. A given split's test part is left out unless `all_images` is set.
+
+    The model's `trained_on` says which images were used.
+    """
+    wanted = _spec(dataset, preset, spec, settings)
+    return train_model(wanted, all_images=all_images, notify=lambda note: warnings.warn(note, stacklevel=4))
 
 
 def _spec(dataset: Source, preset: str | None, file: Source, settings: dict[str, Any]) -> Spec:

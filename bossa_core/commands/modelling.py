@@ -16,6 +16,10 @@ if TYPE_CHECKING:
 def train(parser: argparse.ArgumentParser) -> Action:
     add_spec_options(parser, sweep=False)
     parser.add_argument("-o", "--output", type=Path, required=True, metavar="MODEL", help="The file to write.")
+    parser.add_argument("--all-images", action="store_true", help="Train on a given split's test part too.")
+    parser.add_argument(
+        "--names", action="store_true", help="Put the training files' names in the model, for search on other machines."
+    )
     return _train
 
 
@@ -39,12 +43,16 @@ def _add_query_options(parser: argparse.ArgumentParser, files: str) -> None:
 def _train(options: argparse.Namespace) -> None:
     from bossa_core.models.files import save_model
     from bossa_core.models.training import train_model
+    from bossa_core.reports.percentages import percent
 
     with progress_bars() as progress:
-        model = train_model(spec_from(options), progress, notify=warn)
-    save_model(model, options.output)
-    checked = "" if model.validation_accuracy is None else f", inner-fold accuracy {model.validation_accuracy:.1%}"
-    say(f"Wrote {options.output}: {len(model.names):,} images, {len(model.classes)} classes, C = {model.c:g}{checked}.")
+        model = train_model(spec_from(options), progress, all_images=options.all_images, notify=warn)
+    save_model(model, options.output, names=options.names)
+    checked = "" if model.validation_accuracy is None else f", inner-fold accuracy {percent(model.validation_accuracy)}"
+    say(
+        f"Wrote {options.output}: {len(model.labels):,} images from {model.trained_on}, "
+        f"{len(model.classes)} classes, C = {model.c:g}{checked}."
+    )
 
 
 def _ask(options: argparse.Namespace, top: int) -> tuple[dict[str, "Answer"], list[dict[str, str]]]:
@@ -59,6 +67,8 @@ def _ask(options: argparse.Namespace, top: int) -> tuple[dict[str, "Answer"], li
         raise InputError("\n".join(f"Cannot use {file.path}: {file.reason}" for file in skipped))
     with single_threaded_libraries():
         answers = model.ask_files(images, top=top)
+    if top and not model.names:
+        warn("The training files' names are not on this machine, so matches are numbered. `train --names` stores them.")
     for file in skipped:
         warn(f"Skipped {file.path}: {file.reason}")
     for name in (name for name, answer in answers.items() if answer.blank):

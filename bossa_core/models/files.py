@@ -1,5 +1,11 @@
-"""A model as one versioned file: NumPy arrays and a JSON header in a zip, with no pickle."""
+"""A model as one versioned file: NumPy arrays and a JSON header in a zip, with no pickle.
 
+A training file's name may be a patient's id. So the names stay in this machine's data folder unless asked for.
+"""
+
+import contextlib
+import json
+import secrets
 from pathlib import Path
 from typing import Any
 from zipfile import BadZipFile
@@ -9,16 +15,29 @@ from bossa_core.errors import InputError
 from bossa_core.experiments.migrations import upgraded
 from bossa_core.experiments.records import FORMAT
 from bossa_core.experiments.settings import Config
+from bossa_core.experiments.store import path_of
 from bossa_core.models.model import Model, TrainedChannel
 from bossa_core.storage.files import array_to_json, json_to_array, pack_arrays, unpack_arrays, write_atomically
 
-_HEADER = ("dataset", "max_side", "c", "validation_accuracy", "classes", "names", "frames")
+_HEADER = ("dataset", "trained_on", "max_side", "c", "validation_accuracy", "classes", "names_id", "frames")
 _ARRAYS = ("labels", "coefficients", "biases")
 
 
-def save_model(model: Model, path: str | Path) -> None:
+def save_model(model: Model, path: str | Path, *, names: bool = False) -> None:
+    """Write the model's file. With `names` it holds the training files' names, for search on other machines."""
+    write_atomically(Path(path), export_model(model, names=names))
+
+
+def export_model(model: Model, *, names: bool = False) -> bytes:
+    """The content of the model's file. Names that are left out of it are kept on this machine."""
+    if names and not model.names:
+        raise InputError("This model came without its training files' names, so it cannot be saved with them.")
+    if model.names and not names:
+        with contextlib.suppress(InputError):  # A read-only home must not cost the model. Search says what it lacks.
+            write_atomically(path_of("names", model.names_id), json.dumps(model.names).encode(), private=True)
     header = {name: getattr(model, name) for name in _HEADER} | {
         "format": FORMAT,
+        "names": model.names if names else [],
         "config": model.config.model_dump(mode="json"),
         "networks": [channel.network for channel in model.channels],
     }
@@ -27,7 +46,7 @@ def save_model(model: Model, path: str | Path) -> None:
         arrays[f"{number}.weights"] = channel.weights
         arrays |= {f"{number}.block.{index}": block for index, block in enumerate(channel.blocks)}
         arrays |= {f"{number}.codebook.{name}": array for name, array in channel.codebook.arrays.items()}
-    write_atomically(Path(path), pack_arrays(arrays))
+    return pack_arrays(arrays)
 
 
 def load_model(path: str | Path) -> Model:
@@ -35,6 +54,7 @@ def load_model(path: str | Path) -> Model:
     try:
         arrays = unpack_arrays(path)
         header = upgraded("model", array_to_json(arrays["json"]), path.name)
+        header = {"trained_on": "the whole dataset", "names_id": secrets.token_hex(10)} | header
         channels = []
         for number, network in enumerate(header["networks"]):
             prefix, weights = f"{number}.codebook.", arrays[f"{number}.weights"]
@@ -44,7 +64,8 @@ def load_model(path: str | Path) -> Model:
             blocks = [arrays[f"{number}.block.{index}"] for index in range(len(weights))]
             channels.append(TrainedChannel(codebook, blocks, weights, network))
         fields: dict[str, Any] = {name: header[name] for name in _HEADER} | {name: arrays[name] for name in _ARRAYS}
-        return Model(config=Config(**header["config"]), channels=channels, **fields)
+        names = header["names"] or _kept_names(header["names_id"])
+        return Model(config=Config(**header["config"]), names=names, channels=channels, **fields)
     except InputError:
         raise
     except OSError as error:
@@ -53,3 +74,10 @@ def load_model(path: str | Path) -> Model:
         raise InputError(
             f"{path.name} is not a BOSSA Lab model, or is damaged, or needs a pooling that is not installed."
         ) from error
+
+
+def _kept_names(identifier: str) -> list[str]:
+    try:
+        return json.loads(path_of("names", identifier).read_bytes())
+    except (OSError, ValueError):
+        return []

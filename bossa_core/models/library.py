@@ -11,14 +11,14 @@ from bossa_core.encoding.registry import POOLINGS
 from bossa_core.errors import InputError
 from bossa_core.experiments.estimates import estimate
 from bossa_core.experiments.plan import pinned
-from bossa_core.experiments.records import Entry, Id, Record
+from bossa_core.experiments.records import Id, Record
 from bossa_core.experiments.spec import Spec
 from bossa_core.experiments.store import path_of
-from bossa_core.experiments.study import Study
+from bossa_core.jobs import board
 from bossa_core.jobs.submitting import submit
 from bossa_core.models.files import save_model
-from bossa_core.models.training import train_model
-from bossa_core.storage.files import remove, write_atomically
+from bossa_core.models.training import ModelPlan, train_model
+from bossa_core.storage.files import content_id, remove, write_atomically
 from bossa_core.storage.places import data_folder
 
 
@@ -44,16 +44,22 @@ def cards() -> list[Card]:
     return sorted(found, key=lambda card: card.created, reverse=True)
 
 
-def submit_training(spec: Spec, entry: Entry, study: Study, requester: str) -> None:
+def model_id(spec: Spec, plan: ModelPlan) -> str:
+    """The id of a kept model. Each copy of the images has its own, since copies differ in names and in who may look."""
+    return content_id(plan.entry.result, pinned(spec).dataset.model_dump(mode="json"), plan.study.names)
+
+
+def submit_training(spec: Spec, plan: ModelPlan, requester: str, *, all_images: bool) -> None:
     """Have a worker train the model that `plan_model` planned, unless it is kept. The job's id is the model's."""
-    if not path_of("models", entry.result).exists():
-        name = spec.name or POOLINGS[entry.config["pooling"]].label
-        task = {"kind": "model", "name": name, "spec": pinned(spec).model_dump(mode="json")}
-        submit(entry.result, task, estimate([entry], {study.id: study}).seconds, requester)
+    if not path_of("models", identifier := model_id(spec, plan)).exists():
+        name = spec.name or POOLINGS[plan.entry.config["pooling"]].label
+        task = {"kind": "model", "name": name, "spec": pinned(spec).model_dump(mode="json"), "all_images": all_images}
+        submit(identifier, task, estimate([plan.entry], {plan.study.id: plan.study}).seconds, requester)
 
 
 def train_and_keep(identifier: str, spec: Spec, progress: Progress) -> None:
-    model = train_model(spec, progress)
+    all_images = (board.read(identifier, "task") or {}).get("all_images", False)
+    model = train_model(spec, progress, all_images=all_images)
     save_model(model, model_path(identifier))
     card = Card(
         id=identifier,

@@ -36,7 +36,7 @@ class TrainedChannel:
 
 @dataclass(frozen=True)
 class Match:
-    path: str
+    path: str  # Or "image 12", if the model does not know its training files' names.
     label: str
     distance: float
     frame: int | None
@@ -54,13 +54,15 @@ class Answer:
 @dataclass(frozen=True, eq=False)
 class Model:
     dataset: str
+    trained_on: str  # Which part of the dataset its images are from, in words.
     config: Config
     max_side: int
     c: float
     validation_accuracy: float | None  # Over inner folds of the training images.
     classes: list[str]
+    names_id: str  # What the machine that trained it keeps `names` under. They cannot be worked out from it.
     # Per training image:
-    names: list[str]
+    names: list[str]  # Empty if they are neither in the model's file nor on this machine.
     frames: list[int | None]
     labels: np.ndarray
     channels: list[TrainedChannel]
@@ -132,10 +134,11 @@ class Model:
         return Answer(
             self.classes[decide(scores, np.zeros(len(scores), int))[1][0]],
             dict(zip(self.classes, scores.mean(axis=0).tolist(), strict=True)),
-            [
-                Match(self.names[index], self.classes[self.labels[index]], float(closest[index]), self.frames[index])
-                for index in np.argsort(closest, kind="stable")[:top]
-            ],
+            [self._match(index, float(closest[index])) for index in np.argsort(closest, kind="stable")[:top]],
             seconds + time.perf_counter() - start,
             bool(blank.all()),
         )
+
+    def _match(self, index: int, distance: float) -> Match:
+        name = self.names[index] if self.names else f"image {index + 1}"
+        return Match(name, self.classes[self.labels[index]], distance, self.frames[index])

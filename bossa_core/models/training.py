@@ -1,9 +1,11 @@
-"""Train one configuration on a whole dataset, through the same stages and cache as a comparison."""
+"""Train one configuration on a dataset, through the same stages and cache as a comparison."""
 
+import dataclasses
 from collections.abc import Callable
+from typing import NamedTuple
 
 from bossa_core.datasets.loading import load_dataset
-from bossa_core.datasets.model import Image, Progress, no_progress
+from bossa_core.datasets.model import Dataset, Image, Progress, no_progress
 from bossa_core.errors import InputError
 from bossa_core.evaluation.classifier import train
 from bossa_core.experiments.plan import make_entry
@@ -15,9 +17,17 @@ from bossa_core.models.model import Model, TrainedChannel
 from bossa_core.pipeline.describing import Recipe
 from bossa_core.pipeline.libraries import single_threaded_libraries
 from bossa_core.pipeline.workbench import Workbench
+from bossa_core.storage.files import content_id
 
 
-def plan_model(spec: Spec, progress: Progress = no_progress) -> tuple[Entry, Study, list[Image]]:
+class ModelPlan(NamedTuple):
+    entry: Entry
+    study: Study
+    images: list[Image]
+    trained_on: str
+
+
+def plan_model(spec: Spec, progress: Progress = no_progress, *, all_images: bool = False) -> ModelPlan:
     """The spec must give one configuration; its pooling is BOSSA unless it says otherwise."""
     configs = spec.model_copy(update={"grid": {"pooling": ["bossa"]} | spec.grid}).configs()
     if len(configs) > 1:
@@ -25,16 +35,43 @@ def plan_model(spec: Spec, progress: Progress = no_progress) -> tuple[Entry, Stu
         raise InputError(
             f"A model is one configuration, and these settings give {len(configs)}. Give one value for: {several}."
         )
-    study, images = make_study(load_dataset(spec.dataset, progress), spec, configs[0].limit, whole=True)
+    dataset, trained_on = _training_part(load_dataset(spec.dataset, progress), all_images)
+    study, images = make_study(dataset, spec, configs[0].limit, whole=True)
     entry = make_entry(configs[0], study)
     if entry.objection:
         raise InputError(entry.objection)
-    return entry, study, images
+    return ModelPlan(entry, study, images, trained_on)
 
 
-def train_model(spec: Spec, progress: Progress = no_progress, *, notify: Callable[[str], None] = print) -> Model:
-    """`notify` is told about skipped files and whatever else may mislead."""
-    entry, study, images = plan_model(spec, progress)
+def _training_part(dataset: Dataset, all_images: bool) -> tuple[Dataset, str]:
+    """The images that a model may learn from, and which those are in words. Of several splits, the first counts."""
+    if not dataset.splits or set(split := dataset.splits[0]) == {"train"}:
+        return dataset, "the whole dataset"
+    if all_images:
+        return dataset, "the whole dataset, including any test part"
+    # Without a test part, comparisons test on the validation part.
+    parts = ("train", "val") if "test" in split and "val" in split else ("train",)
+    kept = [index for index, part in enumerate(split) if part in parts]
+    images, numbers = tuple(dataset.images[index] for index in kept), dict[int, int]()
+    if missing := sorted({*dataset.classes} - {image.label for image in images}):
+        raise InputError(
+            f"The given split has no training image of the class {missing[0]!r}. "
+            "Leave that class out, or train on all images."
+        )
+    groups = tuple(numbers.setdefault(dataset.groups[index], len(numbers)) for index in kept)
+    which = "training and validation parts" if "val" in parts else "training part"
+    whose = "the given split" if len(dataset.splits) == 1 else f"the first of {len(dataset.splits)} given splits"
+    return dataclasses.replace(dataset, images=images, groups=groups, splits=()), f"the {which} of {whose}"
+
+
+def train_model(
+    spec: Spec, progress: Progress = no_progress, *, all_images: bool = False, notify: Callable[[str], None] = print
+) -> Model:
+    """A model that has not seen a given split's test part, unless `all_images` is set.
+
+    `notify` is told about skipped files and whatever else may mislead.
+    """
+    entry, study, images, trained_on = plan_model(spec, progress, all_images=all_images)
     for warning in study.warnings:
         notify(warning)
     config, bench, fold = Config(**entry.config), Workbench(study, images), study.folds[0]
@@ -56,14 +93,17 @@ def train_model(spec: Spec, progress: Progress = no_progress, *, notify: Callabl
                 TrainedChannel(codebook, blocks, weight * output.arrays["weights"], Recipe.of(channel).weights())
             )
         progress("Training", 1, 1)
+    names = [images[row].name for row in rows]
     return Model(
         dataset=study.dataset,
+        trained_on=trained_on,
         config=config,
         max_side=study.max_side,
         c=classifier.c,
         validation_accuracy=classifier.validation[0] if classifier.validation else None,
         classes=study.classes,
-        names=[images[row].name for row in rows],
+        names_id=content_id(study.id, names),  # With the images' content, so that a guess at names cannot be checked.
+        names=names,
         frames=[images[row].frame for row in rows],
         labels=study.labels[rows],
         channels=channels,

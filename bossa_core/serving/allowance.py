@@ -64,22 +64,23 @@ def resume_as(viewer: Viewer, sweep: Sweep, progress: Progress = no_progress) ->
     return submit_as(viewer, spec, progress)
 
 
-def train_as(viewer: Viewer, spec: Spec) -> str:
+def train_as(viewer: Viewer, spec: Spec, *, all_images: bool = False) -> str:
     """Have a model trained and kept, within the limits of a sweep. Returns its id."""
     from bossa_core.models import library, training  # They import the whole engine, which no other request needs.
 
     if not viewer.is_owner:
         _check_settings(viewer, spec)
-    entry, study, _ = training.plan_model(spec)
+    planned = training.plan_model(spec, all_images=all_images)
+    identifier, entry, study = library.model_id(spec, planned), planned.entry, planned.study
     with _admitting:
-        if not viewer.is_owner and not library.model_path(entry.result).exists():
+        if not viewer.is_owner and not library.model_path(identifier).exists():
             if len(library.cards()) >= MAX_MODELS:
                 raise InputError(f"{MAX_MODELS} models are kept, so only the owner can add more. Use one of them.")
-            job = Sweep(id=entry.result, name="", notes="", dataset="", spec={}, entries=[entry], created="")
+            job = Sweep(id=identifier, name="", notes="", dataset="", spec={}, entries=[entry], created="")
             _check_cost(plan := Plan(job, {study.id: study}, {}))
             _check_queue(viewer, plan)
-        library.submit_training(spec, entry, study, viewer.id)
-    return entry.result
+        library.submit_training(spec, planned, viewer.id, all_images=all_images)
+    return identifier
 
 
 def may_cancel(viewer: Viewer, job: str) -> bool:

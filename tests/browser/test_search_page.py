@@ -86,6 +86,28 @@ def test_a_visitor_sees_only_offered_models_and_the_owner_deletes(owner, visitor
     saved.remove(record.id)
 
 
+def test_the_test_part_and_file_names_are_left_out_unless_asked_for(owner, photographs):
+    for file in photographs.glob("*/*.png"):
+        folder = photographs / ("test" if int(file.stem) < 3 else "train") / file.parent.name
+        folder.mkdir(parents=True, exist_ok=True)
+        shutil.move(file, folder / f"patient{file.name}")
+    record = saved.add_path(photographs, "With a split")
+    owner.goto("/search")
+    choose(owner, "Dataset", "With a split")
+    choose(owner, "Settings", "Fast")
+    press(owner, "Train and keep")
+    expect(main(owner)).to_contain_text("Trained on 36 images from the training part of the given split.")
+    for has_names in (False, True):
+        with owner.expect_download() as download:
+            click(owner.get_by_role("button", name="Download"))
+        assert (b"patient" in download.value.path().read_bytes()) == has_names
+        click(owner.get_by_text("With file names"))
+    click(owner.get_by_text("Train on a test part too"))
+    press(owner, "Train and keep")
+    expect(main(owner)).to_contain_text("Trained on 48 images from the whole dataset")
+    saved.remove(record.id)
+
+
 def test_a_preset_trains_and_a_failure_or_a_refusal_names_its_cause(visitor):
     visitor.goto("/search")
     choose(visitor, "Descriptor", "DINOv2 patches")

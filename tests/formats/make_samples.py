@@ -30,7 +30,7 @@ def main():
             shutil.copytree(Path(home, kind), folder / "home" / kind)
         (folder / "bundle.zip").write_bytes(export_bundle(sweep, names=True, images=True))
         spec = make_spec(common | {"level": 1})
-        save_model(model := train_model(spec), folder / "model.bossa")
+        save_model(model := train_model(spec), folder / "model.bossa", names=True)
         shutil.copyfile(load_dataset(spec.dataset).images[0].path, folder / "query.jpg")  # The brick wall, CC0.
         expected = {
             "accuracy": {result.id: result.mean("accuracy") for result in store.results_of(sweep)},

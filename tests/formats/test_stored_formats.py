@@ -9,7 +9,7 @@ import pytest
 from bossa_core.evaluation.metrics import measure
 from bossa_core.experiments import store
 from bossa_core.experiments.spec import make_spec
-from bossa_core.models.files import load_model
+from bossa_core.models.files import load_model, save_model
 from bossa_core.reports.bundles import import_bundle
 from bossa_core.reports.html import html_report
 from bossa_core.reports.thumbnails import stored_thumbnails
@@ -57,3 +57,10 @@ def test_a_stored_model_gives_the_scores_that_it_gave(samples):
     answer = load_model(samples / "model.bossa").ask((samples / "query.jpg").read_bytes())
     assert answer.scores == pytest.approx(expected(samples)["query"], abs=0.02)  # JPEG decoders differ slightly.
     assert (answer.label, answer.matches[0].path) == ("brick", "brick/quadrant1_view1.jpg")
+
+
+def test_a_stored_model_can_be_saved_again_without_its_names(samples, tmp_path):
+    save_model(model := load_model(samples / "model.bossa"), tmp_path / "again")
+    assert b"quadrant" not in (tmp_path / "again").read_bytes()
+    again = load_model(tmp_path / "again")
+    assert (again.names, again.trained_on) == (model.names, "the whole dataset")

@@ -1,5 +1,9 @@
+import shutil
+
 import pytest
 
+from bossa_core import worker
+from bossa_core.datasets import saved
 from bossa_core.datasets.model import no_progress
 from bossa_core.errors import InputError
 from bossa_core.experiments.spec import make_spec
@@ -45,3 +49,13 @@ def test_a_full_library_still_serves_its_own_models(monkeypatch):
     assert allowance.train_as(VISITOR, small()) == kept
     with pytest.raises(InputError, match="only the owner can add more"):
         allowance.train_as(VISITOR, small(words=9))
+
+
+def test_a_model_of_a_private_copy_does_not_stand_in_for_a_visitors(photographs, tmp_path):
+    private = saved.add_path(shutil.copytree(photographs, tmp_path / "private"), "Private")
+    offered = saved.add_path(photographs, "Offered")
+    saved.update(offered.id, offered=True)
+    worker.attempt(allowance.train_as(OWNER, small(dataset=private.id, level=0)))
+    worker.attempt(asked := allowance.train_as(VISITOR, small(dataset=offered.id, level=0)))
+    seen = {card.dataset: (card.id == asked, VISITOR.may_see_work_on(card.source)) for card in library.cards()}
+    assert seen == {"Private": (False, False), "Offered": (True, True)}

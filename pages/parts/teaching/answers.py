@@ -10,7 +10,7 @@ from bossa_core.datasets.pixels import read_pixels
 from bossa_core.datasets.spec import DatasetSpec
 from bossa_core.errors import InputError
 from bossa_core.models import library
-from bossa_core.models.files import load_model
+from bossa_core.models.files import export_model, load_model
 from bossa_core.models.library import Card
 from bossa_core.models.model import Answer, Model
 from bossa_core.reports.labels import describe, flatten, format_bytes, format_seconds, method_of, varying
@@ -60,6 +60,7 @@ def examples_for(card: Card, otherwise: DatasetSpec) -> Dataset:
 
 def show_answer(card: Card, query: Upload | Image, side: int) -> None:
     model = _loaded(card.id, card.created)
+    st.caption(plain(f"Trained on {len(model.labels):,} images from {model.trained_on}."))
     answer = _ask(model, query)
     if answer.seconds < _QUICK_SECONDS:  # One short run is mostly noise, and the model that is asked first is slower.
         answer = min([answer, *(_ask(model, query) for _ in range(_TIMINGS - 1))], key=lambda each: each.seconds)
@@ -69,7 +70,7 @@ def show_answer(card: Card, query: Upload | Image, side: int) -> None:
     verdict, time = st.columns([2, 1])
     verdict.metric("Predicted class", plain(answer.label), help="The class with the highest score.")
     explanation = (
-        f"From the file to its class and its nearest of {len(model.names):,} images, with the model loaded. "
+        f"From the file to its class and its nearest of {len(model.labels):,} images, with the model loaded. "
         f"Under {format_seconds(_QUICK_SECONDS)}, it is the fastest of {_TIMINGS} runs."
     )
     time.metric("Query time", format_seconds(answer.seconds), help=explanation)
@@ -80,15 +81,17 @@ def show_answer(card: Card, query: Upload | Image, side: int) -> None:
 
 def model_actions(viewer: Viewer, card: Card, side: int) -> None:
     path = library.model_path(card.id)
-    with st.container(horizontal=True):
+    with st.container(horizontal=True, vertical_alignment="center"):
         if path.exists():
+            explanation = "For search on another machine. File names can hold patients' ids."
+            names = viewer.is_owner and st.checkbox("With file names", key=f"names-{side}-{card.id}", help=explanation)
             st.download_button(
                 f"Download ({format_bytes(path.stat().st_size)})",
-                path.read_bytes,
+                lambda: export_model(load_model(path), names=names),
                 re.sub(r"[^\w-]+", "-", f"{card.dataset}-{method_of(card.config)}-{card.id[:6]}") + ".bossa",
                 key=f"download-{side}",
                 on_click="ignore",
-                help="One file for `bossa-lab predict` and `bossa-lab search`. It holds file names, but no images.",
+                help="One file for `bossa-lab predict` and `bossa-lab search`. It holds no images.",
             )
         if viewer.is_owner:
             with st.popover("Delete", key=f"delete-{side}-{card.id}", help="Remove this model for everyone."):
@@ -110,7 +113,7 @@ def _show_matches(card: Card, answer: Answer) -> None:
         images = {(image.name, image.frame): image for image in dataset_of(card.source).images}
         show_gallery([images[match.path, match.frame] for match in answer.matches], captions)
     except (InputError, KeyError):
-        st.info("The model's images are no longer where it was trained, so only their names can be shown.")
+        st.info("The model's images are no longer where it was trained, so they can only be listed.")
         st.text("\n".join(f"{match.path}: {text}" for match, text in zip(answer.matches, captions, strict=True)))
 
 

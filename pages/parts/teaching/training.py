@@ -25,18 +25,20 @@ def training_form(viewer: Viewer, source: DatasetSpec) -> None:
     in_view, action = st.container(), st.container(gap="xxsmall")
     specs = [presets[choice].override(dataset=source)] if choice in presets else _own_specs(source, in_view)
     with action:
+        all_images = st.checkbox("Train on a test part too", key="all-images")
         pressed = st.button("Train and keep", type="primary", width="stretch")
-        st.caption("Trains on every image.")  # A tooltip would cover the control above.
+        # A tooltip would cover the control above.
+        st.caption("Trains on every image." if all_images else "Leaves out the test part, if the dataset has one.")
         if pressed:
-            _train(viewer, specs)
+            _train(viewer, specs, all_images)
 
 
-def _train(viewer: Viewer, specs: list[Spec]) -> None:
+def _train(viewer: Viewer, specs: list[Spec], all_images: bool) -> None:
     """The newly asked-for models are the ones that the page shows next."""
     asked: list[str] = []
     with shown_to_user(stop=False):
         for spec in specs:
-            asked.append(train_as(viewer, spec))
+            asked.append(train_as(viewer, spec, all_images=all_images))
     under_way = [job for job in st.session_state.get("asked", []) if board.status(job).state != "idle"]
     st.session_state["asked"] = list(dict.fromkeys([*asked, *under_way]))
     for side, identifier in enumerate(asked[:2]):
