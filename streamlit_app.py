@@ -23,10 +23,12 @@ def compare_page() -> None:
 
 
 def show_comparison(viewer: Viewer, sweep: Sweep) -> None:
-    findings.show_heading(sweep)
+    heading = st.container()  # Filled second, since it needs the study, and a damaged one must still offer Resume.
     with st.container():
         status = watch(viewer, sweep)
         show_failures(viewer, sweep, status)
+    with heading:
+        findings.show_heading(sweep)
     if not (results := store.results_of(sweep)):
         findings.show_samples(viewer, sweep)
         return

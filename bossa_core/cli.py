@@ -8,6 +8,7 @@ import sys
 from collections.abc import Sequence
 
 from bossa_core import __version__
+from bossa_core.environment import check_environment
 from bossa_core.errors import Cancelled, InputError
 
 # Each names a function of bossa_core.commands that adds the subcommand's options and returns what runs it.
@@ -42,6 +43,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
             subparser.set_defaults(action=pkgutil.resolve_name(f"bossa_core.commands.{function}")(subparser))
     options = parser.parse_args(words)
     try:
+        check_environment()
         return int(options.action(options) or 0)
     except InputError as error:
         return _fail(str(error), 2)

@@ -9,6 +9,8 @@ from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor, wait
 from typing import Any, TypeVar
 
+from bossa_core.environment import variable
+
 Item = TypeVar("Item")
 Value = TypeVar("Value")
 
@@ -24,7 +26,7 @@ _state = _ThreadState()
 
 def thread_count() -> int:
     usable = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    return max(1, int(os.environ.get("BOSSA_THREADS", usable)))
+    return int(variable("BOSSA_THREADS", usable))
 
 
 def processor_seconds() -> float:

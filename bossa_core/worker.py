@@ -47,7 +47,7 @@ def attempt(job: str) -> None:
 
 def _carry_out(job: str, progress: Progress) -> None:
     task = board.read(job, "task")
-    plan = plan_again(store.load_sweep(job), progress) if task["kind"] == "sweep" else None
+    plan = plan_again(store.load_sweep(task.get("sweep", job)), progress) if task["kind"] == "sweep" else None
     # A job that kills its worker every time, as one that exhausts memory does, must not be resumed for ever.
     left = len(plan.missing()) if plan else 1
     left_before, attempts = board.read(job, "attempts") or (left, 0)

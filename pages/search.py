@@ -4,9 +4,10 @@ import streamlit as st
 
 from bossa_core.datasets.pixels import decode, read_pixels
 from bossa_core.models import library
+from bossa_core.reports.damage import damaged_models
 from pages.parts.controls import choose_dataset
 from pages.parts.frame import frame
-from pages.parts.problems import shown_to_user
+from pages.parts.problems import show_problem, shown_to_user
 from pages.parts.teaching.answers import WRAPPED_METRICS, choose_model, examples_for, model_actions, show_answer
 from pages.parts.teaching.sources import choose_image, inline, upload_image
 from pages.parts.teaching.training import training_form, watch_training
@@ -16,6 +17,8 @@ PREVIEW_SIDE = 320
 viewer = frame("Search")
 st.title("Search by image", anchor=False)
 st.html(WRAPPED_METRICS)
+for problem in damaged_models() if viewer.is_owner else ():
+    show_problem(problem)
 
 with st.sidebar:
     st.subheader("Train a model", anchor=False)

@@ -8,7 +8,7 @@ from pages.parts.problems import shown_to_user
 from pages.parts.running import linked_sweep
 from pages.parts.sweeps.address import choose_in_address
 from pages.parts.sweeps.defining import define_sweep
-from pages.parts.sweeps.listing import import_form, sweep_list
+from pages.parts.sweeps.listing import import_form, sweep_list, unreadable_sweep_list
 from pages.parts.sweeps.managing import manage
 
 viewer = frame("Sweeps")
@@ -28,6 +28,8 @@ with st.container(horizontal=True, vertical_alignment="center"):
         label_visibility="collapsed",
     )
 
+if viewer.is_owner:
+    unreadable_sweep_list()
 if view == "new":
     define_sweep(viewer)
 elif view == "import":

@@ -58,6 +58,18 @@ def list_saved() -> list[SavedDataset]:
     return sorted(records, key=lambda record: (record.name.casefold(), record.id))
 
 
+def damaged() -> dict[str, str]:
+    """By id, a sentence about each record that `list_saved` cannot read."""
+    files, whole = sorted(_folder().glob("saved-*.json")), {record.id for record in list_saved()}
+    return {
+        file.stem: f"The saved dataset datasets/{file.name} is damaged or cannot be read. Its images"
+        f"{f' are in datasets/{file.stem}.zip' if file.with_suffix('.zip').exists() else ' are where they were'}: "
+        "add them again, and delete that record."
+        for file in files
+        if file.stem not in whole and file.exists()
+    }
+
+
 def find(id_or_name: str) -> SavedDataset | None:
     wanted = clean_name(id_or_name).strip().casefold()
     return next((record for record in list_saved() if wanted in (record.id, record.name.casefold())), None)
@@ -65,7 +77,8 @@ def find(id_or_name: str) -> SavedDataset | None:
 
 def get(id_or_name: str) -> SavedDataset:
     if (record := find(id_or_name)) is None:
-        raise InputError(f"There is no saved dataset {id_or_name!r}. It may have been removed.")
+        absent = f"There is no saved dataset {id_or_name!r}. It may have been removed."
+        raise InputError(damaged().get(id_or_name, absent))
     return record
 
 

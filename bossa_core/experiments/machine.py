@@ -8,6 +8,7 @@ from pathlib import Path
 import psutil
 
 from bossa_core import __version__
+from bossa_core.environment import variable
 from bossa_core.experiments.records import Machine
 
 _CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
@@ -30,8 +31,8 @@ def this_machine() -> Machine:
 
 def usable_memory() -> float:
     """Bytes that a run may plan to use: BOSSA_MEMORY_GB, or four fifths of the machine's or container's memory."""
-    if stated := os.environ.get("BOSSA_MEMORY_GB"):
-        return float(stated) * 1e9
+    if stated := variable("BOSSA_MEMORY_GB"):
+        return float(stated)
     total = psutil.virtual_memory().total
     if _CONTAINER_LIMIT.exists() and (limit := _CONTAINER_LIMIT.read_text().strip()).isdecimal():
         total = min(total, int(limit))

@@ -8,8 +8,16 @@ from bossa_core.experiments.records import FORMAT
 
 Fields = dict[str, Any]
 
+
+def _sweep_with_work(fields: Fields) -> Fields:
+    """In format 1, a sweep's id was that of its work."""
+    return fields | {"work": fields["id"], "engine": 1}
+
+
 # By kind of record and by format, the step to the next format. A record without one has not changed.
-_STEPS: dict[tuple[str, int], Callable[[Fields], Fields]] = {}
+_STEPS: dict[tuple[str, int], Callable[[Fields], Fields]] = {
+    ("sweep", 1): _sweep_with_work,
+}
 
 
 def upgraded(kind: str, fields: Any, name: str) -> Fields:

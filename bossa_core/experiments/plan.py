@@ -1,13 +1,15 @@
 """Turn a spec into a sweep: its studies, its configurations, and the names that their results will have."""
 
-import contextlib
-from dataclasses import dataclass
+import itertools
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 
 from bossa_core.datasets.loading import load_dataset
 from bossa_core.datasets.model import Image, Progress, no_progress
 from bossa_core.datasets.sources import resolve_spec
 from bossa_core.encoding.registry import POOLINGS
+from bossa_core.environment import check_environment
 from bossa_core.errors import InputError
 from bossa_core.experiments import store
 from bossa_core.experiments.estimates import memory_objection
@@ -35,20 +37,69 @@ class Plan:
         return [entry for entry in self.sweep.entries if entry.result not in done and not entry.objection]
 
     def save(self) -> Sweep:
-        """Store the sweep. One that is already there keeps its date, and its name and notes unless given anew."""
-        sweep = self.sweep
-        with contextlib.suppress(InputError):
-            old = store.load_sweep(sweep.id)
-            kept = {"name": sweep.spec["name"] or old.name, "notes": sweep.notes or old.notes, "created": old.created}
-            sweep = sweep.model_copy(update=kept)
+        """Store the studies and the sweep. One that is already there keeps its name, notes, spec and date."""
         for study in self.studies.values():
             store.save_study(study)
-        store.save_sweep(sweep)
+        try:
+            stored = store.load_sweep(self.sweep.id)
+        except InputError:
+            stored = None
+        sweep = _with_entries_of(stored, self.sweep) if stored else self.sweep
+        if sweep != stored:
+            store.save_sweep(sweep)
         return sweep
 
 
 def make_plan(spec: Spec, progress: Progress = no_progress) -> Plan:
-    """Reads the dataset and stores nothing. Raises InputError if not one configuration can run."""
+    """Reads the dataset and stores nothing. Raises InputError if not one configuration can run.
+
+    Its sweep is the stored one if the same was asked for before, and otherwise a new one.
+    """
+    plan = _new_plan(spec, progress)
+    sweep = plan.sweep
+    if earlier := next((each for each in store.list_sweeps() if _repeats(sweep, each)), None):
+        return replace(plan, sweep=_with_entries_of(earlier, sweep))
+    return replace(plan, sweep=sweep.model_copy(update={"id": _free_id(sweep)}))
+
+
+def work_id(entries: Iterable[Entry], select: bool) -> str:
+    return content_id(sorted(entry.result for entry in entries), select)
+
+
+def _repeats(request: Sweep, stored: Sweep) -> bool:
+    """Whether it asks for the same results of the same dataset, under the stored sweep's first or present title."""
+    titles = (stored.spec["name"], stored.spec["notes"]), (stored.name, stored.notes)
+    return (
+        request.work == stored.work
+        and request.spec["dataset"] == stored.spec["dataset"]
+        and (request.spec["name"], request.notes) in titles
+        and [entry.result for entry in request.entries] == [entry.result for entry in stored.entries]
+    )
+
+
+def _free_id(request: Sweep) -> str:
+    """It follows from the request, so that equal requests which arrive together make one sweep."""
+    if store.is_damaged_sweep(request.work):  # One of format 1, which gets its links back.
+        return request.work
+    asked = [entry.result for entry in request.entries], *(request.spec[key] for key in ("dataset", "name", "notes"))
+    candidates = (content_id(request.work, *asked, number) for number in itertools.count())
+    return next(identifier for identifier in candidates if not _belongs_to_another(identifier, request))
+
+
+def _belongs_to_another(identifier: str, request: Sweep) -> bool:
+    try:
+        return not _repeats(request, store.load_sweep(identifier))
+    except InputError as error:
+        return store.path_of("sweeps", identifier).exists() and not isinstance(error, store.Damaged)
+
+
+def _with_entries_of(stored: Sweep, planned: Sweep) -> Sweep:
+    """An objection may have come or gone since it was stored, as with more memory."""
+    return stored.model_copy(update={"entries": planned.entries})
+
+
+def _new_plan(spec: Spec, progress: Progress) -> Plan:
+    check_environment()
     configs = spec.configs()
     dataset = load_dataset(spec.dataset, progress)
     by_limit: dict[int | None, Study | str] = {}
@@ -62,8 +113,10 @@ def make_plan(spec: Spec, progress: Progress = no_progress) -> Plan:
     entries = [make_entry(config, by_limit[config.limit]) for config in configs]
     if all(entry.objection for entry in entries):
         raise InputError(entries[0].objection)
+    work = work_id(entries, spec.select)
     sweep = Sweep(
-        id=content_id(sorted(entry.result for entry in entries), spec.select),
+        id=work,  # Until the caller gives it its own.
+        work=work,
         name=spec.name or f"{dataset.name}, {len(entries)} configuration{'s' * (len(entries) > 1)}",
         notes=spec.notes,
         dataset=dataset.name,
@@ -75,19 +128,24 @@ def make_plan(spec: Spec, progress: Progress = no_progress) -> Plan:
 
 
 def plan_again(sweep: Sweep, progress: Progress = no_progress) -> Plan:
-    """The plan of a stored sweep, which finds its images. Raises InputError if they are gone or have changed."""
+    """The plan of a stored sweep, which finds its images. Raises InputError if it can no longer be reproduced."""
+    if sweep.engine != ENGINE_VERSION:
+        raise InputError(
+            "This sweep cannot be continued: another release of BOSSA Lab began it, whose methods give other numbers. "
+            "Its finished results are kept. Use “Edit a copy”, or repeat its command, to run it as a new sweep."
+        )
     if not sweep.spec["dataset"]["source"]:
         raise InputError(
             f"This sweep was imported, and the files of {sweep.dataset} did not come with it. "
             "Run its settings on your own copy of them; finished results are not computed again."
         )
-    plan = make_plan(make_spec(sweep.spec), progress)
-    if plan.sweep.id != sweep.id:
+    plan = _new_plan(make_spec(sweep.spec), progress)
+    if plan.sweep.work != sweep.work:
         raise InputError(
             f"The files of {sweep.dataset}, or BOSSA Lab's methods, have changed since this sweep began. "
             "Its finished results are kept. Run it again as a new sweep."
         )
-    return plan
+    return replace(plan, sweep=_with_entries_of(sweep, plan.sweep))
 
 
 def pinned(spec: Spec) -> Spec:

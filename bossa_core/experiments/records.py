@@ -81,11 +81,15 @@ class Entry(Record):
 
 
 class Sweep(Record):
+    """A named list of configurations. Several sweeps may list the same ones, and then share their results."""
+
     format: Literal[2] = 2
     id: Id
+    work: Id  # Equal for sweeps that ask for the same results, and so the id of the one job that computes them.
+    engine: int = ENGINE_VERSION  # The version that its results' ids were made with.
     name: str
     notes: str
     dataset: str  # The dataset's name, for display.
-    spec: dict[str, Any]  # A `Spec` as plain values. Its dataset's source may be a path on this machine.
+    spec: dict[str, Any]  # The `Spec` as it was asked for. Its dataset's source may be a path on this machine.
     entries: list[Entry]
     created: str

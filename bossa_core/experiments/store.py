@@ -6,10 +6,10 @@ import functools
 import json
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
+from datetime import datetime
 from pathlib import Path
 from typing import Any
-from zipfile import BadZipFile
 
 import numpy as np
 
@@ -18,7 +18,9 @@ from bossa_core.experiments.migrations import upgraded
 from bossa_core.experiments.records import FORMAT, Result, Sweep
 from bossa_core.experiments.study import Study
 from bossa_core.storage.files import (
+    DAMAGE,
     array_to_json,
+    is_whole_zip,
     json_to_array,
     pack_arrays,
     remove,
@@ -28,12 +30,16 @@ from bossa_core.storage.files import (
 )
 from bossa_core.storage.places import data_folder
 
-_DAMAGE = (ValueError, KeyError, TypeError, EOFError, BadZipFile)
+_ID = "[0-9a-f]{20}"
+
+
+class Damaged(InputError):
+    """A stored file is there, and does not hold what it should."""
 
 
 def path_of(kind: str, identifier: str, suffix: str = ".json") -> Path:
     """Ids arrive in links, so they are checked before they become part of a path."""
-    if not re.fullmatch("[0-9a-f]{20}", identifier):
+    if not re.fullmatch(_ID, identifier):
         raise InputError(f"{identifier[:40]!r} is not the id of any stored {kind.removesuffix('s')}.")
     return data_folder() / kind / f"{identifier}{suffix}"
 
@@ -51,25 +57,44 @@ def load_result(identifier: str) -> Result:
 
 def load_scores(identifier: str) -> np.ndarray:
     """Decision values of shape (test rows, classes), in the order of `Study.test_rows`."""
-    try:
-        return _read(path_of("results", identifier, ".npz"), "scores")
-    except InputError as error:
-        if isinstance(error.__cause__, (FileNotFoundError, *_DAMAGE)):
-            # With its summary set aside the result counts as missing, so resuming its sweep computes it again.
-            with contextlib.suppress(OSError):
-                path_of("results", identifier).replace(path_of("results", identifier, ".damaged"))
-        raise InputError(f"{error} Run its sweep again.") from error
+    return _read(path_of("results", identifier, ".npz"), "score file")
 
 
 def finished(identifiers: Iterable[str]) -> dict[str, Result]:
-    """Those of the results that are stored. A damaged one counts as missing, and so is computed again."""
-    wanted, found = list(identifiers), {}
-    present = _names_in("results") if len(wanted) > 50 else None
-    for identifier in wanted:
-        if present is None or f"{identifier}.json" in present:
-            with contextlib.suppress(InputError):
+    """Those of the results that are stored whole. A damaged one counts as missing, and so is computed again."""
+    found = {}
+    for identifier in _present(identifiers):
+        with contextlib.suppress(InputError):
+            if is_whole_zip(path_of("results", identifier, ".npz")):
                 found[identifier] = load_result(identifier)
     return found
+
+
+def damage_of(sweep: Sweep, done: Collection[str]) -> list[str]:
+    """What is wrong with each of the sweep's studies and results that cannot be read. `done` are known to be whole."""
+    checks = [(load_study, study) for study in dict.fromkeys(entry.study for entry in sweep.entries) if study]
+    suspects = _present(entry.result for entry in sweep.entries if entry.result not in done)
+    problems = []
+    for check, identifier in (*checks, *((_check_result, result) for result in suspects)):
+        try:
+            check(identifier)
+        except InputError as error:
+            problems.append(str(error))
+    return problems
+
+
+def _check_result(identifier: str) -> None:
+    load_result(identifier)
+    if not is_whole_zip(path := path_of("results", identifier, ".npz")):
+        raise _damaged(path, "score file")
+
+
+def _present(results: Iterable[str]) -> list[str]:
+    """Those that have a summary, whole or not."""
+    if len(wanted := list(results)) <= 50:
+        return [result for result in wanted if path_of("results", result).exists()]
+    names = _names_in("results")
+    return [result for result in wanted if f"{result}.json" in names]
 
 
 def results_of(sweep: Sweep) -> list[Result]:
@@ -87,7 +112,7 @@ def failures_of(sweep: Sweep) -> dict[str, str]:
         if entry.objection and not path_of("results", entry.result).exists():
             reasons[entry.result] = entry.objection
         elif f"{entry.result}.txt" in present:
-            with contextlib.suppress(FileNotFoundError):
+            with contextlib.suppress(FileNotFoundError, UnicodeError):  # Without its reason it is tried again.
                 reasons[entry.result] = when_free(path_of("failures", entry.result, ".txt").read_text, "utf-8")
     return reasons
 
@@ -119,6 +144,9 @@ def load_study(identifier: str) -> Study:
 
 
 def save_sweep(sweep: Sweep) -> None:
+    """A damaged file in its place is kept beside it, since its notes may still be legible."""
+    if is_damaged_sweep(sweep.id):
+        set_sweep_aside(sweep.id)
     write_atomically(path_of("sweeps", sweep.id), sweep.model_dump_json().encode())
 
 
@@ -126,13 +154,45 @@ def load_sweep(identifier: str) -> Sweep:
     return _load(path_of("sweeps", identifier), "sweep")
 
 
+def is_damaged_sweep(identifier: str) -> bool:
+    try:
+        load_sweep(identifier)
+    except InputError as error:
+        return isinstance(error, Damaged)
+    return False
+
+
+def set_sweep_aside(identifier: str) -> None:
+    """Take a sweep that cannot be read off the list. Its file is only renamed, and its results stay."""
+    path = path_of("sweeps", identifier)
+    try:
+        when_free(path.replace, path.with_suffix(".damaged"))
+    except FileNotFoundError:
+        return
+    except OSError as error:
+        raise InputError(f"Cannot rename {path}: {error.strerror}.") from error
+
+
 def list_sweeps() -> list[Sweep]:
-    """Newest first."""
-    sweeps = []
-    for name in _names_in("sweeps"):
-        with contextlib.suppress(InputError):
-            sweeps.append(load_sweep(name.removesuffix(".json")))
-    return sorted(sweeps, key=lambda sweep: sweep.created, reverse=True)
+    """Those that can be read, newest first."""
+    return sorted(_read_sweeps()[0], key=lambda sweep: sweep.created, reverse=True)
+
+
+def unreadable_sweeps() -> dict[str, InputError]:
+    """By id, why each other sweep cannot be read: it is `Damaged`, or a later release wrote it."""
+    return _read_sweeps()[1]
+
+
+def _read_sweeps() -> tuple[list[Sweep], dict[str, InputError]]:
+    sweeps, problems = [], {}
+    for name in sorted(_names_in("sweeps")):
+        if stored := re.fullmatch(rf"({_ID})\.json", name):
+            try:
+                sweeps.append(load_sweep(stored[1]))
+            except InputError as error:
+                if path_of("sweeps", stored[1]).exists():  # Or it was deleted just now.
+                    problems[stored[1]] = error
+    return sweeps, problems
 
 
 def find_sweep(text: str) -> Sweep:
@@ -146,15 +206,19 @@ def find_sweep(text: str) -> Sweep:
             f"{text!r} fits {len(found)} sweeps. Give one of these ids: {', '.join(s.id for s in found[:8])}."
         )
     if not found:
-        raise InputError(f"There is no sweep {text!r}. `bossa-lab list` shows them all.")
+        unreadable = (error for identifier, error in unreadable_sweeps().items() if identifier.startswith(text))
+        raise next(unreadable, InputError(f"There is no sweep {text!r}. `bossa-lab list` shows them all."))
     return found[0]
 
 
 def delete_sweep(identifier: str) -> None:
-    """Also deletes the results and studies that no other sweep uses."""
+    """Also deletes the results and studies that no other sweep uses, unless an unreadable one may use them."""
     entries = load_sweep(identifier).entries
     remove(path_of("sweeps", identifier))
-    others = [entry for sweep in list_sweeps() for entry in sweep.entries]
+    sweeps, unreadable = _read_sweeps()
+    if unreadable:
+        return
+    others = [entry for sweep in sweeps for entry in sweep.entries]
     for result in {entry.result for entry in entries} - {entry.result for entry in others}:
         for path in (
             path_of("results", result),
@@ -191,13 +255,21 @@ def _remembered(path: Path, what: str, *version: int) -> Any:
 def _read(path: Path, what: str) -> Any:
     try:
         content = when_free(path.read_bytes)
-        if what == "scores":
+        if what == "score file":
             return unpack_arrays(content)["scores"]
         if what == "study":
             return unpack_study(content)
         fields = upgraded(what, json.loads(content), f"The {what} {path.stem}")
-        return (Result if what == "result" else Sweep).model_validate(fields)
+        record = (Result if what == "result" else Sweep).model_validate(fields)
+        datetime.fromisoformat(record.created)
+        if record.id != path.stem or (isinstance(record, Sweep) and "source" not in record.spec["dataset"]):
+            raise ValueError("it does not hold the record that it should")
+        return record
     except InputError:
         raise
-    except (OSError, *_DAMAGE) as error:
-        raise InputError(f"The stored {what} {path.stem} is damaged or cannot be read.") from error
+    except (OSError, *DAMAGE) as error:
+        raise _damaged(path, what) from error
+
+
+def _damaged(path: Path, what: str) -> Damaged:
+    return Damaged(f"The {what} {path.parent.name}/{path.name} is damaged or cannot be read.")

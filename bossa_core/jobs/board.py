@@ -6,6 +6,7 @@ so no state here can go stale.
 
 import contextlib
 import json
+import sys
 import threading
 import time
 from collections.abc import Iterator
@@ -107,13 +108,24 @@ def status(job: str) -> Status:
 
 
 def is_locked(path: Path) -> bool:
-    if not path.exists():
-        return False
     try:
-        with FileLock(path, timeout=0):
-            return False
-    except Timeout:
+        if path.exists():
+            _try_lock(path)
+    except (Timeout, BlockingIOError):
         return True
+    except (PermissionError, FileNotFoundError):
+        return False
+    return False
+
+
+def _try_lock(path: Path) -> None:
+    if sys.platform == "win32":
+        with FileLock(path, timeout=0):
+            return
+    import fcntl
+
+    with path.open("rb") as file:  # FileLock opens it for writing, which a read-only home refuses.
+        fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
 
 
 @contextlib.contextmanager

@@ -17,7 +17,7 @@ def run_here(plan: Plan, progress: Progress = no_progress, *, scheduler: str | N
     sweep = plan.save()
     if not plan.missing():
         return sweep
-    with board.working_on(sweep.id, progress) as shared:
+    with board.working_on(sweep.work, progress) as shared:
         missing, start = plan.missing(), time.process_time()
         store.clear_failures(entry.result for entry in missing)
         if scheduler:

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 import bossa_core
+from bossa_core.environment import variable
 from bossa_core.experiments import store
 from bossa_core.experiments.estimates import estimate
 from bossa_core.experiments.plan import Plan
@@ -24,21 +25,24 @@ _started: dict[Path, tuple[subprocess.Popen[bytes], float]] = {}
 
 @dataclass(frozen=True)
 class SweepStatus:
-    # "stopped" has configurations left and nobody working on them; "finished" may include failures.
+    # "stopped" has work left or damage to mend, and nobody working on it; "finished" may include failures.
     state: Literal["queued", "running", "stopped", "finished"]
     done: int
     failures: dict[str, str]  # By result id.
     total: int
     job: board.Status
+    damage: list[str]  # A sentence per study or result that cannot be read. Resuming computes them again.
 
 
 def sweep_status(sweep: Sweep) -> SweepStatus:
-    job = board.status(sweep.id)  # First, so that a job that ends meanwhile is not taken for stopped.
+    job = board.status(sweep.work)  # First, so that a job that ends meanwhile is not taken for stopped.
     done = store.finished(entry.result for entry in sweep.entries)
     failures = {result: reason for result, reason in store.failures_of(sweep).items() if result not in done}
-    complete = all(entry.result in done or entry.result in failures for entry in sweep.entries)
+    damage = store.damage_of(sweep, done.keys() | failures.keys())
+    complete = not damage and all(entry.result in done or entry.result in failures for entry in sweep.entries)
     state = "finished" if complete else "stopped" if job.state == "idle" else job.state
-    return SweepStatus(state, sum(entry.result in done for entry in sweep.entries), failures, len(sweep.entries), job)
+    count = sum(entry.result in done for entry in sweep.entries)
+    return SweepStatus(state, count, failures, len(sweep.entries), job, damage)
 
 
 def submit_sweep(plan: Plan, requester: str) -> Sweep:
@@ -46,7 +50,7 @@ def submit_sweep(plan: Plan, requester: str) -> Sweep:
     sweep = plan.save()
     if missing := plan.missing():
         store.clear_failures(entry.result for entry in missing)
-        submit(sweep.id, {"kind": "sweep"}, estimate(missing, plan.studies).seconds, requester)
+        submit(sweep.work, {"kind": "sweep", "sweep": sweep.id}, estimate(missing, plan.studies).seconds, requester)
     return sweep
 
 
@@ -73,7 +77,7 @@ def ensure_workers(*, ready: bool = False) -> None:
 
 def _start_worker(lane: str, log: Path) -> subprocess.Popen[bytes]:
     log.parent.mkdir(parents=True, exist_ok=True)
-    home = {"BOSSA_HOME": str(data_folder())} if os.environ.get("BOSSA_HOME") else {}
+    home = {"BOSSA_HOME": str(data_folder())} if variable("BOSSA_HOME") else {}
     with log.open("ab" if log.exists() and log.stat().st_size < 5e6 else "wb") as output:
         return subprocess.Popen(
             [sys.executable, "-m", "bossa_core.worker", lane, str(os.getpid())],

@@ -18,7 +18,7 @@ from bossa_core.jobs import board
 from bossa_core.jobs.submitting import submit
 from bossa_core.models.files import save_model
 from bossa_core.models.training import ModelPlan, train_model
-from bossa_core.storage.files import content_id, remove, write_atomically
+from bossa_core.storage.files import content_id, is_whole_zip, remove, write_atomically
 from bossa_core.storage.places import data_folder
 
 
@@ -36,12 +36,19 @@ def model_path(identifier: str) -> Path:
 
 
 def cards() -> list[Card]:
-    """Newest first."""
+    """Those of the models that are stored whole, newest first."""
     found = []
     for path in (data_folder() / "models").glob("*.json"):
         with contextlib.suppress(OSError, ValueError):
-            found.append(Card.model_validate_json(path.read_bytes()))
+            card = Card.model_validate_json(path.read_bytes())
+            if card.id == path.stem and is_whole_zip(model_path(card.id)):
+                found.append(card)
     return sorted(found, key=lambda card: card.created, reverse=True)
+
+
+def is_kept(identifier: str) -> bool:
+    """A damaged model is not, and so is trained again."""
+    return any(card.id == identifier for card in cards())
 
 
 def model_id(spec: Spec, plan: ModelPlan) -> str:
@@ -51,7 +58,7 @@ def model_id(spec: Spec, plan: ModelPlan) -> str:
 
 def submit_training(spec: Spec, plan: ModelPlan, requester: str, *, all_images: bool) -> None:
     """Have a worker train the model that `plan_model` planned, unless it is kept. The job's id is the model's."""
-    if not path_of("models", identifier := model_id(spec, plan)).exists():
+    if not is_kept(identifier := model_id(spec, plan)):
         name = spec.name or POOLINGS[plan.entry.config["pooling"]].label
         task = {"kind": "model", "name": name, "spec": pinned(spec).model_dump(mode="json"), "all_images": all_images}
         submit(identifier, task, estimate([plan.entry], {plan.study.id: plan.study}).seconds, requester)

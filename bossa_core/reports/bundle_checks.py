@@ -14,13 +14,14 @@ from bossa_core.datasets import formats
 from bossa_core.evaluation import splits
 from bossa_core.experiments import store
 from bossa_core.experiments.migrations import upgraded
+from bossa_core.experiments.plan import work_id
 from bossa_core.experiments.records import STAGES, Entry, Result, Sweep
 from bossa_core.experiments.settings import CHOICES, Config
 from bossa_core.experiments.spec import MAX_GRID, Spec, make_spec
 from bossa_core.experiments.study import Study
 from bossa_core.reports.measures import ARTEFACTS
 from bossa_core.reports.thumbnails import SIDE, unpack_thumbnails
-from bossa_core.storage.files import content_id, unpack_arrays
+from bossa_core.storage.files import unpack_arrays
 
 MAX_PART_BYTES = 1_000_000_000
 _ARRAYS = ("labels", "groups", "items", "sizes", "parts")
@@ -44,8 +45,7 @@ def checked_sweep(fields: Any) -> Sweep:
         _check_config(entry.config)
         require(entry.study or entry.objection, "a configuration has no study")
     require(any(entry.study for entry in sweep.entries), "the sweep has no study")
-    results = sorted(entry.result for entry in sweep.entries)
-    require(sweep.id == content_id(results, numeric.select), "the sweep's id does not fit its configurations")
+    require(sweep.work == work_id(sweep.entries, numeric.select), "the sweep's id does not fit its configurations")
     settled = numeric.model_dump(mode="json") | {"grid": grid, "channels": channels}
     return sweep.model_copy(update={"spec": settled})
 

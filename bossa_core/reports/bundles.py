@@ -9,6 +9,7 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -24,13 +25,12 @@ from bossa_core.experiments.study import Study
 from bossa_core.reports import bundle_checks as checks
 from bossa_core.reports.privacy import shared_reasons, shared_study, without_source
 from bossa_core.reports.thumbnails import pack_thumbnails, thumbnails
-from bossa_core.storage.files import unpack_arrays, write_atomically
+from bossa_core.storage.files import DAMAGE, is_whole_zip, unpack_arrays, write_atomically
 
 MAX_BUNDLE_BYTES = 2_000_000_000
 MAX_UNPACKED_BYTES = 4_000_000_000
 _WRITERS = 8  # Storing mostly waits for the disk to confirm each file.
 _INDEX = "bundle.json"
-_DAMAGE = (ValueError, LookupError, TypeError, AttributeError, EOFError, OSError, RuntimeError, MemoryError)
 
 
 class Imported(NamedTuple):
@@ -73,24 +73,18 @@ def export_bundle(sweep: Sweep, *, names: bool = False, images: bool = False) ->
                 archive.writestr(f"thumbnails/{study.id}.npz", pack_thumbnails(pictures))
         for result in results:
             archive.writestr(f"results/{result.id}.json", result.model_dump_json(), zipfile.ZIP_DEFLATED)
-            archive.writestr(f"results/{result.id}.npz", _scores_file(result))
+            archive.writestr(f"results/{result.id}.npz", store.path_of("results", result.id, ".npz").read_bytes())
             check_bytes(buffer.tell(), MAX_BUNDLE_BYTES, "Only part of this sweep's bundle already")
     return buffer.getvalue()
 
 
-def _scores_file(result: Result) -> bytes:
-    """Copied as it is, once its checksum is right: a damaged file would have the whole bundle refused."""
-    with contextlib.suppress(OSError, zipfile.BadZipFile):
-        content = store.path_of("results", result.id, ".npz").read_bytes()
-        if zipfile.ZipFile(io.BytesIO(content)).testzip() is None:
-            return content
-    raise InputError(f"The stored scores of result {result.id} are damaged or cannot be read.")
-
-
-def import_bundle(content: bytes, name: str = "The bundle") -> Imported:
-    """Everything is checked before anything is stored, and what is already here stays as it is."""
-    check_bytes(len(content), MAX_BUNDLE_BYTES, name)
-    with open_zip(io.BytesIO(content), name) as archive:
+def import_bundle(source: bytes | Path, name: str = "The bundle") -> Imported:
+    """Everything is checked before anything is stored, and what is already here stays as it is, unless damaged."""
+    if isinstance(source, Path) and source.exists() and not source.is_file():
+        raise InputError(f"{source} is not a file. Give the zip that `bossa-lab export` wrote.")
+    check_bytes(len(source) if isinstance(source, bytes) else source.stat().st_size, MAX_BUNDLE_BYTES, name)
+    file = io.BytesIO(source) if isinstance(source, bytes) else source.open("rb")
+    with file, open_zip(file, name) as archive:
         check_bytes(sum(each.file_size for each in archive.infolist()), MAX_UNPACKED_BYTES, f"Unpacked, {name}")
         if _INDEX not in archive.namelist():
             raise InputError(f"{name} is cut off or is not a BOSSA Lab bundle: it has no {_INDEX}.")
@@ -104,12 +98,13 @@ def _checked(archive: zipfile.ZipFile, name: str) -> _Contents:
             checks.require(member in archive.NameToInfo, "it is missing")
             check_bytes(archive.getinfo(member).file_size, checks.MAX_PART_BYTES, "it")
             yield archive.read(member)
-        except (*_DAMAGE, zipfile.BadZipFile, zlib.error) as error:
+        except (*DAMAGE, OSError, MemoryError) as error:
             raise InputError(f"{name} was refused, and nothing was imported. In {member}: {_cause(error)}.") from error
 
     with reading(_INDEX) as content:
         index = upgraded("bundle", json.loads(content), "it")
         sweep = without_source(checks.checked_sweep(index["sweep"]))
+        checks.require((_local_sweep(sweep) or sweep).work == sweep.work, "another sweep here has its id")
         entries = {entry.result: entry for entry in sweep.entries}
         failures = TypeAdapter(dict[str, str]).validate_python(index["failures"])
         wanted = dict.fromkeys(entry.study for entry in sweep.entries if entry.study)
@@ -143,6 +138,14 @@ def _cause(error: Exception) -> str:
     return str(error)[:300].rstrip(".") if isinstance(error, ValueError) else "it does not have the expected form"
 
 
+def _local_sweep(sweep: Sweep) -> Sweep | None:
+    """None if it is missing or damaged."""
+    with contextlib.suppress(store.Damaged):
+        if store.path_of("sweeps", sweep.id).exists():
+            return store.load_sweep(sweep.id)
+    return None
+
+
 def _local_study(study: Study) -> Study | None:
     with contextlib.suppress(InputError):
         return store.load_study(study.id)
@@ -156,7 +159,7 @@ def _store(contents: _Contents, archive: zipfile.ZipFile) -> Imported:
             store.save_study(study)
         elif study.names and not local.names:
             store.save_study(dataclasses.replace(local, names=study.names, warnings=study.warnings))
-        if study.id in contents.illustrated and not (path := store.path_of("thumbnails", study.id, ".npz")).exists():
+        if study.id in contents.illustrated and not is_whole_zip(path := store.path_of("thumbnails", study.id, ".npz")):
             write_atomically(path, archive.read(f"thumbnails/{study.id}.npz"))
     present = store.finished(entry.result for entry in contents.sweep.entries)
     new = [result for result in contents.results if result.id not in present]
@@ -169,8 +172,8 @@ def _store(contents: _Contents, archive: zipfile.ZipFile) -> Imported:
     reading = threading.Lock()
     with ThreadPoolExecutor(_WRITERS) as pool:
         list(pool.map(save, new))
-    with contextlib.suppress(InputError):
-        return Imported(store.load_sweep(contents.sweep.id), len(new))
+    if here := _local_sweep(contents.sweep):
+        return Imported(here, len(new))
     for identifier in contents.failures.keys() - present.keys() - {result.id for result in new}:
         store.save_failure(identifier, contents.failures[identifier])
     store.save_sweep(contents.sweep)

@@ -9,7 +9,7 @@ from bossa_core.experiments import store
 from bossa_core.experiments.records import Sweep
 from bossa_core.experiments.spec import make_spec
 from bossa_core.experiments.study import Study
-from bossa_core.storage.files import pack_arrays, unpack_arrays
+from bossa_core.storage.files import is_whole_zip, pack_arrays, unpack_arrays
 from bossa_core.threads import parallel_map
 
 SIDE = 160
@@ -24,7 +24,8 @@ def thumbnails(sweep: Sweep, study: Study, positions: Sequence[int]) -> list[byt
     from bossa_core.experiments.plan import make_plan
 
     # Only the study has to be the same, so results of an earlier release still find their images.
-    if not (images := sweep.spec["dataset"]["source"] and make_plan(make_spec(sweep.spec)).images.get(study.id)):
+    fields = sweep.spec | {"protocol": study.protocol}
+    if not (images := sweep.spec["dataset"]["source"] and make_plan(make_spec(fields)).images.get(study.id)):
         raise InputError(f"The images of {sweep.dataset} are not on this computer, or have changed since the sweep.")
     return parallel_map(lambda position: thumbnail(images[position], SIDE), positions)
 
@@ -36,9 +37,9 @@ def samples(sweep: Sweep, study: Study) -> list[tuple[str, bytes]]:
 
 
 def stored_thumbnails(study: str) -> list[bytes]:
-    """One per image if a bundle brought them, and otherwise none."""
+    """One per image if a bundle brought them, and they are whole, and otherwise none."""
     path = store.path_of("thumbnails", study, ".npz")
-    return unpack_thumbnails(path.read_bytes()) if path.exists() else []
+    return unpack_thumbnails(path.read_bytes()) if is_whole_zip(path) else []
 
 
 def pack_thumbnails(pictures: Sequence[bytes]) -> bytes:

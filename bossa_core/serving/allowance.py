@@ -6,7 +6,6 @@ import threading
 from bossa_core.datasets.model import Progress, no_progress
 from bossa_core.datasets.spec import DEFAULT_MAX_SIDE
 from bossa_core.errors import InputError
-from bossa_core.experiments import store
 from bossa_core.experiments.estimates import estimate, fold_memory
 from bossa_core.experiments.plan import Plan, make_plan, plan_again
 from bossa_core.experiments.records import Sweep
@@ -44,24 +43,23 @@ def allowed_plan(viewer: Viewer, spec: Spec, progress: Progress = no_progress) -
 
 
 def submit_as(viewer: Viewer, spec: Spec, progress: Progress = no_progress) -> Sweep:
-    plan = allowed_plan(viewer, spec, progress)
-    if viewer.is_owner:
-        return submit_sweep(plan, viewer.id)
-    if store.path_of("sweeps", plan.sweep.id).exists() and viewer.may_see(old := store.load_sweep(plan.sweep.id)):
-        if not plan.missing():
-            return old
-        plan = Plan(old, plan.studies, plan.images)  # An equal request must not rename someone else's sweep.
-    with _admitting:
-        _check_queue(viewer, plan)
-        return submit_sweep(plan, viewer.id)
+    return _submit(viewer, allowed_plan(viewer, spec, progress))
 
 
 def resume_as(viewer: Viewer, sweep: Sweep, progress: Progress = no_progress) -> Sweep:
-    spec = make_spec(sweep.spec)
     if not viewer.is_owner:
-        _check_settings(viewer, spec)
-    plan_again(sweep, progress)  # Refuses if the images have changed.
-    return submit_as(viewer, spec, progress)
+        _check_settings(viewer, make_spec(sweep.spec))
+    plan = plan_again(sweep, progress)
+    if not viewer.is_owner:
+        _check_cost(plan)
+    return _submit(viewer, plan)
+
+
+def _submit(viewer: Viewer, plan: Plan) -> Sweep:
+    with _admitting:
+        if not viewer.is_owner:
+            _check_queue(viewer, plan)
+        return submit_sweep(plan, viewer.id)
 
 
 def train_as(viewer: Viewer, spec: Spec, *, all_images: bool = False) -> str:
@@ -73,10 +71,12 @@ def train_as(viewer: Viewer, spec: Spec, *, all_images: bool = False) -> str:
     planned = training.plan_model(spec, all_images=all_images)
     identifier, entry, study = library.model_id(spec, planned), planned.entry, planned.study
     with _admitting:
-        if not viewer.is_owner and not library.model_path(identifier).exists():
+        if not viewer.is_owner and not library.is_kept(identifier):
             if len(library.cards()) >= MAX_MODELS:
                 raise InputError(f"{MAX_MODELS} models are kept, so only the owner can add more. Use one of them.")
-            job = Sweep(id=identifier, name="", notes="", dataset="", spec={}, entries=[entry], created="")
+            job = Sweep(
+                id=identifier, work=identifier, name="", notes="", dataset="", spec={}, entries=[entry], created=""
+            )
             _check_cost(plan := Plan(job, {study.id: study}, {}))
             _check_queue(viewer, plan)
         library.submit_training(spec, planned, viewer.id, all_images=all_images)
@@ -127,7 +127,7 @@ def _check_cost(plan: Plan) -> None:
 
 def _check_queue(viewer: Viewer, plan: Plan) -> None:
     jobs = [job for lane in board.LANES for job in board.queue(lane)]
-    if plan.sweep.id in jobs or not plan.missing():  # Neither adds any work.
+    if plan.sweep.work in jobs or not plan.missing():  # Neither adds any work.
         return
     if sum(board.is_requested_by(job, viewer.id) for job in jobs) >= MAX_OWN_JOBS:
         raise InputError(

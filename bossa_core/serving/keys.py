@@ -1,13 +1,13 @@
 """The owner's token and the visitors' access code. They are kept on disk, so that links outlive a restart."""
 
 import functools
-import os
 import secrets
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import urlencode
 
+from bossa_core.environment import variable
 from bossa_core.errors import InputError
 from bossa_core.storage.files import content_id, write_atomically
 from bossa_core.storage.places import data_folder
@@ -41,8 +41,8 @@ class Keys:
 def load_keys() -> Keys:
     folder = data_folder() / "keys"
     return Keys(
-        os.environ.get("BOSSA_OWNER_TOKEN") or _kept(folder / "token"),
-        os.environ.get("BOSSA_ACCESS_CODE") or _kept(folder / "code"),
+        variable("BOSSA_OWNER_TOKEN") or _kept(folder / "token"),
+        variable("BOSSA_ACCESS_CODE") or _kept(folder / "code"),
     )
 
 

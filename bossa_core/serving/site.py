@@ -1,12 +1,12 @@
 """Where the server listens, and the links that lead to it."""
 
 import ipaddress
-import os
 import socket
 from dataclasses import dataclass, field
 
 import psutil
 
+from bossa_core.environment import variable
 from bossa_core.serving.keys import Keys
 
 _EVERY_INTERFACE = ("", "0.0.0.0", "::")
@@ -26,7 +26,7 @@ class Site:
     base_path: str = ""
     https: bool = False
     # The address of a reverse proxy or a hosting service in front of the server.
-    public_url: str = field(default_factory=lambda: os.environ.get("BOSSA_PUBLIC_URL", "").strip().rstrip("/"))
+    public_url: str = field(default_factory=lambda: variable("BOSSA_PUBLIC_URL", ""))
 
     @property
     def is_shared(self) -> bool:

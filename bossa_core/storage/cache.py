@@ -3,9 +3,7 @@
 import contextlib
 import functools
 import io
-import os
 import sqlite3
-import zipfile
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -13,10 +11,11 @@ from typing import Any
 import diskcache
 import numpy as np
 
-from bossa_core.storage.files import Arrays, array_to_json, json_to_array, pack_arrays, unpack_arrays
+from bossa_core.environment import variable
+from bossa_core.storage.files import DAMAGE, Arrays, array_to_json, json_to_array, pack_arrays, unpack_arrays
 from bossa_core.storage.places import cache_folder
 
-_DAMAGE = (OSError, sqlite3.Error, diskcache.Timeout, zipfile.BadZipFile, ValueError, EOFError, NotImplementedError)
+_DAMAGE = (OSError, sqlite3.Error, diskcache.Timeout, *DAMAGE)
 # Packing copies a value, so the largest ones would double the peak memory of a big run.
 _LARGEST_VALUE = 200_000_000
 
@@ -34,7 +33,12 @@ class _BytesOnly(diskcache.Disk):
 
 
 def size_limit() -> int:
-    return int(float(os.environ.get("BOSSA_CACHE_GB", "8")) * 1e9)
+    return int(variable("BOSSA_CACHE_GB", 8e9))
+
+
+def _failing_as_a_miss() -> contextlib.suppress:
+    size_limit()  # A bad setting is no miss: it would turn the cache off unnoticed.
+    return contextlib.suppress(*_DAMAGE)
 
 
 @functools.lru_cache(maxsize=4)
@@ -58,7 +62,7 @@ def _store() -> diskcache.Cache:
 
 
 def get_arrays(key: str) -> Arrays | None:
-    with contextlib.suppress(*_DAMAGE):
+    with _failing_as_a_miss():
         if (file := _store().get(key, read=True)) is not None:
             with file:
                 return unpack_arrays(file)
@@ -67,12 +71,12 @@ def get_arrays(key: str) -> Arrays | None:
 
 def put_arrays(key: str, arrays: Mapping[str, np.ndarray]) -> None:
     if sum(array.nbytes for array in arrays.values()) <= _LARGEST_VALUE:
-        with contextlib.suppress(*_DAMAGE):
+        with _failing_as_a_miss():
             _store().set(key, io.BytesIO(pack_arrays(arrays)), read=True)
 
 
 def contains(key: str) -> bool:
-    with contextlib.suppress(*_DAMAGE):
+    with _failing_as_a_miss():
         return key in _store()
     return False
 
@@ -88,11 +92,11 @@ def put_json(key: str, value: object) -> None:
 
 def size() -> int:
     """Bytes on disk."""
-    with contextlib.suppress(*_DAMAGE):
+    with _failing_as_a_miss():
         return int(_store().volume())
     return 0
 
 
 def clear() -> None:
-    with contextlib.suppress(*_DAMAGE):
+    with _failing_as_a_miss():
         _store().clear(retry=True)

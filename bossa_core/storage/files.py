@@ -1,15 +1,19 @@
 """Atomic writes, content names and arrays without pickle."""
 
 import contextlib
+import functools
 import hashlib
 import io
 import json
 import os
 import secrets
 import time
+import zlib
 from collections.abc import Callable, Mapping
 from pathlib import Path
+from tokenize import TokenError
 from typing import IO, Any, TypeVar
+from zipfile import BadZipFile, ZipFile
 
 import numpy as np
 
@@ -17,6 +21,12 @@ from bossa_core.errors import InputError
 
 Arrays = dict[str, np.ndarray]
 Value = TypeVar("Value")
+# What reading a damaged file can raise: from the zip, from an array's header, or from fields of the wrong form.
+DAMAGE = (
+    *(BadZipFile, zlib.error, EOFError, RuntimeError),
+    *(SyntaxError, TokenError),
+    *(ValueError, LookupError, TypeError, AttributeError),
+)
 
 
 def content_id(*parts: object) -> str:
@@ -75,6 +85,25 @@ def pack_arrays(arrays: Mapping[str, np.ndarray], *, compress: bool = False) -> 
 
 
 def unpack_arrays(source: bytes | Path | IO[bytes]) -> Arrays:
-    """The inverse of `pack_arrays`. The zip's checksums turn damage into an error."""
-    with np.load(io.BytesIO(source) if isinstance(source, bytes) else source, allow_pickle=False) as archive:
-        return dict(archive)
+    """The inverse of `pack_arrays`. The zip's checksums turn damage into a BadZipFile."""
+    try:
+        with np.load(io.BytesIO(source) if isinstance(source, bytes) else source, allow_pickle=False) as archive:
+            return dict(archive)
+    except DAMAGE as error:
+        raise BadZipFile("The arrays are damaged.") from error
+
+
+def is_whole_zip(path: Path) -> bool:
+    """Whether the file is there and every checksum in it is right. Each version of a file is read only once."""
+    try:
+        status = path.stat()
+        return _is_whole_zip(path, status.st_mtime_ns, status.st_size)
+    except OSError:
+        return False
+
+
+@functools.lru_cache(maxsize=100_000)
+def _is_whole_zip(path: Path, *version: int) -> bool:
+    with contextlib.suppress(*DAMAGE), when_free(ZipFile, path) as archive:
+        return bool(archive.namelist()) and archive.testzip() is None
+    return False

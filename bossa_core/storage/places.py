@@ -1,9 +1,10 @@
 """The folders that BOSSA Lab reads and writes."""
 
-import os
 from pathlib import Path
 
 import platformdirs
+
+from bossa_core.environment import variable
 
 _PACKAGE = Path(__file__).resolve().parents[1]
 # A wheel carries the dashboard and `data/` inside the package; a checkout has them beside it.
@@ -13,12 +14,11 @@ CATALOGUE_FOLDER = APP_FOLDER / "data"
 
 def data_folder() -> Path:
     """The user's own data: results, sweeps, models, downloads and uploads. Never evicted."""
-    home = os.environ.get("BOSSA_HOME")
-    return Path(home).expanduser().absolute() if home else platformdirs.user_data_path("bossa-lab", appauthor=False)
+    return variable("BOSSA_HOME") or platformdirs.user_data_path("bossa-lab", appauthor=False)
 
 
 def cache_folder() -> Path:
     """Whatever can be computed again. It may be deleted at any time."""
-    if os.environ.get("BOSSA_HOME"):
+    if variable("BOSSA_HOME"):
         return data_folder() / "cache"
     return platformdirs.user_cache_path("bossa-lab", appauthor=False)

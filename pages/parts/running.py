@@ -16,6 +16,7 @@ from bossa_core.experiments.records import Sweep
 from bossa_core.experiments.spec import Spec
 from bossa_core.jobs import board
 from bossa_core.jobs.submitting import SweepStatus, ensure_workers, sweep_status
+from bossa_core.reports.damage import sweep_damage
 from bossa_core.serving import allowance
 from pages.parts.frame import Viewer
 from pages.parts.problems import show_problem, shown_to_user
@@ -74,6 +75,8 @@ def watch(viewer: Viewer, sweep: Sweep) -> SweepStatus:
     elif status.state == "stopped":
         if status.job.error:
             show_problem(status.job.error)
+        if status.damage:
+            show_problem(sweep_damage(status.damage))
         st.info(f"Stopped with {status.done} of {status.total} configurations done. Finished results are kept.")
         _resume_button(viewer, sweep, "Resume", "Compute the configurations that are left.")
     return status
@@ -112,7 +115,7 @@ def _poll_sweep(viewer: Viewer, sweep: Sweep, drawn: int, drawn_at: float) -> No
     # Never while the page is first drawn: Streamlit would forget the widgets that it has not reached.
     if (has_ended and age > _POLL_SECONDS / 2) or (status.done != drawn and age > _REDRAW_SECONDS):
         st.rerun()
-    _progress_row(viewer, sweep.id, status.job, f" · {status.done} of {status.total} configurations done")
+    _progress_row(viewer, sweep.work, status.job, f" · {status.done} of {status.total} configurations done")
 
 
 def _progress_row(viewer: Viewer, job: str, status: board.Status, tally: str) -> None:

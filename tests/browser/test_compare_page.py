@@ -154,7 +154,7 @@ def test_work_survives_widgets_and_reloads_and_only_its_requester_cancels_it(new
 
         click(cancel)
         expect(requester.get_by_text("Stopped with 0 of 2 configurations done")).to_be_visible()
-        assert sweep.id not in board.queue("quick")
+        assert sweep.work not in board.queue("quick")
     wait_for_comparison(other, 4)
     press(requester, "Resume")
     wait_for_comparison(requester, 2)

@@ -111,20 +111,20 @@ def test_a_killed_worker_is_replaced_and_equal_requests_compute_once(home, unbro
 def test_a_short_job_passes_a_long_one_which_stops_once_nobody_wants_it():
     long = plan(repeats=40).save()
     for requester in ("one", "another"):
-        submit(long.id, {"kind": "sweep"}, 3600, requester)
+        submit(long.work, {"kind": "sweep", "sweep": long.id}, 3600, requester)
     wait_until(lambda: sweep_status(long).state == "running")
-    board.withdraw(long.id, "one")
+    board.withdraw(long.work, "one")
     short = submit_sweep(plan(level=2, words=8, bins=2), "one")
     wait_until(lambda: sweep_status(short).state == "finished")
     assert sweep_status(long).state == "running"
-    board.withdraw(long.id, "another")
+    board.withdraw(long.work, "another")
     wait_until(lambda: sweep_status(long).state == "stopped")
 
 
 def test_a_terminals_sweep_can_be_cancelled_from_elsewhere(home):
     process = start(repeats="40")
     wait_until(lambda: any(sweep_status(sweep).state == "running" for sweep in store.list_sweeps()))
-    board.cancel(store.list_sweeps()[0].id)
+    board.cancel(store.list_sweeps()[0].work)
     assert process.wait() == 130
 
 

@@ -99,9 +99,9 @@ def test_one_visitor_cannot_fill_the_queue(offered):
     with pytest.raises(InputError, match="You have 2 runs under way"):
         submit(ANA, offered.id, bins=4)
     assert submit(ANA, offered.id, bins=2).id == first.id
-    assert board.status(submit(BEN, offered.id, bins=5).id).place == 3
-    allowance.cancel_as(ANA, first.id)
-    assert board.status(submit(ANA, offered.id, bins=4).id).place == 3
+    assert board.status(submit(BEN, offered.id, bins=5).work).place == 3
+    allowance.cancel_as(ANA, first.work)
+    assert board.status(submit(ANA, offered.id, bins=4).work).place == 3
 
 
 def test_new_identities_cannot_fill_it_either(offered, monkeypatch):
@@ -110,15 +110,15 @@ def test_new_identities_cannot_fill_it_either(offered, monkeypatch):
         submit(Viewer(f"visitor {bins}", False), offered.id, bins=bins)
     with pytest.raises(InputError, match="queue is full"):
         submit(ANA, offered.id, bins=4)
-    assert board.status(submit(OWNER, offered.id, bins=4).id).state == "queued"
+    assert board.status(submit(OWNER, offered.id, bins=4).work).state == "queued"
 
 
 def test_equal_requests_are_one_job_that_only_its_last_requester_or_the_owner_ends(offered):
-    job = submit(ANA, offered.id).id
+    job = submit(ANA, offered.id).work
     assert not allowance.may_cancel(BEN, job)
     allowance.cancel_as(BEN, job)
     assert board.queue("quick") == [job]
-    assert submit(BEN, offered.id).id == job
+    assert submit(BEN, offered.id, name="Another sweep").work == job
     allowance.cancel_as(BEN, job)
     assert board.queue("quick") == [job]
     allowance.cancel_as(OWNER, job)
@@ -134,7 +134,7 @@ def test_an_equal_request_does_not_rename_a_sweep(offered):
 def test_a_short_run_does_not_queue_behind_a_long_one(offered):
     long = submit(OWNER, offered.id, step=2, words=range(9000, 9030), repeats=10)
     short = submit(ANA, offered.id)
-    assert (board.queue("long"), board.queue("quick")) == ([long.id], [short.id])
+    assert (board.queue("long"), board.queue("quick")) == ([long.work], [short.work])
 
 
 def test_messages_lose_their_paths_for_visitors(offered, folder, home):

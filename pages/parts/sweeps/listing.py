@@ -6,10 +6,12 @@ from datetime import datetime
 import streamlit as st
 
 from bossa_core.experiments.records import Sweep
+from bossa_core.experiments.store import set_sweep_aside
 from bossa_core.jobs import board
 from bossa_core.jobs.submitting import SweepStatus, ensure_workers, sweep_status
 from bossa_core.reports.bundles import import_bundle
-from pages.parts.problems import shown_to_user
+from bossa_core.reports.damage import damaged_sweeps
+from pages.parts.problems import show_problem, shown_to_user
 from pages.parts.sweeps.address import go_to
 from pages.parts.text import plain
 
@@ -29,7 +31,7 @@ def sweep_list(sweeps: Sequence[Sweep]) -> None:
     wanted = st.text_input("Find", placeholder="Name, dataset, notes or id", help="Newest first.", width=400)
     found = [s for s in sweeps if wanted.casefold() in f"{s.name} {s.dataset} {s.notes} {s.id}".casefold()]
     count = st.session_state.setdefault("sweeps-listed", _PAGE)
-    is_busy = any(board.status(sweep.id).state != "idle" for sweep in found[:count])
+    is_busy = any(board.status(sweep.work).state != "idle" for sweep in found[:count])
     st.fragment(_rows, run_every=2 if is_busy else None)(found[:count])
     if not found:
         st.caption("No sweep fits that.")
@@ -40,6 +42,18 @@ def sweep_list(sweeps: Sequence[Sweep]) -> None:
             args=({"sweeps-listed": count + _PAGE},),
             help="List older sweeps too.",
         )
+
+
+def unreadable_sweep_list() -> None:
+    """For the owner, since nothing tells whose dataset such a sweep was on."""
+    for identifier, problem in damaged_sweeps().items():
+        with st.container(horizontal=True, vertical_alignment="center"):
+            show_problem(problem)
+            explanation = "Its file is renamed to end in .damaged. Until then, deleting a sweep deletes no results."
+            if st.button("Set aside", key=f"aside-{identifier}", help=explanation):
+                with shown_to_user():
+                    set_sweep_aside(identifier)
+                st.rerun()
 
 
 def _rows(sweeps: Sequence[Sweep]) -> None:
@@ -59,7 +73,8 @@ def _rows(sweeps: Sequence[Sweep]) -> None:
 
 def state_badges(status: SweepStatus) -> str:
     failed = f" :red-badge[{len(status.failures):,} failed]" if status.failures else ""
-    return f"{status.done:,} of {status.total:,} &ensp; {_BADGES[status.state]}{failed}"
+    damaged = f" :red-badge[{len(status.damage):,} damaged]" if status.damage else ""
+    return f"{status.done:,} of {status.total:,} &ensp; {_BADGES[status.state]}{failed}{damaged}"
 
 
 def results_link(sweep: Sweep) -> None:
