@@ -35,8 +35,12 @@ def running_server(
     arguments: Sequence[str] = _DASHBOARD,
     environment: Mapping[str, str] | None = None,
     cwd: Path = CHECKOUT,
+    announcement: str = r"(http://\S+)/\?token=\S+(?=\s)",
 ) -> Iterator[Server]:
-    """Runs Python with `arguments`, on a free port, with `folder`/home as its BOSSA_HOME."""
+    """Runs Python with `arguments`, on a free port, with `folder`/home as its BOSSA_HOME.
+
+    The server is up once it prints `announcement`, a pattern whose first group is its address.
+    """
     home, log = folder / "home", folder / "server.log"
     with log.open("wb") as output:
         started = subprocess.Popen(
@@ -49,7 +53,7 @@ def running_server(
     process = psutil.Process(started.pid)
     try:
         deadline = time.monotonic() + 120
-        while not (link := re.search(r"(http://\S+)/\?token=\S+(?=\s)", log.read_text(encoding="utf-8"))):
+        while not (link := re.search(announcement, log.read_text(encoding="utf-8"))):
             if started.poll() is not None or time.monotonic() > deadline:
                 raise RuntimeError(f"The server did not start:\n{log.read_text(encoding='utf-8')}")
             time.sleep(0.05)
