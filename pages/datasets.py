@@ -6,9 +6,8 @@ from bossa_core.datasets import saved
 from bossa_core.datasets.loading import load_dataset
 from bossa_core.datasets.spec import DEFAULT_MAX_SIDE, DatasetSpec
 from bossa_core.datasets.summary import summarise
-from bossa_core.storage.files import content_id
 from pages.parts.compare.settings import first_comparison
-from pages.parts.controls import choose_dataset, dataset_names
+from pages.parts.controls import choose_dataset
 from pages.parts.datasets import adding, managing, overview
 from pages.parts.frame import frame
 from pages.parts.problems import shown_to_user
@@ -21,7 +20,7 @@ with st.sidebar:
     st.subheader("Add a dataset", anchor=False)
     if viewer.is_owner:
         if added := adding.add_dataset():
-            st.session_state["inspected"] = added.id
+            st.session_state["datasets-dataset"] = added.id
         st.divider()
         managing.show_cache()
     else:
@@ -30,25 +29,30 @@ with st.sidebar:
 st.title("Datasets", anchor=False)
 chooser, actions = st.columns([1, 2], vertical_alignment="bottom")
 with chooser:
-    names, last = dataset_names(viewer), st.session_state.get("inspected")
-    # A new list for each set of names, since a list keeps showing the name that its value had when chosen.
-    spec = choose_dataset(viewer, content_id(names), default=DatasetSpec(source=last) if last in names else None)
+    last = st.session_state.get("inspected")
+    spec = choose_dataset(viewer, "datasets-dataset", default=DatasetSpec(source=last) if last else None)
     st.session_state["inspected"] = spec.source
 record = saved.find(spec.source) if viewer.is_owner else None
 with actions, st.container(horizontal=True, vertical_alignment="center"):
-    compare = st.button("Compare on it", type="primary", help="Run BoW against BOSSA at levels 0 to 2.")
-    if record:
-        managing.manage(record)
-if compare:
-    with shown_to_user(stop=False):
-        st.switch_page("streamlit_app.py", query_params={"sweep": start(viewer, first_comparison(spec)).id})
+    explanation = "Run BoW against BOSSA at levels 0 to 2." + " It applies the classes and groups below." * bool(record)
+    compare = st.button("Compare on it", type="primary", help=explanation)
+    if record and managing.manage(record):
+        del st.session_state["inspected"], st.session_state["datasets-dataset"]
+        st.rerun()
+outcome = st.container()
 
 dataset = None
 with shown_to_user(stop=False), reading() as progress:
     dataset = load_dataset(spec, progress)
+choices = None
 if record:
     with st.expander("Choose classes and groups"):
-        managing.choose_classes_and_groups(record, dataset)
+        choices = managing.choose_classes_and_groups(record, dataset)
+if compare:
+    with outcome, shown_to_user(stop=False):
+        if choices:
+            managing.apply(choices)
+        st.switch_page("streamlit_app.py", query_params={"sweep": start(viewer, first_comparison(spec)).id})
 
 if dataset:
     summary = summarise(dataset, DEFAULT_MAX_SIDE)

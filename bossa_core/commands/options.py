@@ -62,7 +62,7 @@ def dataset_from(options: argparse.Namespace, start: DatasetSpec) -> DatasetSpec
 
 def spec_from(options: argparse.Namespace) -> Spec:
     spec = read_spec(options.spec) if options.spec else load_preset(options.preset) if options.preset else Spec()
-    if options.source is None and "dataset" not in spec.model_fields_set:
+    if options.source is None and "source" not in spec.dataset.model_fields_set:
         raise InputError("Name a dataset: a folder, a zip, a CSV manifest, or tiles to try things out.")
     return spec.override(
         dataset=dataset_from(options, spec.dataset),

@@ -17,24 +17,35 @@ def resolve_spec(spec: DatasetSpec) -> DatasetSpec:
     """The same request in a form that holds from any working folder and after a saved dataset is renamed.
 
     The source becomes a catalogue name, a saved dataset's id or an absolute path. A saved dataset's own
-    classes and group apply unless `spec` chooses others.
+    classes and group apply unless `spec` chooses others. Later changes to them do not reach the result.
     """
-    source = spec.source.strip()
+    source = _resolved_source(spec.source)
+    if source in catalogue.names() or Path(source).is_absolute():
+        return spec.model_copy(update={"source": source, "saved_choices": True})
+    if spec.saved_choices:
+        record = saved.get(source)
+        group = record.group if spec.group == "auto" else spec.group
+        spec = spec.model_copy(update={"classes": spec.classes or record.classes, "group": group})
+    return spec.model_copy(update={"source": source, "saved_choices": False})
+
+
+def _resolved_source(typed: str) -> str:
+    if not (source := typed.strip()):
+        raise InputError("No dataset is chosen. Choose your copy of the images.")
     if source in catalogue.names():
-        return spec.model_copy(update={"source": source})
-    record = saved.find(source)
-    if record is None or record.id != source:
-        if source and os.path.lexists(path := typed_path(spec.source)):
-            return spec.model_copy(update={"source": str(path)})
-        if source.casefold() in catalogue.names():
-            return spec.model_copy(update={"source": source.casefold()})
-    if record is None:
-        raise InputError(
-            f"There is no dataset, folder or file named {source!r}. Give a folder, a zip, a CSV manifest, "
-            f"a saved dataset, or one of: {', '.join(catalogue.names())}."
-        )
-    group = record.group if spec.group == "auto" else spec.group
-    return spec.model_copy(update={"source": record.id, "classes": spec.classes or record.classes, "group": group})
+        return source
+    if (record := saved.find(source)) and record.id == source:
+        return source
+    if os.path.lexists(path := typed_path(typed)):
+        return str(path)
+    if source.casefold() in catalogue.names():
+        return source.casefold()
+    if record or source.startswith("saved-"):
+        return saved.get(source).id
+    raise InputError(
+        f"There is no dataset, folder or file named {source!r}. Give a folder, a zip, a CSV manifest, "
+        f"a saved dataset, or one of: {', '.join(catalogue.names())}."
+    )
 
 
 def list_source(source: str, progress: Progress = no_progress) -> Listing:

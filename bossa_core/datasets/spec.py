@@ -16,3 +16,8 @@ class DatasetSpec(BaseModel):
         default="auto",
         description="What keeps images on one side of a fold: auto, none, column:NAME, folder:LEVEL or pattern:REGEX.",
     )
+    saved_choices: bool = Field(
+        default=True,
+        exclude_if=bool,  # It is written only where it is false, which concerns saved datasets alone.
+        description="Whether a saved dataset's present classes and group apply, where none are chosen here.",
+    )

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from bossa_core.datasets import catalogue, saved
+from bossa_core.datasets.sources import resolve_spec
 from bossa_core.datasets.spec import DatasetSpec
 from bossa_core.experiments.records import Sweep
 from bossa_core.serving.fetching import awaits_download
@@ -67,4 +68,6 @@ def is_offered(dataset: DatasetSpec) -> bool:
     record = saved.find(dataset.source)
     if record is None or record.id != dataset.source or not record.offered:
         return False
-    return dataset.group in ("auto", record.group) and (not record.classes or set(dataset.classes) <= {*record.classes})
+    classes = resolve_spec(dataset).classes
+    within_offer = not record.classes or (bool(classes) and set(classes) <= set(record.classes))
+    return dataset.group in ("auto", record.group) and within_offer

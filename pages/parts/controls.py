@@ -1,13 +1,14 @@
 """Widgets for the dataset and for the parameters of the settings model."""
 
+import contextlib
 import functools
 from collections.abc import Iterable, Mapping
-from pathlib import Path
 from typing import Any
 
 import streamlit as st
 
 from bossa_core.datasets import catalogue, saved
+from bossa_core.datasets.sources import resolve_spec
 from bossa_core.datasets.spec import DatasetSpec
 from bossa_core.encoding.registry import POOLINGS
 from bossa_core.errors import InputError
@@ -21,6 +22,7 @@ from pages.parts.open_list import open_list
 from pages.parts.problems import shown_to_user
 
 _REGISTRIES: dict[str, Mapping[str, Any]] = {"pooling": POOLINGS, "descriptor": DESCRIPTORS, "kernel": KERNELS}
+_AS_GIVEN = "as given"  # In the list of datasets, one that comes with its own classes and group.
 _FEW_VALUES = {"level": range(6), "pyramid": range(3)}
 # Offered in the lists. Any other value can be typed.
 _USUAL: dict[str, list[Any]] = {
@@ -48,22 +50,55 @@ def dataset_names(viewer: Viewer) -> dict[str, str]:
     return {source: name for source, name in names.items() if viewer.may_use(DatasetSpec(source=source))}
 
 
-def choose_dataset(viewer: Viewer, key: str, *, default: DatasetSpec | None = None) -> DatasetSpec:
-    """A dataset that is not on disk yet ends the page here, with a button that downloads it."""
-    names, default = dataset_names(viewer), default or DatasetSpec()
-    if viewer.is_owner and Path(default.source).is_absolute():
-        names.setdefault(default.source, default.source)  # A path that a sweep was run on from the command line.
-    source = st.selectbox(
+def available(viewer: Viewer, dataset: DatasetSpec) -> DatasetSpec:
+    """The resolved dataset. Raises InputError if it is not on this computer, or not for this viewer."""
+    if not viewer.may_use(dataset):
+        raise InputError("That dataset is not one that the owner offers to visitors. Choose one from the list.")
+    return resolve_spec(dataset)
+
+
+def if_available(viewer: Viewer, dataset: DatasetSpec) -> DatasetSpec | None:
+    with contextlib.suppress(InputError):
+        return available(viewer, dataset)
+    return None
+
+
+def choose_dataset(viewer: Viewer, key: str, *, default: DatasetSpec | None = None, stop: bool = True) -> DatasetSpec:
+    """The dataset in the list, which starts on `default`. One that is not available stays until another is chosen.
+
+    That ends the page with an alert. Without `stop` it is returned, and the caller has to check it with `available`.
+    A dataset that is not on disk yet always ends the page, with a button that downloads it.
+    """
+    names, given = dataset_names(viewer), default or DatasetSpec()
+    start = _AS_GIVEN
+    if resolved := if_available(viewer, given):
+        plain = DatasetSpec(source=resolved.source)
+        name = names.setdefault(plain.source, plain.source)  # A path, from a TOML file or the command line.
+        if given.model_copy(update={"source": plain.source}) == plain:
+            start = plain.source
+        elif resolved == resolve_spec(plain):
+            names = {start if source == plain.source else source: title for source, title in names.items()}
+        else:
+            names = {start: f"{name} ({', '.join(resolved.classes) or 'all classes'}; group {resolved.group})"} | names
+    # Streamlit would move to another entry when the chosen one leaves the list, as when it is removed in another tab.
+    chosen = st.session_state.get(key) or start
+    if chosen not in names and resolved and chosen == resolved.source:
+        chosen = start
+    st.session_state[key] = chosen
+    names.setdefault(chosen, "Not available")
+    st.selectbox(
         "Dataset",
         list(names),
-        index=list(names).index(default.source) if default.source in names else 0,
         format_func=names.__getitem__,
         key=key,
         help="Add your own on the Datasets page." if viewer.is_owner else "The datasets that the owner offers.",
     )
-    require_download(viewer, source)
-    # A saved dataset brings its own classes and groups, as they are now.
-    return default if source == default.source and not saved.find(source) else DatasetSpec(source=source)
+    dataset = (resolved or given) if chosen == _AS_GIVEN else DatasetSpec(source=chosen)
+    require_download(viewer, dataset.source)
+    if stop:
+        with shown_to_user():
+            available(viewer, dataset)
+    return dataset
 
 
 def parameter_control(name: str, key: str, *, default: Any = None, several: bool = False, **options: Any) -> Any:

@@ -190,3 +190,18 @@ def test_a_visitor_gets_only_what_is_offered_and_can_change_nothing(owner, visit
     expect(visitor.locator("input[type=file]")).to_have_count(0)
     expect(visitor.get_by_role("textbox")).to_have_count(0)
     expect(visitor.get_by_role("button", name=re.compile("Rename|Remove|Clear the cache|Apply"))).to_have_count(0)
+
+
+def test_compare_on_it_runs_the_group_pattern_that_is_typed(owner, folder):
+    record = saved.add_path(folder, "Typed")
+    owner.goto("/datasets")
+    choose(owner, "Dataset", "Typed")
+    click(owner.get_by_text("Choose classes and groups"))
+    choose(owner, "Groups", "A file-name pattern")
+    press(owner, "Compare on it")
+    expect(owner.get_by_role("alert").first).to_contain_text("The groups need a pattern")
+    owner.get_by_role("textbox", name="Pattern").fill(r"patient(\d+)")
+    press(owner, "Compare on it")
+    expect(owner.get_by_role("heading", level=1)).to_have_text("BoW against BOSSA on Typed")
+    (sweep,) = [each for each in store.list_sweeps() if each.dataset == "Typed"]
+    assert sweep.spec["dataset"]["group"] == saved.get(record.id).group == r"pattern:patient(\d+)"

@@ -6,7 +6,8 @@ from pathlib import Path
 
 from playwright.sync_api import expect
 
-from benchmarks.browsing import choose, click, press, settle
+from benchmarks.browsing import choose, click, enter, press, settle
+from bossa_core.datasets import saved
 from bossa_core.experiments import store
 from bossa_core.experiments.plan import make_plan
 from bossa_core.experiments.spec import load_preset, make_spec, parse_spec
@@ -129,6 +130,8 @@ def test_a_visitor_cannot_name_a_path_import_rename_or_delete(visitor, tmp_path)
     spec = sweep.spec | {"dataset": {"source": str(tmp_path)}}
     store.save_sweep(private := sweep.model_copy(update={"id": "f" * 20, "name": "Private", "spec": spec}))
     visitor.goto(f"/sweeps?view=import&sweep={sweep.id}")
+    expect(visitor.get_by_role("alert")).to_contain_text("'import' as “View”, which is not available")
+    press(visitor, "Go on without it")
     expect(visitor.locator(f".st-key-sweep-{sweep.id}")).to_contain_text("Finished")
     settle(visitor)
     expect(visitor.get_by_role("button", name="Edit a copy")).to_be_visible()
@@ -142,3 +145,22 @@ def test_a_visitor_cannot_name_a_path_import_rename_or_delete(visitor, tmp_path)
     visitor.goto(f"/results?sweep={private.id}")
     expect(visitor.get_by_role("alert")).to_contain_text("does not offer")
     store.delete_sweep(private.id)
+
+
+def test_a_toml_whose_dataset_is_missing_cannot_start_until_a_copy_is_chosen(owner, photographs):
+    record = saved.add_path(photographs, "A copy")
+    owner.goto("/sweeps?view=new")
+    type_toml(owner, '[dataset]\nsource = "DATASET"\nclasses = ["coffee", "rocket"]')
+    expect(owner.get_by_role("alert")).to_contain_text("no dataset, folder or file named 'DATASET'")
+    expect(owner.get_by_role("combobox", name="Dataset")).to_have_value("Not available")
+    expect(owner.get_by_role("button", name="Start", exact=True)).to_have_count(0)
+    choose(owner, "Dataset", "A copy")
+    enter(owner, "Classes", "co")
+    expect(owner.get_by_role("alert")).to_contain_text("has no class 'co'")
+    press(owner, "Remove co")
+    expect(owner.get_by_role("button", name="Start", exact=True)).to_be_visible()
+    dataset = parse_spec(toml_box(owner).input_value().encode(), "").dataset
+    assert (dataset.source, dataset.classes) == (record.id, ("coffee", "rocket"))
+    saved.remove(record.id)
+    press(owner, "Start")
+    expect(owner.get_by_role("alert")).to_contain_text("may have been removed")

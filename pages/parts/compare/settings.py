@@ -1,6 +1,5 @@
 """The Compare page's controls: BoW against BOSSA in view, and everything else one click away."""
 
-import contextlib
 from typing import Any
 
 import streamlit as st
@@ -11,10 +10,10 @@ from bossa_core.errors import InputError
 from bossa_core.experiments.records import Sweep
 from bossa_core.experiments.settings import PARAMETERS, Config
 from bossa_core.experiments.spec import Spec, load_preset, make_spec, preset_names
-from pages.parts.controls import choose_dataset, parameter_control
+from pages.parts.controls import available, choose_dataset, if_available, parameter_control
 from pages.parts.frame import Viewer
 from pages.parts.open_list import open_list
-from pages.parts.problems import shown_to_user
+from pages.parts.problems import show_problem, shown_to_user
 from pages.parts.text import plain
 
 _IN_VIEW: dict[str, dict[str, str]] = {
@@ -41,9 +40,15 @@ def first_comparison(dataset: DatasetSpec | None = None) -> Spec:
 def choose_settings(viewer: Viewer, sweep: Sweep | None) -> tuple[Spec, DeltaGenerator]:
     """What the controls say, and the place among them for the button. They start from the sweep on show."""
     shown, key = first_comparison(), sweep.id if sweep else "new"
-    with contextlib.suppress(InputError):  # An imported sweep may use methods that are not installed here.
+    try:
         shown = make_spec(sweep.spec) if sweep else shown
-    dataset = choose_dataset(viewer, f"{key}-dataset", default=shown.dataset)
+    except InputError as error:  # An imported sweep may use methods that are not installed here.
+        show_problem(f"The controls cannot take this sweep's settings, so they hold the usual ones. {error}")
+        shown = first_comparison(DatasetSpec(source=""))
+    dataset = choose_dataset(viewer, f"{key}-dataset", default=shown.dataset, stop=False)
+    now = if_available(viewer, DatasetSpec(source=dataset.source))
+    if now and not dataset.saved_choices and dataset != now:
+        st.caption("These are the sweep's classes and group. The dataset's present ones are also in the list.")
     in_view, action = st.container(gap="xsmall"), st.container(gap="xxsmall")
     methods, protocol, preset = _panel("More methods and presets"), _panel("Protocol and image size"), None
     if methods:
@@ -77,7 +82,7 @@ def choose_settings(viewer: Viewer, sweep: Sweep | None) -> tuple[Spec, DeltaGen
             fields |= _protocol_fields(start, key)
     with action, shown_to_user():
         chosen = {name: values for name, values in grid.items() if values}
-        return make_spec({"dataset": dataset, "grid": chosen, **fields}), action
+        return make_spec({"dataset": available(viewer, dataset), "grid": chosen, **fields}), action
 
 
 def _panel(label: str) -> DeltaGenerator | None:

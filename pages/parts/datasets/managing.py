@@ -20,7 +20,8 @@ _GROUP_KINDS = {
 }
 
 
-def manage(record: saved.SavedDataset) -> None:
+def manage(record: saved.SavedDataset) -> bool:
+    """True if the dataset was removed."""
     rename = st.popover("Rename", help="Its results are kept.")
     with rename, st.form(f"rename-{record.id}", border=False), shown_to_user(stop=False):
         name = st.text_input("Name", record.name, help="The command line accepts it in place of a path.")
@@ -31,7 +32,7 @@ def manage(record: saved.SavedDataset) -> None:
         st.write("The uploaded copy is deleted." if record.is_upload else "Your own files are not touched.")
         if st.button("Remove this dataset", type="primary", help="Its finished results are kept."):
             saved.remove(record.id)
-            st.rerun()
+            return True
     offered = st.toggle(
         "Offer to visitors",
         record.offered,
@@ -43,10 +44,14 @@ def manage(record: saved.SavedDataset) -> None:
             record = saved.update(record.id, offered=offered)
     if record.offered:
         st.caption("Visitors can use this dataset.", width="content")
+    return False
 
 
-def choose_classes_and_groups(record: saved.SavedDataset, dataset: Dataset | None) -> None:
-    """Without a `dataset`, as when its files have changed under the saved choices, these can still be undone."""
+def choose_classes_and_groups(record: saved.SavedDataset, dataset: Dataset | None) -> DatasetSpec | None:
+    """What the controls say, or None if that is what is saved.
+
+    Without a `dataset`, as when its files have changed under the saved choices, these can still be undone.
+    """
     known = dataset.all_classes if dataset else ()
     classes = st.multiselect(
         "Classes",
@@ -58,19 +63,28 @@ def choose_classes_and_groups(record: saved.SavedDataset, dataset: Dataset | Non
     )
     group = _group_rule(record, dataset.columns if dataset else ())
     is_same = (tuple(classes), group) == (record.classes, record.group)
-    if st.button("Apply", disabled=is_same or group is None, help="Use these choices in every later run."):
-        with shown_to_user(stop=False), reading() as progress:
-            saved.update(record.id, classes=classes, group=group)
-            try:
-                load_dataset(DatasetSpec(source=record.id), progress)
-            except InputError:  # A rule that fits no file must not replace one that works.
-                saved.update(record.id, classes=record.classes, group=record.group)
-                raise
+    choices = DatasetSpec(source=record.id, classes=tuple(classes), group=group, saved_choices=False)
+    if st.button("Apply", disabled=is_same, help="Use these choices in every later run."):
+        with shown_to_user(stop=False):
+            apply(choices)
             st.rerun()
+    if not is_same:
+        st.caption("Not applied yet. The figures below, and the other pages, still use the earlier choices.")
+    return None if is_same else choices
 
 
-def _group_rule(record: saved.SavedDataset, columns: tuple[str, ...]) -> str | None:
-    """None while the rule lacks its column or pattern."""
+def apply(choices: DatasetSpec) -> None:
+    """Save a dataset's classes and group. Raises InputError, and keeps the old ones, if the new ones do not work."""
+    kind, colon, argument = choices.group.partition(":")
+    if colon and not argument:
+        raise InputError(f"The groups need a {kind}. Give one under “Choose classes and groups”.")
+    with reading() as progress:
+        load_dataset(choices, progress)
+    saved.update(choices.source, classes=choices.classes, group=choices.group)
+
+
+def _group_rule(record: saved.SavedDataset, columns: tuple[str, ...]) -> str:
+    """It ends with its colon while it lacks its column or pattern."""
     saved_kind, _, saved_argument = record.group.partition(":")
     kinds = [kind for kind in _GROUP_KINDS if kind != "column" or columns or kind == saved_kind]
     left, right = st.columns(2)
@@ -96,7 +110,7 @@ def _group_rule(record: saved.SavedDataset, columns: tuple[str, ...]) -> str | N
         argument = right.text_input("Pattern", start, placeholder=r"patient(\d+)", key=key, help=explanation)
     else:
         return kind
-    return None if argument in (None, "") else f"{kind}:{argument}"
+    return f"{kind}:{'' if argument is None else argument}"
 
 
 def show_cache() -> None:

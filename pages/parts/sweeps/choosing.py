@@ -12,7 +12,7 @@ from bossa_core.reports.measures import METRICS
 from pages.parts.frame import Viewer
 from pages.parts.problems import shown_to_user
 from pages.parts.running import linked_sweep
-from pages.parts.sweeps.address import choose_in_address, choose_several_in_address, go_to, told_apart
+from pages.parts.sweeps.address import check_address, choose_in_address, choose_several_in_address, go_to, told_apart
 from pages.parts.sweeps.views import VIEWS
 
 
@@ -55,15 +55,20 @@ def choose_metric() -> str:
 def filtered(sweep: Sweep, results: list[Result]) -> list[Result]:
     flats = {entry.result: flatten(entry.config) for entry in sweep.entries}
     names, kept = varying(list(flats.values())), results
+    offered = {
+        name: {str(v): format_value(name, v) for v in in_order(f[name] for f in flats.values() if f[name] is not None)}
+        for name in names
+    }
+    for key in [key for key in st.query_params if key.startswith("only_")]:
+        check_address(key, offered.get(key.removeprefix("only_"), ()), f"Filter on {key.removeprefix('only_')}")
     is_on = any(f"only_{name}" in st.query_params for name in names)
     explanation = "Keep only some values of a parameter, in the sentence and in every view."
     with st.popover("Filter", help=explanation, type="primary" if is_on else "secondary", disabled=not names):
         for name in names:
-            values = in_order(flat[name] for flat in flats.values() if flat[name] is not None)
             chosen = choose_several_in_address(
                 parameter_title(name),
                 f"only_{name}",
-                {str(value): format_value(name, value) for value in values},
+                offered[name],
                 placeholder="All",
                 help="Methods that lack this parameter always stay.",
             )

@@ -109,6 +109,8 @@ def _permitted(viewer: Viewer, new: Spec, old: Spec) -> Spec:
     """Settings that name no dataset keep the one in the form."""
     if "dataset" not in new.model_fields_set:
         return new.model_copy(update={"dataset": old.dataset})
+    if "source" not in new.dataset.model_fields_set:
+        new = new.model_copy(update={"dataset": new.dataset.model_copy(update={"source": old.dataset.source})})
     if not viewer.may_use(new.dataset):
         raise InputError("Visitors can use only the datasets that the owner offers, and cannot name a path.")
     return new

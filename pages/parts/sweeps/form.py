@@ -9,7 +9,7 @@ from bossa_core.datasets.spec import DatasetSpec
 from bossa_core.experiments.settings import PARAMETERS, Channel
 from bossa_core.experiments.spec import Spec, make_spec
 from bossa_core.reports.labels import parameter_title
-from pages.parts.controls import choose_dataset, parameter_control
+from pages.parts.controls import choose_dataset, if_available, parameter_control
 from pages.parts.frame import Viewer
 from pages.parts.open_list import open_list
 from pages.parts.problems import shown_to_user
@@ -23,7 +23,7 @@ def spec_form(viewer: Viewer, start: Spec, key: str) -> Spec:
 
     left, right = st.columns(2)
     with left:
-        dataset = choose_dataset(viewer, f"{key}-dataset", default=start.dataset)
+        dataset = _dataset(viewer, start.dataset, key)
     fields: dict[str, Any] = {"name": right.text_input(max_chars=200, placeholder="Optional", **described("name"))}
     grid = _grid(MAIN_PARAMETERS, start, key, columns=2)
     others = [name for name in PARAMETERS if name not in MAIN_PARAMETERS]
@@ -31,7 +31,7 @@ def spec_form(viewer: Viewer, start: Spec, key: str) -> Spec:
         grid |= _grid(others, start, key, columns=3)
     with st.expander("Combine channels", expanded=bool(start.channels)):
         channels = _channels(start.channels, key)
-    with st.expander("Protocol, data and notes"):
+    with st.expander("Protocol, data and notes", expanded=bool(dataset.classes) or dataset.group != "auto"):
         with st.container(horizontal=True):
             protocol: dict[str, Any] = described("protocol") | {"value": start.protocol or ""}
             fields["protocol"] = st.text_input(placeholder="Default", **protocol).strip() or None
@@ -43,6 +43,15 @@ def spec_form(viewer: Viewer, start: Spec, key: str) -> Spec:
         fields["notes"] = st.text_area(max_chars=20_000, **described("notes"))
     with shown_to_user():
         return make_spec(fields | {"dataset": dataset, "grid": grid, "channels": channels})
+
+
+def _dataset(viewer: Viewer, start: DatasetSpec, key: str) -> DatasetSpec:
+    """With the classes and group that the form starts from: those of `start`, unless other images are chosen."""
+    chosen = choose_dataset(viewer, f"{key}-dataset", default=DatasetSpec(source=start.source), stop=False)
+    here = if_available(viewer, DatasetSpec(source=start.source))
+    if here is None or here.source == chosen.source:  # What stands in for missing images is a copy of them.
+        chosen = start.model_copy(update={"source": chosen.source})
+    return if_available(viewer, chosen) or chosen
 
 
 def _grid(names: Sequence[str], start: Spec, key: str, *, columns: int) -> dict[str, list[Any]]:
@@ -67,7 +76,7 @@ def _narrowed(dataset: DatasetSpec, key: str) -> DatasetSpec:
             help=fields["classes"].description,
         )
     group = right.text_input("Group", dataset.group, key=f"{key}-group", help=fields["group"].description)
-    return DatasetSpec(source=dataset.source, classes=tuple(classes), group=group.strip() or "auto")
+    return dataset.model_copy(update={"classes": tuple(classes), "group": group.strip() or "auto"})
 
 
 def _channels(start: Sequence[dict[str, Any]], key: str) -> list[dict[str, Any]]:

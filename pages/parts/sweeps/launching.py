@@ -4,7 +4,9 @@ from collections import Counter
 
 import streamlit as st
 
+from bossa_core.errors import InputError
 from bossa_core.experiments.estimates import estimate
+from bossa_core.experiments.records import Sweep
 from bossa_core.experiments.spec import Spec
 from bossa_core.reports.labels import format_bytes, format_seconds
 from pages.parts.frame import Viewer
@@ -13,9 +15,15 @@ from pages.parts.running import check_allowed, start
 from pages.parts.text import plain
 
 
-def offer_to_start(viewer: Viewer, spec: Spec) -> None:
+def offer_to_start(viewer: Viewer, spec: Spec, *, widens: Sweep | None = None) -> None:
+    """A spec that `widens` a sweep is refused unless it finds that sweep's very images and folds."""
     with shown_to_user(stop=False):
         plan = check_allowed(viewer, spec)
+        if widens and any(entry.study and entry.study not in plan.studies for entry in widens.entries):
+            raise InputError(
+                f"The files of {widens.dataset} have changed since this sweep ran, so new values would not compare "
+                "with its results. Use “Edit a copy” to run everything on the present files."
+            )
         entries, missing = plan.sweep.entries, plan.missing()
         objections = Counter(entry.objection for entry in entries if entry.objection)
         needs = estimate(missing, plan.studies)

@@ -46,11 +46,11 @@ def manage(viewer: Viewer, sweep: Sweep) -> None:
 
 
 def _edit_copy(sweep: Sweep) -> None:
-    if sweep.spec["dataset"]["source"]:
-        load_draft(make_spec(sweep.spec | {"name": ""}))
-    else:
+    dataset, notice = sweep.spec["dataset"], ""
+    if not dataset["source"]:
         notice = f"This sweep was imported without its images. Choose your copy of {sweep.dataset} as the dataset."
-        load_draft(make_spec(sweep.spec | {"name": "", "dataset": {}}), notice)
+        dataset = dataset | {"saved_choices": False}
+    load_draft(make_spec(sweep.spec | {"name": "", "dataset": dataset}), notice)
     go_to(view="new")
     st.rerun()
 
@@ -73,7 +73,7 @@ def _add_values(viewer: Viewer, sweep: Sweep) -> None:
     if added:
         title = f"{sweep.name[:140]} + {name} {', '.join(map(str, added))}"[:200]
         wider = spec.model_dump() | {"name": title, "grid": spec.grid | {name: in_order(present[name] + added)}}
-        offer_to_start(viewer, make_spec(wider))
+        offer_to_start(viewer, make_spec(wider), widens=sweep)
 
 
 def _values(sweep: Sweep, spec: Spec, name: str) -> list[Any]:

@@ -27,7 +27,7 @@ from bossa_core.reports.parallel import PARALLEL, parallel_figure
 from bossa_core.reports.selection import by_method, leading, leading_note
 from pages.parts.charts import show
 from pages.parts.scores_table import show_scores_table
-from pages.parts.sweeps.address import choose_in_address
+from pages.parts.sweeps.address import check_address, choose_in_address
 from pages.parts.sweeps.pairing import pair
 from pages.parts.sweeps.sharing import share
 from pages.parts.sweeps.shown import MAIN_PARAMETERS, Shown, show_data_warnings, small_table
@@ -68,6 +68,7 @@ def _circumstances(shown: Shown) -> None:
 
 
 def _selection(shown: Shown) -> None:
+    check_address("select", ("0", "1"), "Choose on validation data")
     st.session_state["select"] = st.query_params.get("select", str(int(shown.sweep.spec["select"]))) == "1"
     if not st.toggle(
         "Choose on validation data",

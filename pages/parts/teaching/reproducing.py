@@ -8,9 +8,9 @@ from bossa_core.experiments.records import Sweep
 from bossa_core.experiments.spec import Spec, load_preset, make_spec
 from bossa_core.papers.catalogue import WAVELET, papers
 from bossa_core.papers.runs import command_for, earlier_runs, preset_of, wavelet_spec
-from pages.parts.controls import choose_dataset
+from pages.parts.controls import available, choose_dataset
 from pages.parts.frame import Viewer
-from pages.parts.problems import shown_to_user
+from pages.parts.problems import show_problem, shown_to_user
 from pages.parts.running import linked_sweep, start
 from pages.parts.teaching.headings import heading_with_views
 from pages.parts.teaching.sources import dataset_of
@@ -29,11 +29,12 @@ def choose_run(viewer: Viewer, preset: str, linked: Sweep | None) -> Sweep | Non
     """The sweep just started, or else the linked one, or the newest of this paper on the chosen dataset."""
     if "papers-start" not in st.session_state:
         st.session_state["papers-start"] = _dataset_here(linked) if linked else None
-    source = choose_dataset(viewer, "papers-dataset", default=st.session_state["papers-start"])
-    spec = load_preset(preset).override(dataset=source)
-    if preset == WAVELET:
-        spec = _wavelet_choices(viewer, source) or spec
-    sweep = linked if not _was_changed(spec.dataset) and linked and preset_of(linked) == preset else None
+    source = choose_dataset(viewer, "papers-dataset", default=st.session_state["papers-start"], stop=False)
+    spec = _spec_on(viewer, preset, source)
+    is_unchanged = not _was_changed(spec.dataset if spec else source)
+    sweep = linked if is_unchanged and linked and preset_of(linked) == preset else None
+    if spec is None:
+        return sweep
     sweep = sweep or next(filter(viewer.may_see, earlier_runs(preset, spec.dataset)), None)
     explanation = f"{len(spec.configs())} configurations. Whatever is already stored is not computed again."
     if st.button("Reproduce", type="primary", width="stretch", help=explanation):
@@ -48,12 +49,22 @@ def choose_run(viewer: Viewer, preset: str, linked: Sweep | None) -> Sweep | Non
     return sweep
 
 
-def _dataset_here(sweep: Sweep) -> DatasetSpec | None:
-    """None for a sweep that was imported, or whose files have moved. Its results can still be shown."""
+def _spec_on(viewer: Viewer, preset: str, source: DatasetSpec) -> Spec | None:
+    """None if the dataset is not available or cannot be read, which is then said."""
+    try:
+        source = available(viewer, source)
+        return _wavelet_choices(viewer, source) if preset == WAVELET else load_preset(preset).override(dataset=source)
+    except InputError as error:
+        show_problem(error)
+        return None
+
+
+def _dataset_here(sweep: Sweep) -> DatasetSpec:
+    """One without a source for a sweep that was imported, or whose files have moved. Its results can still be shown."""
     try:
         dataset_of(source := make_spec(sweep.spec).dataset)
     except InputError:
-        return None
+        return DatasetSpec(source="")
     return source
 
 
@@ -64,24 +75,20 @@ def _was_changed(source: DatasetSpec) -> bool:
     return before != source
 
 
-def _wavelet_choices(viewer: Viewer, source: DatasetSpec) -> Spec | None:
-    """None if the dataset cannot be read, which is then said."""
+def _wavelet_choices(viewer: Viewer, source: DatasetSpec) -> Spec:
     control = st.toggle("Plain-resize control", True, help="Also shrink by area averaging, which the paper does not.")
     growing = st.toggle(
         "Growing dataset", True, help="The paper's other study: also a third and two thirds of the items."
     )
-    with shown_to_user(stop=False):
-        if dataset_of(source).credit.startswith("MURA"):
-            source = _mura_choices(viewer, source)
-        return wavelet_spec(source, dataset_of(source), control=control, growing=growing)
-    return None
+    if dataset_of(source).credit.startswith("MURA"):
+        source = _mura_choices(viewer, source)
+    return wavelet_spec(source, dataset_of(source), control=control, growing=growing)
 
 
 def _mura_choices(viewer: Viewer, source: DatasetSpec) -> DatasetSpec:
-    if (linked := st.session_state["papers-start"]) and linked.source == source.source:
-        source = linked
-    parts = dataset_of(source.model_copy(update={"classes": (), "group": "auto"})).classes
-    start = [part for part in source.classes or papers()[WAVELET].classes if part in parts]
+    own, usual = dataset_of(source).classes, dataset_of(DatasetSpec(source=source.source)).classes
+    parts = sorted({*own, *usual})
+    start = own if source.classes else [part for part in papers()[WAVELET].classes if part in parts]
     classes = st.multiselect(
         "Body parts", parts, start, placeholder="All", help="The paper has elbow, hand and shoulder."
     )
@@ -93,4 +100,5 @@ def _mura_choices(viewer: Viewer, source: DatasetSpec) -> DatasetSpec:
     )
     if by_image:
         st.warning("Splitting by image mixes patients between training and test, which flatters the scores.")
-    return DatasetSpec(source=source.source, classes=tuple(sorted(classes)), group="none" if by_image else "auto")
+    group = "none" if by_image else "auto" if source.group == "none" else source.group
+    return source.model_copy(update={"classes": tuple(sorted(classes)), "group": group})

@@ -1,0 +1,161 @@
+"""A page runs and shows what was asked for, or says why it cannot."""
+
+import shutil
+import tomllib
+from pathlib import Path
+
+import pytest
+from streamlit.testing.v1 import AppTest
+
+from bossa_core.datasets import saved
+from bossa_core.datasets.loading import load_dataset
+from bossa_core.datasets.spec import DatasetSpec
+from bossa_core.experiments import store
+from bossa_core.experiments.migrations import upgraded
+from bossa_core.experiments.plan import make_plan, plan_again
+from bossa_core.experiments.spec import load_preset, make_spec
+from bossa_core.jobs.foreground import run_here
+from bossa_core.reports.privacy import without_source
+from bossa_core.serving.viewers import Viewer
+
+ROOT = Path(__file__).parents[2]
+SMALL = {"level": 1, "words": 8, "c": 1, "protocol": "cv:2"}
+TWO = ["coffee", "rocket"]
+
+
+@pytest.fixture(autouse=True)
+def as_owner(monkeypatch):
+    monkeypatch.setattr("pages.parts.frame.current_viewer", lambda: Viewer("owner", is_owner=True))
+    monkeypatch.setattr("pages.parts.problems.current_viewer", lambda: Viewer("owner", is_owner=True))
+
+
+@pytest.fixture
+def record(photographs):
+    return saved.add_path(photographs, "Mine")
+
+
+def opened(page, **address):
+    app = AppTest.from_file(ROOT / "streamlit_app.py", default_timeout=120)
+    if page:
+        app.switch_page(f"pages/{page}.py")
+    app.query_params.update(address)
+    return app.run()
+
+
+def named(widgets, label):
+    return next(widget for widget in widgets if widget.label.startswith(label))
+
+
+def errors(app):
+    assert not app.exception
+    return " ".join(error.value for error in app.error).replace("\\", "")
+
+
+def buttons(app):
+    return {button.label for button in app.button}
+
+
+def dataset_in_form(app):
+    return tomllib.loads(app.text_area("toml").value)["dataset"]
+
+
+def stored(**fields):
+    return make_plan(make_spec(SMALL | fields)).save()
+
+
+def imported(sweep):
+    store.save_sweep(sweep := without_source(sweep))
+    return sweep
+
+
+@pytest.mark.parametrize("source", ["tils", "saved-0123456789ab", "/no/such/folder", ""])
+def test_a_toml_with_a_missing_dataset_cannot_start(source):
+    app = opened("sweeps", view="new").text_area("toml").set_value(f"dataset = '{source}'").run()
+    assert "dataset" in errors(app)
+    assert "Start" not in buttons(app)
+    assert dataset_in_form(app)["source"] == source
+
+
+def test_a_toml_may_name_a_saved_dataset_or_only_its_classes(record):
+    app = opened("sweeps", view="new").text_area("toml").set_value("dataset = 'mine'").run()
+    assert dataset_in_form(app)["source"] == record.id
+    app.text_area("toml").set_value(f"dataset.classes = {TWO}").run()
+    assert (dataset_in_form(app)["source"], dataset_in_form(app)["classes"]) == (record.id, TWO)
+    assert "Start" in buttons(app)
+
+
+@pytest.mark.parametrize(("page", "button"), [("search", "Train and keep"), ("datasets", "Compare on it")])
+def test_a_dataset_that_is_removed_meanwhile_is_not_replaced(record, page, button):
+    app = named(opened(page).selectbox, "Dataset").set_value(record.id).run()
+    saved.remove(record.id)
+    named(app.button, button).click().run()
+    assert "may have been removed" in errors(app)
+    assert button not in buttons(app)
+    assert not store.list_sweeps()
+
+
+@pytest.mark.parametrize(("page", "button"), [("", "Compare"), ("papers", "Reproduce")])
+def test_an_imported_sweep_is_not_run_again_on_other_images(record, page, button):
+    sweep = imported(stored(dataset=record.id, name=load_preset("wavelet-bovw").name))
+    app = opened(page, sweep=sweep.id)
+    assert "No dataset is chosen" in errors(app)
+    assert button not in buttons(app)
+    assert button in buttons(named(app.selectbox, "Dataset").set_value(record.id).run())
+
+
+@pytest.mark.parametrize(
+    "address", [{"metric": "f1"}, {"view": "pie"}, {"only_words": "9"}, {"only_wrods": "8"}, {"select": "yes"}]
+)
+def test_a_link_that_asks_for_what_is_not_there_says_so(record, address):
+    sweep = run_here(make_plan(make_spec(SMALL | {"dataset": record.id, "words": [4, 8]})))
+    app = opened("results", sweep=sweep.id, **address)
+    assert f"asks for {next(iter(address.values()))!r}" in errors(app)
+    assert not errors(named(app.button, "Go on without it").click().run())
+
+
+def test_a_link_to_an_unknown_paper_offers_no_other():
+    app = opened("papers", paper="bosa")
+    assert "'bosa'" in errors(app)
+    assert "Reproduce" not in buttons(app)
+
+
+def test_a_sweep_keeps_its_images_when_the_saved_choices_change(record):
+    sweep = run_here(make_plan(make_spec(SMALL | {"dataset": record.id})))
+    saved.update(record.id, classes=TWO, group=r"pattern:(\d)\.png", offered=True)
+    assert not plan_again(sweep).missing()
+    assert not Viewer("visitor", is_owner=False).may_use(make_spec(sweep.spec).dataset)
+
+    app = named(opened("sweeps", sweep=sweep.id).toggle, "Add values").set_value(True).run()
+    named(app.multiselect, "Values to add").set_value(["16"]).run()
+    assert named(app.metric, "Already done").value == "2"
+    assert named(named(app.button, "Edit a copy").click().run().metric, "Already done").value == "2"
+
+    app = opened("", sweep=sweep.id)
+    assert {"Mine (all classes; group auto)", "Mine"} <= set(named(app.selectbox, "Dataset").options)
+    assert not any("settings have changed" in caption.value for caption in app.caption)
+
+
+def test_a_sweep_of_format_1_keeps_its_images_too(record):
+    fields = stored(dataset=record.id).model_dump(mode="json") | {"format": 1}
+    fields["spec"]["dataset"] = {"source": record.id, "classes": [], "group": "auto"}
+    saved.update(record.id, classes=TWO)
+    assert len(load_dataset(DatasetSpec(**upgraded("sweep", fields, "It")["spec"]["dataset"])).classes) == 4
+
+
+def test_values_are_not_added_once_the_files_have_changed(record, photographs):
+    sweep = stored(dataset=record.id)
+    shutil.rmtree(photographs / "coffee")
+    app = named(opened("sweeps", sweep=sweep.id).toggle, "Add values").set_value(True).run()
+    named(app.multiselect, "Values to add").set_value(["16"]).run()
+    assert "have changed since this sweep ran" in errors(app)
+    assert "Start" not in buttons(app)
+
+
+def test_a_copy_of_an_imported_sweep_keeps_its_classes_and_group(record, photographs):
+    choices = {"classes": TWO, "group": r"pattern:(\d)\.png"}
+    sweep = imported(stored(dataset={"source": str(photographs)} | choices))
+    app = named(opened("sweeps", sweep=sweep.id).button, "Edit a copy").click().run()
+    assert "Start" not in buttons(app)
+    named(app.selectbox, "Dataset").set_value(record.id).run()
+    assert dataset_in_form(app) == {"source": record.id, "saved_choices": False} | choices
+    assert "Start" in buttons(app)
