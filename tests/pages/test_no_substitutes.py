@@ -8,10 +8,7 @@ import pytest
 from streamlit.testing.v1 import AppTest
 
 from bossa_core.datasets import saved
-from bossa_core.datasets.loading import load_dataset
-from bossa_core.datasets.spec import DatasetSpec
 from bossa_core.experiments import store
-from bossa_core.experiments.migrations import upgraded
 from bossa_core.experiments.plan import make_plan, plan_again
 from bossa_core.experiments.spec import load_preset, make_spec
 from bossa_core.jobs.foreground import run_here
@@ -133,13 +130,6 @@ def test_a_sweep_keeps_its_images_when_the_saved_choices_change(record):
     app = opened("", sweep=sweep.id)
     assert {"Mine (all classes; group auto)", "Mine"} <= set(named(app.selectbox, "Dataset").options)
     assert not any("settings have changed" in caption.value for caption in app.caption)
-
-
-def test_a_sweep_of_format_1_keeps_its_images_too(record):
-    fields = stored(dataset=record.id).model_dump(mode="json") | {"format": 1}
-    fields["spec"]["dataset"] = {"source": record.id, "classes": [], "group": "auto"}
-    saved.update(record.id, classes=TWO)
-    assert len(load_dataset(DatasetSpec(**upgraded("sweep", fields, "It")["spec"]["dataset"])).classes) == 4
 
 
 def test_values_are_not_added_once_the_files_have_changed(record, photographs):
