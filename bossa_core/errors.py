@@ -1,5 +1,7 @@
 """Errors whose text is written for the user."""
 
+from types import UnionType
+
 
 class InputError(ValueError):
     """The data or a setting cannot work. The message names the cause and, where there is one, a value that works."""
@@ -7,3 +9,9 @@ class InputError(ValueError):
 
 class Cancelled(Exception):
     """The user stopped the work."""
+
+
+def check_type(name: str, value: object, kind: type | UnionType, wanted: str) -> None:
+    """Raise InputError unless the argument called `name` is of this kind, which `wanted` describes."""
+    if not isinstance(value, kind):
+        raise InputError(f"{name} must be {wanted}, and not a value of type {type(value).__name__}.")

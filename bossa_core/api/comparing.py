@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from bossa_core.encoding.registry import renew_own_poolings
-from bossa_core.errors import InputError
+from bossa_core.errors import InputError, check_type
 from bossa_core.experiments import store
 from bossa_core.experiments.plan import make_plan
 from bossa_core.experiments.spec import Spec, load_preset, read_spec
@@ -36,6 +36,7 @@ def compare(
     `settings` are the options of `bossa-lab run`; a method's may be a list. The frame's `attrs` hold the
     `sweep` id, the `conclusion`, `cautions`, `failures` and, with `select=True`, the `selection`.
     """
+    check_type("scheduler", scheduler, str | None, "a Dask scheduler's address")
     wanted = _spec(dataset, preset, spec, settings)
     plan = make_plan(wanted)
     sweep = run_here(plan, scheduler=scheduler)
@@ -77,6 +78,9 @@ def train(
 
 
 def _spec(dataset: Source, preset: str | None, file: Source, settings: dict[str, Any]) -> Spec:
+    check_type("dataset", dataset, str | os.PathLike | None, "a name, or the path of a folder, zip or manifest")
+    check_type("preset", preset, str | None, "a preset's name")
+    check_type("spec", file, str | os.PathLike | None, "the path of a TOML file")
     if preset and file:
         raise InputError("Give a preset or a spec file, and not both.")
     renew_own_poolings()

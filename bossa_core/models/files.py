@@ -5,13 +5,14 @@ A training file's name may be a patient's id. So the names stay in this machine'
 
 import contextlib
 import json
+import os
 import secrets
 from pathlib import Path
 from typing import Any
 from zipfile import BadZipFile
 
 from bossa_core.encoding.codebook import Codebook
-from bossa_core.errors import InputError
+from bossa_core.errors import InputError, check_type
 from bossa_core.experiments.migrations import upgraded
 from bossa_core.experiments.records import FORMAT
 from bossa_core.experiments.settings import Config
@@ -25,6 +26,8 @@ _ARRAYS = ("labels", "coefficients", "biases")
 
 def save_model(model: Model, path: str | Path, *, names: bool = False) -> None:
     """Write the model's file. With `names` it holds the training files' names, for search on other machines."""
+    check_type("model", model, Model, "what `train` or `load_model` returns")
+    check_type("path", path, str | os.PathLike, "a file's path")
     write_atomically(Path(path), export_model(model, names=names))
 
 
@@ -50,6 +53,7 @@ def export_model(model: Model, *, names: bool = False) -> bytes:
 
 
 def load_model(path: str | Path) -> Model:
+    check_type("path", path, str | os.PathLike, "a model file's path")
     path = Path(path)
     try:
         arrays = unpack_arrays(path)

@@ -11,7 +11,7 @@ from bossa_core.datasets.model import Image
 from bossa_core.datasets.pixels import decode, read_pixels
 from bossa_core.encoding.codebook import Codebook
 from bossa_core.encoding.steps import Steps, pyramid_cells
-from bossa_core.errors import InputError
+from bossa_core.errors import InputError, check_type
 from bossa_core.evaluation.classifier import decision_values
 from bossa_core.evaluation.distances import distances
 from bossa_core.evaluation.kernels import similarity, weighted_sum
@@ -71,6 +71,7 @@ class Model:
 
     def ask(self, content: bytes, name: str = "The image", *, top: int = 10) -> Answer:
         """Answer for the bytes of one image file."""
+        check_type("content", content, bytes | bytearray, "an image file's bytes, as from Path.read_bytes()")
         start = time.perf_counter()
         pixels = {colour: decode(content, name, colour=colour, max_side=self.max_side) for colour in self._colours}
         return self._answer(*self._distances([self._signature(pixels)]), top, time.perf_counter() - start)

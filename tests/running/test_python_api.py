@@ -18,6 +18,8 @@ from bossa_core import (
     Pooling,
     WaveletReducer,
     compare,
+    load_model,
+    save_model,
     train,
 )
 from bossa_core.encoding.bow import pool_bow
@@ -117,3 +119,21 @@ def test_dinov2_as_an_embedding_and_as_local_descriptors(photographs):
     )
     assert table["pooling"].tolist() == ["mean", "bossa", "vlad"]
     assert (table["accuracy"] > 0.6).all()
+
+
+@pytest.mark.parametrize(
+    ("call", "argument"),
+    [
+        (compare, "dataset"),
+        (train, "dataset"),
+        (lambda value: compare(preset=value), "preset"),
+        (lambda value: compare(spec=value), "spec"),
+        (lambda value: compare(scheduler=value), "scheduler"),
+        (load_model, "path"),
+        (lambda value: save_model(value, "never.bossa"), "model"),
+    ],
+)
+def test_an_argument_of_the_wrong_type_is_refused_by_name(call, argument):
+    for value in (np.zeros((2, 8, 8)), ["a.png"], 0, b"tiles"):
+        with pytest.raises(InputError, match=f"{argument} must be .* type {type(value).__name__}"):
+            call(value)
