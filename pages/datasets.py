@@ -10,7 +10,7 @@ from pages.parts.compare.settings import first_comparison
 from pages.parts.controls import choose_dataset
 from pages.parts.datasets import adding, managing, overview
 from pages.parts.frame import frame
-from pages.parts.problems import shown_to_user
+from pages.parts.problems import show_problem, shown_to_user
 from pages.parts.running import reading, start
 from pages.parts.text import plain
 
@@ -27,6 +27,8 @@ with st.sidebar:
         st.caption("Only the owner can add datasets, or change them.")
 
 st.title("Datasets", anchor=False)
+for problem in saved.damaged().values() if viewer.is_owner else ():
+    show_problem(problem)
 chooser, actions = st.columns([1, 2], vertical_alignment="bottom")
 with chooser:
     last = st.session_state.get("inspected")

@@ -50,7 +50,7 @@ def _edit_copy(sweep: Sweep) -> None:
     if not dataset["source"]:
         notice = f"This sweep was imported without its images. Choose your copy of {sweep.dataset} as the dataset."
         dataset = dataset | {"saved_choices": False}
-    load_draft(make_spec(sweep.spec | {"name": "", "dataset": dataset}), notice)
+    load_draft(make_spec(sweep.spec | {"name": "", "notes": sweep.notes, "dataset": dataset}), notice)
     go_to(view="new")
     st.rerun()
 
@@ -72,7 +72,11 @@ def _add_values(viewer: Viewer, sweep: Sweep) -> None:
         added = [v for v in parameter_control(name, f"add-{name}", several=True, label=label) if v not in present[name]]
     if added:
         title = f"{sweep.name[:140]} + {name} {', '.join(map(str, added))}"[:200]
-        wider = spec.model_dump() | {"name": title, "grid": spec.grid | {name: in_order(present[name] + added)}}
+        wider = spec.model_dump() | {
+            "name": title,
+            "notes": sweep.notes,
+            "grid": spec.grid | {name: in_order(present[name] + added)},
+        }
         offer_to_start(viewer, make_spec(wider), widens=sweep)
 
 
@@ -89,8 +93,7 @@ def _rename(sweep: Sweep) -> None:
         if st.form_submit_button("Save", help="Links to the sweep keep working."):
             changed = {"name": name.strip() or sweep.name, "notes": notes}
             with shown_to_user():
-                # In the spec too, or resuming would bring the old ones back.
-                store.save_sweep(sweep.model_copy(update=changed | {"spec": sweep.spec | changed}))
+                store.save_sweep(sweep.model_copy(update=changed))
             st.rerun()
 
 
