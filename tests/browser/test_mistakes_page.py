@@ -22,30 +22,39 @@ def shown_names(place):
     return {figure.get_attribute("title") for figure in place.locator("figure").all()}
 
 
-def click_cell(page, index):
-    """Plotly listens on a layer above its marks, and takes a click only once the pointer has rested."""
-    page.wait_for_timeout(500)
-    page.locator(".scatterlayer .point").nth(index).hover(force=True)
-    page.locator(".hoverlayer .hovertext").wait_for()
-    page.wait_for_timeout(300)
-    page.mouse.down()
-    page.mouse.up()
+def point_at(page, row, column, within):
+    """Where on the screen a cell lies, going by the names of its row and column. `within` is from −1 to 1."""
+    beside = page.locator(".matrix .true span").get_by_text(row, exact=True)
+    above = page.locator(".matrix .predicted span").get_by_text(column, exact=True)
+    page.locator(".matrix").evaluate("matrix => matrix.scrollIntoView({block: 'center'})")
+    above.evaluate("name => name.scrollIntoView({block: 'nearest', inline: 'center'})")
+    settle(page)
+    x, y = above.bounding_box(), beside.bounding_box()
+    offset = within * page.locator(".matrix .cells").bounding_box()["width"] / 12 / 2
+    return x["x"] + x["width"] / 2 + offset, y["y"] + y["height"] / 2 + offset
 
 
-def test_a_click_on_a_cell_shows_its_images(visitor):
+@pytest.mark.parametrize(("width", "touch"), [(1366, False), (390, False), (390, True)])
+def test_a_click_or_tap_opens_exactly_its_cell(new_page, width, touch):
     sweep = run(level=1, words=32, c=10)
     names, truth, predicted = outcomes(store.results_of(sweep)[1])
-    cells = sorted(set(zip(truth, predicted, strict=True)))
-    visitor.goto(f"/mistakes?sweep={sweep.id}")
-    expect(main(visitor)).to_contain_text(f"BOSSA is wrong in {(truth != predicted).sum()} of 384 tests on tiles.")
-    expect(visitor.locator(".scatterlayer .point")).to_have_count(len(cells))
-    settle(visitor)
-    for actual, taken in [cell for cell in cells if cell[0] != cell[1]][1:6:4] * 2:
-        click_cell(visitor, cells.index((actual, taken)))
+    filled, classes = set(zip(truth, predicted, strict=True)), sorted(set(truth))
+    wrong = sorted(cell for cell in filled if cell[0] != cell[1])
+    empty = [(row, column) for row in classes for column in classes if (row, column) not in filled]
+    page = new_page(viewport={"width": width, "height": 844}, has_touch=touch, is_mobile=touch)
+    page.goto(f"/mistakes?sweep={sweep.id}")
+    expect(main(page)).to_contain_text(f"BOSSA is wrong in {(truth != predicted).sum()} of 384 tests on tiles.")
+    for (actual, taken), within in [(wrong[1], -0.8), (empty[0], 0.8), (empty[-1], -0.8), (wrong[1], 0.8)]:
+        (page.touchscreen.tap if touch else page.mouse.click)(*point_at(page, actual, taken, within))
         expected = set(names[(truth == actual) & (predicted == taken)])
-        expect(main(visitor)).to_contain_text(f"{actual} taken for {taken}: {len(expected)} time")
-        settle(visitor)
-        assert shown_names(visitor) == expected
+        expect(main(page)).to_contain_text(f"{actual} taken for {taken}: {len(expected)} time")
+        settle(page)
+        assert shown_names(page) == expected
+
+    choose(page, "True class", taken)
+    expect(main(page)).to_contain_text(f"{taken} recognised")
+    (page.touchscreen.tap if touch else page.mouse.click)(*point_at(page, actual, taken, 0))
+    expect(main(page)).to_contain_text(f"{actual} taken for {taken}:")
 
 
 def test_two_results_are_compared_by_curve_class_and_image(visitor):
@@ -86,7 +95,7 @@ def test_an_imported_result_opens_and_its_class_names_stay_text(owner, visitor, 
     shutil.rmtree(tmp_path / "data")
     import_bundle(bundle)
     owner.goto(f"/mistakes?sweep={sweep.id}")
-    expect(owner.locator(".ytick text")).to_have_text([f"{HOSTILE[0][:23]}…", *HOSTILE[1:]])
+    expect(owner.locator(".matrix .true span")).to_have_text([f"{HOSTILE[0][:23]}…", *HOSTILE[1:]])
     if with_images:
         expect(owner.locator(".gallery img").first).to_be_visible()
     else:
@@ -98,4 +107,4 @@ def test_an_imported_result_opens_and_its_class_names_stay_text(owner, visitor, 
 
     visitor.goto(f"/mistakes?sweep={sweep.id}")
     expect(visitor.get_by_role("alert")).to_contain_text("does not offer")
-    expect(visitor.locator(".js-plotly-plot")).to_have_count(0)
+    expect(visitor.locator(".matrix")).to_have_count(0)

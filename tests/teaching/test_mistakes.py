@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pytest
 from sklearn.metrics import precision_recall_curve
@@ -8,7 +10,7 @@ from bossa_core.experiments.spec import make_spec
 from bossa_core.jobs.foreground import run_here
 from bossa_core.reports.decisions import decisions
 from bossa_core.teaching import mistakes
-from bossa_core.teaching.answer_figures import confusion_figure
+from bossa_core.teaching.confusion import confusion_html
 from tests.datasets.samples import write_video
 
 
@@ -59,9 +61,9 @@ def test_a_video_is_one_decision(tmp_path):
 
 
 def test_a_cells_shade_is_its_share_of_the_true_class_whether_right_or_wrong():
-    right, wrong, _ = confusion_figure(np.array([[360, 40], [1, 9]]), ["common", "rare"], (0, 1)).data
-    assert (right.zmin, right.zmax) == (wrong.zmin, wrong.zmax) == (0, 1)
-    assert right.z[0][0] == right.z[1][1] > wrong.z[0][1] == wrong.z[1][0]
+    html = confusion_html(np.array([[360, 40], [1, 9]]), ["common", "rare"], (0, 1))
+    common, common_missed, rare_missed, rare = map(float, re.findall(r"/ ([\d.]+)\)", html))
+    assert common == rare > common_missed == rare_missed
 
 
 def test_the_first_result_shown_is_the_bossa_that_validation_prefers():

@@ -6,9 +6,11 @@ import streamlit as st
 from bossa_core.datasets.cautions import counted
 from bossa_core.reports.labels import method_of
 from bossa_core.teaching import answer_figures, mistakes
+from bossa_core.teaching.confusion import MOST_NUMBERED, confusion_html
 from pages.parts.charts import show
 from pages.parts.gallery import show_gallery
 from pages.parts.teaching.examining import Examined
+from pages.parts.teaching.matrix import show_matrix
 from pages.parts.text import plain
 
 _PER_PAGE = 24
@@ -19,14 +21,11 @@ def confusion_view(first: Examined) -> None:
     truth_key, predicted_key = f"truth-{first.result.id}", f"predicted-{first.result.id}"
     for key, start in zip((truth_key, predicted_key), decisions.commonest_mistake(), strict=True):
         st.session_state.setdefault(key, start)
-    # A key per cell drops the chart's old selection, so that a cell can be clicked again after the lists moved on.
-    chart = f"confusion-{first.result.id}-{st.session_state[truth_key]}-{st.session_state[predicted_key]}"
 
-    def take_click() -> None:
-        for point in st.session_state[chart].selection.points:
-            st.session_state[truth_key], st.session_state[predicted_key] = round(point["y"]), round(point["x"])
+    def open_cell(row: int, column: int) -> None:
+        st.session_state[truth_key], st.session_state[predicted_key] = row, column
 
-    matrix, cell = st.columns([5, 4] if len(classes) <= answer_figures.MOST_NUMBERED else [7, 3], gap="medium")
+    matrix, cell = st.columns([5, 4] if len(classes) <= MOST_NUMBERED else [7, 3], gap="medium")
     with cell:
         with st.container(horizontal=True):
             truth, predicted = (
@@ -48,10 +47,10 @@ def confusion_view(first: Examined) -> None:
         rows = decisions.once_each(rows)
         _items(first, rows, [f"score {decisions.score[row]:+z.2f}" for row in rows], f"cell-{truth}-{predicted}")
     with matrix:
-        figure = answer_figures.confusion_figure(decisions.confusion(), classes, (truth, predicted))
-        show(figure, chart, on_select=take_click, selection_mode="points", config={"displayModeBar": False})
+        html = confusion_html(decisions.confusion(), classes, (truth, predicted))
+        show_matrix(html, len(classes), "confusion", open_cell)
         st.caption(
-            f"Click a cell to see its {first.unit}s, the highest SVM score first. Counts are over all folds, "
+            f"Click or tap a cell to see its {first.unit}s, the highest SVM score first. Counts are over all folds, "
             "and a cell's shade is its share of the row."
         )
 
