@@ -27,13 +27,13 @@ with shown_to_user():
         if preset == WAVELET:
             st.caption("This paper uses SURF, which US patent 8,165,401 claims. The patent may still be in force.")
 
-    results = []
+    results, entries = [], []
     if not sweep:
         st.info("This paper has not been run on this dataset. **Reproduce**, on the left, measures each claim.")
     # A claim that is judged on half of its results could still change its verdict.
     elif (status := watch(viewer, sweep)).state == "finished":
-        results = store.results_of(sweep)
-    claims = check_claims(preset, results)
+        results, entries = store.results_of(sweep), sweep.entries
+    claims = check_claims(preset, results, entries)
     show_claims(claims, sweep.dataset if sweep else "your data")
     if sweep:
         folded_failures(viewer, sweep, status)

@@ -17,7 +17,7 @@ def having(results: Sequence[Result], **settings: Any) -> list[Result]:
     return [
         result
         for result in on_largest_study(results)
-        if all(result.config[name] in (value, None) for name, value in settings.items())
+        if all(result.config.get(name) in (value, None) for name, value in settings.items())
     ]
 
 
@@ -27,21 +27,24 @@ def validated(results: Sequence[Result], pooling: str) -> Selection | None:
 
 
 def lead(
-    results: Sequence[Result], metric: str, gap: float, words: int, bins: int, bossa_c: float, bow_c: float
+    results: Sequence[Result], metric: str, words: int, bins: int, bossa_c: float, bow_c: float, by: float = 0
 ) -> Finding:
-    bossa = having(results, pooling="bossa", words=words, bins=bins, c=bossa_c)
-    bow = having(results, pooling="bow", words=words, c=bow_c)
-    return judge_lead(bossa[0], bow[0], metric, gap) if bossa and bow else NOT_MEASURED
+    """BOSSA against BoW, in the first pair that differs in nothing else."""
+    for bossa in having(results, pooling="bossa", words=words, bins=bins, c=bossa_c):
+        if bow := having(results, **bossa.config | {"pooling": "bow", "c": bow_c}):
+            return judge_lead(bossa, bow[0], metric, by)
+    return NOT_MEASURED
 
 
-def chosen_lead(results: Sequence[Result], gap: float) -> Finding:
+def chosen_lead(results: Sequence[Result]) -> Finding:
     bossa, bow = validated(results, "bossa"), validated(results, "bow")
-    return judge_lead(bossa, bow, "accuracy", gap) if bossa and bow else NOT_MEASURED
+    return judge_lead(bossa, bow, "accuracy") if bossa and bow else NOT_MEASURED
 
 
 def choice(results: Sequence[Result], words: int, bins: int) -> Finding:
     selection = validated(results, "bossa")
-    if not (selection and selection.candidates > 1 and having(results, pooling="bossa", words=words, bins=bins)):
+    papers_own = having(results, pooling="bossa", words=words, bins=bins, c="auto")
+    if not (selection and selection.candidates > 1 and papers_own):
         return NOT_MEASURED
     chosen = Counter((result.config["words"], result.config["bins"]) for result in selection.chosen)
     return Finding(

@@ -1,33 +1,65 @@
 """Each claim of a paper beside what was measured."""
 
+import math
 import pkgutil
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from bossa_core.experiments.records import Result
-from bossa_core.papers.catalogue import NOT_MEASURED, papers
+from bossa_core.experiments.records import Entry, Result
+from bossa_core.papers.catalogue import NOT_MEASURED, Finding, papers
+from bossa_core.papers.levels import CONTROL
+from bossa_core.reports.labels import labels_for
 
 NO_RESULT = "No result"
+_MOST_NAMED = 3
 
 
 class Claim(NamedTuple):
     claim: str
     paper: str
-    measured: str
+    measured: str  # Ends by naming the claim's configurations that could not run.
     holds: bool | None  # None if it was not measured, or if this data cannot tell.
     rule: str  # How `holds` was decided.
-
-    @property
-    def verdict(self) -> str:
-        if self.holds is None:
-            return NO_RESULT if self.measured == NOT_MEASURED.measured else "Cannot tell"
-        return "Holds" if self.holds else "Does not hold"
+    verdict: str
 
 
-def check_claims(preset_name: str, results: Sequence[Result]) -> list[Claim]:
-    """Empty for a preset that reproduces no paper. The results must be stored, since their scores are read."""
+def check_claims(preset_name: str, results: Sequence[Result], entries: Sequence[Entry] = ()) -> list[Claim]:
+    """The paper's claims, judged on stored results. Empty for a preset that reproduces no paper.
+
+    `entries` are those of the finished sweep: any that has no result could not run.
+    """
+    done = {result.id for result in results}
+    labels = labels_for(entry.config for entry in entries)
+    failed = [(label, entry.config) for label, entry in zip(labels, entries, strict=True) if entry.result not in done]
+    judged_size = max((_size(result.config) for result in results), default=0)
     claims = []
     for record in papers()[preset_name].claims if preset_name in papers() else []:
-        check = pkgutil.resolve_name(f"bossa_core.papers.{record['check']}")
-        claims.append(Claim(record["claim"], record["paper"], *check(results, **record["figures"])))
+        finding = pkgutil.resolve_name(f"bossa_core.papers.{record['check']}")(results, **record["figures"])
+        lacking = [label for label, config in failed if _rests_on(record, config, judged_size)]
+        measured = finding.measured + _could_not_run(lacking)
+        claims.append(Claim(record["claim"], record["paper"], measured, finding.holds, finding.rule, _verdict(finding)))
     return claims
+
+
+def _verdict(finding: Finding) -> str:
+    if finding.holds is None:
+        return NO_RESULT if finding == NOT_MEASURED else "Cannot tell"
+    return "Holds" if finding.holds else "Does not hold"
+
+
+def _rests_on(record: dict[str, Any], config: dict[str, Any], judged_size: float) -> bool:
+    """Whether a claim would have used this configuration. `data/claims.toml` explains the keys."""
+    if config["wavelet"] == CONTROL and not record.get("control"):
+        return False
+    if _size(config) < judged_size and not record.get("smaller_sets"):
+        return False
+    return any(all(config[name] == value for name, value in settings.items()) for settings in record["rests_on"])
+
+
+def _size(config: dict[str, Any]) -> float:
+    return config["limit"] or math.inf
+
+
+def _could_not_run(labels: list[str]) -> str:
+    others = f" and {len(labels) - _MOST_NAMED} more" if len(labels) > _MOST_NAMED else ""
+    return f". Could not run: {'; '.join(labels[:_MOST_NAMED])}{others}" if labels else ""

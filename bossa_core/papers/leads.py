@@ -1,5 +1,8 @@
-"""Whether one side's lead over another holds on this data, by the paired bootstrap."""
+"""Verdicts on scores. Each rests on a 95% interval, and is "cannot tell" while that lies on both sides of the claim."""
 
+from collections.abc import Iterable
+
+from bossa_core.evaluation.statistics import Difference
 from bossa_core.experiments.records import Result
 from bossa_core.papers.catalogue import Finding
 from bossa_core.reports.comparing import compare
@@ -7,20 +10,34 @@ from bossa_core.reports.conclusions import points
 from bossa_core.reports.selection import Selection
 
 
-def fails_if_worse(result: Result, better: Result) -> bool | None:
-    """The verdict on a claim that `result` is about as accurate: False, or None if chance could explain its loss."""
-    return False if compare(result, better, "accuracy").difference.verdict == "worse" else None
+def exceeds(interval: tuple[float, float] | None, bound: float) -> bool | None:
+    """True if the whole interval lies above `bound`, False if it lies below, and otherwise None."""
+    low, high = interval or (bound, bound)
+    return True if low > bound else False if high < bound else None
 
 
-def judge_lead(first: Result | Selection, second: Result | Selection, metric: str, gap: float) -> Finding:
-    """A lead within the noise proves nothing either way, unless the interval also rules out one of `gap`."""
-    difference = compare(first, second, metric).difference
+def all_hold(verdicts: Iterable[bool | None]) -> bool | None:
+    """False if any is, True if all are, and otherwise None."""
+    found = set(verdicts)
+    return False if False in found else None if None in found else True
+
+
+def opposite(verdict: bool | None) -> bool | None:
+    return None if verdict is None else not verdict
+
+
+def judge_lead(first: Result | Selection, second: Result | Selection, metric: str, by: float = 0) -> Finding:
+    """Whether `first` is ahead by more than `by`. With 0 that is the lead's direction; a negative one allows a loss."""
+    difference, bound = compare(first, second, metric).difference, points(by) if by else "0"
+    return Finding(
+        describe_lead(difference),
+        exceeds(difference.interval, by),
+        f"Holds if the 95% interval of the difference lies above {bound}, and does not hold if it lies below.",
+    )
+
+
+def describe_lead(difference: Difference) -> str:
     scores = f"{difference.first:.1%} against {difference.second:.1%}: {points(difference.value)} points"
-    rule = f"Holds if the 95% interval lies above 0. If not, it fails if the interval rules out {points(gap)}."
     if difference.interval is None:
-        return Finding(f"{scores}, with too few test groups for an interval", None, rule)
-    low, high = difference.interval
-    measured = f"{scores} (95% interval {points(low)} to {points(high)})"
-    if low > 0:
-        return Finding(measured, True, rule)
-    return Finding(measured, False if high < gap else None, rule)
+        return f"{scores}, with too few test groups for an interval"
+    return f"{scores} (95% interval {' to '.join(map(points, difference.interval))})"

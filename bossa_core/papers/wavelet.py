@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from bossa_core.experiments.records import Result
 from bossa_core.papers.catalogue import NOT_MEASURED, Finding
-from bossa_core.papers.leads import fails_if_worse, judge_lead
+from bossa_core.papers.leads import all_hold, describe_lead, exceeds, judge_lead, opposite
 from bossa_core.papers.levels import (
     TOLERANCE,
     accuracy,
@@ -17,21 +17,16 @@ from bossa_core.papers.levels import (
     training_seconds,
     vocabulary_seconds,
 )
+from bossa_core.reports.comparing import accuracy_interval, compare
 from bossa_core.reports.labels import format_bytes, format_seconds
 
-_BEYOND_NOISE = "A greater loss counts against the claim only if its 95% interval excludes 0."
 _OTHER_MACHINES = Finding("The times come from different machines", None)
 
 
 def keeps_accuracy(results: Sequence[Result], level: int) -> Finding:
     if not {0, level} <= (found := by_level(results)).keys():
         return NOT_MEASURED
-    reduced, original = accuracy(found[level]), accuracy(found[0])
-    return Finding(
-        f"{reduced:.1%}, against {original:.1%} at level 0",
-        reduced >= original - TOLERANCE or fails_if_worse(found[level], found[0]),
-        f"Holds if at most {in_points(TOLERANCE)} are lost. {_BEYOND_NOISE}",
-    )
+    return judge_lead(found[level], found[0], "accuracy", by=-TOLERANCE)
 
 
 def storage_share(results: Sequence[Result], level: int, share: float, slack: float) -> Finding:
@@ -71,26 +66,45 @@ def vocabulary_share(results: Sequence[Result], level: int, most: float) -> Find
 
 
 def best_trade(results: Sequence[Result], level: int) -> Finding:
-    if not {0, level, level + 1} <= (found := by_level(results)).keys():
+    if not set(range(level + 2)) <= (found := by_level(results)).keys():
         return NOT_MEASURED
-    cheapest, best = cheapest_level(found, TOLERANCE), max(found.values(), key=accuracy)
+
+    def is_near_best(own: int) -> bool | None:
+        leads = (compare(found[own], found[other]).difference for other in found if other != own)
+        return all_hold(exceeds(lead.interval, -TOLERANCE) for lead in leads)
+
+    rival = max((other for other in found if other != level), key=lambda other: accuracy(found[other]))
+    leads = [
+        f"Level {own} against level {other} has {describe_lead(compare(found[own], found[other]).difference)}"
+        for own, other in ((level, rival), (level + 1, level))
+    ]
     return Finding(
-        f"Level {cheapest}. Level {level} has {accuracy(found[level]):.1%}, against {accuracy(best):.1%} at best",
-        fails_if_worse(found[level], best) if cheapest < level else cheapest == level,
-        f"The best trade is the deepest level within {in_points(TOLERANCE)} of the best. {_BEYOND_NOISE}",
+        ". ".join([f"Level {cheapest_level(found, TOLERANCE)} by the scores alone", *leads]),
+        all_hold([is_near_best(level), *(opposite(is_near_best(deeper)) for deeper in found if deeper > level)]),
+        f"The best trade is the deepest level that ran and is within {in_points(TOLERANCE)} of every other. "
+        "A level is within that, or beyond it, only if the whole 95% interval of the difference is.",
     )
 
 
 def fall_under(results: Sequence[Result], levels: list[int], bound: float) -> Finding:
     if not (present := sorted(set(levels) & (found := by_level(results)).keys())):
         return NOT_MEASURED
-    measured = " and ".join(f"{accuracy(found[level]):.1%} at level {level}" for level in present)
-    rule = f"Holds if both are under {bound:.0%} and a shallower level is not."
-    if any(accuracy(found[level]) >= bound for level in present):
-        return Finding(measured, False, rule)
-    if all(accuracy(result) < bound for result in found.values()):
-        return Finding(f"{measured}, but no level reaches {bound:.0%}", None, rule)
-    return Finding(measured, len(present) == len(levels) or None, rule)
+    intervals = {level: accuracy_interval(result) for level, result in found.items()}
+    above = {level: exceeds(interval, bound) for level, interval in intervals.items()}
+    measured = " and ".join(
+        f"{accuracy(found[level]):.1%} at level {level} ({_in_words(intervals[level])})" for level in present
+    )
+    starts_above = any(above[level] for level in found if level < min(levels))
+    return Finding(
+        measured if starts_above else f"{measured}, but no shallower level is clearly above {bound:.0%}",
+        all_hold([starts_above or None, *(opposite(above.get(level)) for level in levels)]),
+        f"Holds if both 95% intervals lie under {bound:.0%} and a shallower level's lies above. "
+        "It does not hold if either lies above.",
+    )
+
+
+def _in_words(interval: tuple[float, float] | None) -> str:
+    return f"95% interval {interval[0]:.1%} to {interval[1]:.1%}" if interval else "too few test groups for an interval"
 
 
 def trains_more(results: Sequence[Result], level: int, factor: int) -> Finding:
@@ -113,4 +127,4 @@ def trains_more(results: Sequence[Result], level: int, factor: int) -> Finding:
 
 def beats_resize(results: Sequence[Result], level: int) -> Finding:
     wavelet, control = by_level(results).get(level), by_level(results, control=True).get(level)
-    return judge_lead(wavelet, control, "accuracy", TOLERANCE) if wavelet and control else NOT_MEASURED
+    return judge_lead(wavelet, control, "accuracy") if wavelet and control else NOT_MEASURED

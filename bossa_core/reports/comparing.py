@@ -32,10 +32,22 @@ def compare(first: Result | Selection, second: Result | Selection, metric: str =
             "These results were tested on different images or folds, so they cannot be paired. "
             "Run both with the same dataset, protocol, repeats, seed and limit."
         )
-    study = store.load_study(one.study)
+    rows = _test_rows(one.study)
+    return Match(one, other, paired_difference(_scores(one, rows.folds), _scores(other, rows.folds), rows, metric))
+
+
+def accuracy_interval(result: Result) -> tuple[float, float] | None:
+    """The 95% interval of one result's accuracy, from its difference to a perfect one. None with too few groups."""
+    rows, scores = _test_rows(result.study), store.load_scores(result.id)
+    perfect = (rows.labels[:, None] == np.arange(scores.shape[1])).astype(scores.dtype)
+    interval = paired_difference(scores, perfect, rows).interval
+    return interval and (1 + interval[0], min(1 + interval[1], 1))
+
+
+def _test_rows(identifier: str) -> Rows:
+    study = store.load_study(identifier)
     folds, images = study.test_rows
-    rows = Rows(folds, study.labels[images], study.items[images], study.groups[images])
-    return Match(one, other, paired_difference(_scores(one, folds), _scores(other, folds), rows, metric))
+    return Rows(folds, study.labels[images], study.items[images], study.groups[images])
 
 
 def _scores(selection: Selection, folds: np.ndarray) -> np.ndarray:

@@ -41,7 +41,7 @@ def finished_results(page, preset):
     sweep, rows = shown_sweep(page), page.locator(".st-key-claims tbody tr")
     expect(rows.first).not_to_contain_text("Not measured")
     results = store.results_of(sweep)
-    for number, claim in enumerate(check_claims(preset, results)):
+    for number, claim in enumerate(check_claims(preset, results, sweep.entries)):
         expect(rows.nth(number).locator("td")).to_have_text([claim.claim, claim.paper, claim.measured, claim.verdict])
     settle(page)
     return results
@@ -125,6 +125,7 @@ def test_both_wavelet_studies_run_on_a_copy_of_mura(owner, open_on, tmp_path):
         ["Wavelet", "Plain resize (control)"]
     )
     expect(owner.locator(".st-key-growth_figure-training .xtick")).to_have_text(["20", "40", "60"])
+    expect(owner.locator(".st-key-claims tr", has_text="Levels 4 and 5")).to_contain_text("Could not run: level 4")
     click(owner.get_by_text("of 33 configurations could not run"))
     expect(main(owner)).to_contain_text("could not run. There are 500 words but only")
     expect(main(owner)).to_contain_text("The split is by image. It mixes patients")

@@ -1,3 +1,4 @@
+import re
 import subprocess
 import sys
 
@@ -34,11 +35,11 @@ def ladder():
     study = store.load_study(real.study)
     truth = study.labels[study.test_rows[1]]
 
-    def make(accuracies, share=0.25, reducing=0.05):
+    def make(accuracies, share=0.25, reducing=0.05, *, same_mistakes=False):
         results = []
         for level, accuracy in enumerate(accuracies):
             changes = {
-                "id": content_id([level, accuracy]),
+                "id": content_id([level, accuracy, same_mistakes]),
                 "config": real.config | {"level": level, "wavelet": "bior2.2" if level else None},
                 "folds": [real.folds[0].model_copy(update={"accuracy": accuracy})],
                 "seconds": dict.fromkeys(real.seconds, share**level)
@@ -46,8 +47,8 @@ def ladder():
                 "bytes": real.bytes | {"files": round(64e6 * share**level)},
             }
             results.append(real.model_copy(update=changes))
-            # Each level is wrong on test images of its own.
-            wrong = np.random.default_rng(level).permutation(len(truth)) >= accuracy * len(truth)
+            seed = 0 if same_mistakes else level
+            wrong = np.random.default_rng(seed).permutation(len(truth)) >= accuracy * len(truth)
             store.save_result(results[-1], np.eye(12, dtype=np.float32)[(truth + wrong) % 12])
         return results
 
@@ -59,7 +60,7 @@ def verdicts(preset, results):
 
 
 def test_figures_like_the_papers_hold(ladder):
-    results = ladder([0.96, 0.96, 0.95, 0.92, 0.88, 0.8])
+    results = ladder([0.99, 0.99, 0.99, 0.85, 0.75, 0.7], same_mistakes=True)
     assert verdicts(WAVELET, results) == [True] * 6 + [None] * 2
     assert [claim.measured for claim in check_claims(WAVELET, results)[1:3]] == [
         "25% as PNG files: 16 MB of 64 MB",
@@ -68,7 +69,7 @@ def test_figures_like_the_papers_hold(ladder):
 
 
 def test_figures_unlike_the_papers_do_not_hold(ladder):
-    assert verdicts(WAVELET, ladder([0.99, 0.93, 0.92, 0.92, 0.91, 0.8], share=0.5, reducing=0.1))[:6] == [False] * 6
+    assert verdicts(WAVELET, ladder([0.99, 0.8, 0.8, 0.8, 0.99, 0.8], share=0.5, reducing=0.1))[:6] == [False] * 6
 
 
 def test_a_loss_that_chance_could_explain_refutes_nothing(ladder):
@@ -78,7 +79,39 @@ def test_a_loss_that_chance_could_explain_refutes_nothing(ladder):
 
 def test_falling_under_90_percent_says_nothing_if_no_level_reaches_it(ladder):
     claim = check_claims(WAVELET, ladder([0.7, 0.6, 0.5, 0.4, 0.3, 0.2]))[5]
-    assert (claim.verdict, claim.measured[-24:]) == ("Cannot tell", "but no level reaches 90%")
+    assert claim.verdict == "Cannot tell"
+    assert claim.measured.endswith("but no shallower level is clearly above 90%")
+
+
+@pytest.mark.parametrize(
+    ("accuracies", "claim"),
+    [
+        ([0.8, 0.8], 0),  # Equal scores, but a loss of 10 points is not ruled out.
+        ([0.8, 0.8, 0.8, 0.5], 4),
+        ([0.8, 0.8, 0.8, 0.79], 4),
+        ([0.99, 0.99, 0.99, 0.99, 0.89, 0.7], 5),
+        ([0.99, 0.99, 0.99, 0.99, 0.91, 0.7], 5),
+        ([0.91, 0.91, 0.91, 0.91, 0.7, 0.7], 5),
+    ],
+)
+def test_a_score_within_the_noise_of_a_claims_bound_decides_nothing(ladder, accuracies, claim):
+    assert check_claims(WAVELET, ladder(accuracies))[claim].verdict == "Cannot tell"
+
+
+def test_a_sure_loss_that_may_be_within_the_tolerance_refutes_nothing(ladder):
+    keeps = check_claims(WAVELET, ladder([0.99, 0.95], same_mistakes=True))[0]
+    assert keeps.verdict == "Cannot tell"
+    assert re.search(r"interval −[\d.]+ to −[01]\.\d\)", keeps.measured)
+
+
+def test_a_row_names_those_of_its_own_configurations_that_could_not_run():
+    spec = load_preset(WAVELET).override(dataset=FOUR_CLASSES, level=[2, 4, 5], words=200, limit=[64, 128])
+    sweep = run_here(make_plan(spec))
+    assert {result.config["level"] for result in store.results_of(sweep)} == {2}
+    claims = check_claims(WAVELET, store.results_of(sweep), sweep.entries)
+    assert [number for number, claim in enumerate(claims) if "Could not run" in claim.measured] == [4, 5]
+    assert re.fullmatch(r"Not measured. Could not run: level 4, [^;]*128[^;]*; level 5, [^;]*", claims[5].measured)
+    assert claims[5].verdict == "No result"
 
 
 def test_the_cheapest_level_follows_the_tolerance(ladder):
@@ -107,16 +140,35 @@ def test_other_presets_claim_nothing():
 
 def test_a_lead_holds_only_beyond_the_noise():
     good, poor = run(make_spec({"words": [128, 2], "level": 1, "pooling": "bow", "c": 10}))
-    assert judge_lead(good, poor, "accuracy", 0.05).holds is True
-    assert judge_lead(poor, good, "accuracy", 0.05).holds is False
-    assert judge_lead(good, good, "accuracy", 0.05).holds is False
-    assert judge_lead(good, good, "accuracy", 0.001).holds is None
+    assert judge_lead(good, poor, "accuracy").holds is True
+    assert judge_lead(poor, good, "accuracy").holds is False
+    assert judge_lead(good, good, "accuracy").holds is None
+
+
+@pytest.mark.parametrize(
+    ("bossa", "expected"),
+    [
+        (0.5, ["Does not hold", "Does not hold"]),
+        (0.71, ["Cannot tell", "Does not hold"]),
+        (0.76, ["Holds", "Cannot tell"]),
+        (0.95, ["Holds", "Holds"]),
+    ],
+)
+def test_the_direction_and_the_size_of_a_lead_are_judged_apart(ladder, bossa, expected):
+    settings = {"pooling": "bow", "c": 1}, {"pooling": "bossa", "c": 10, "bins": 6}
+    bow, bossa = (
+        result.model_copy(update={"config": result.config | {"level": 0, "wavelet": None, "words": 512} | own})
+        for result, own in zip(ladder([0.7, bossa], same_mistakes=True), settings, strict=True)
+    )
+    assert [claim.verdict for claim in check_claims(IMAGES, [bow, bossa])[:2]] == expected
+    elsewhere = bow.model_copy(update={"config": bow.config | {"level": 1}})
+    assert check_claims(IMAGES, [elsewhere, bossa])[0].verdict == "No result"
 
 
 def test_the_image_claims_compare_the_papers_c_values_and_then_equal_c():
     results = run(load_preset(IMAGES).override(level=1, words=512, bins=[2, 6]))
     accuracy = {(r.config["pooling"], r.config["bins"], r.config["c"]): f"{r.mean('accuracy'):.1%}" for r in results}
-    unequal, equal, _, choice = check_claims(IMAGES, results)
+    unequal, _, equal, _, choice = check_claims(IMAGES, results)
     assert accuracy["bow", None, 1] != accuracy["bow", None, 10]
     assert unequal.measured.startswith(f"{accuracy['bossa', 6, 10]} against {accuracy['bow', None, 1]}")
     assert equal.measured.startswith(f"{accuracy['bossa', 6, 10]} against {accuracy['bow', None, 10]}")

@@ -23,6 +23,15 @@ from pages.parts.text import plain
 
 _BADGES = {True: "green", False: "red", None: "gray"}
 _MOST_FRAMES = 40
+# On a phone, four columns would push the verdict off the screen.
+_STACKED = """<style>@media (max-width: 640px) {
+  .st-key-claims tr { display: block; padding: 0.4rem 0; }
+  .st-key-claims thead { display: none; }
+  .st-key-claims td { display: block; border: none !important; padding-block: 0.1rem !important; }
+  .st-key-claims td:first-child { font-weight: 600; }
+  .st-key-claims td:nth-child(2)::before { content: "In the paper: "; }
+  .st-key-claims td:nth-child(3)::before { content: "Here: "; }
+}</style>"""
 
 
 def show_claims(claims: list[Claim], dataset: str) -> None:
@@ -31,6 +40,7 @@ def show_claims(claims: list[Claim], dataset: str) -> None:
         f"| :{_BADGES[claim.holds]}-badge[{claim.verdict}] |"
         for claim in claims
     ]
+    st.html(_STACKED)
     with st.container(key="claims"):
         header = f"| Claim | In the paper | Measured on {plain(dataset)} | Verdict |"
         st.markdown("\n".join([header, "|--|--|--|--|", *rows]))
