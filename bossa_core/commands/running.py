@@ -29,7 +29,10 @@ def _run(options: argparse.Namespace) -> int:
     from bossa_core.experiments import store
     from bossa_core.experiments.plan import make_plan
     from bossa_core.jobs.foreground import run_here
+    from bossa_core.storage.outputs import PREDICTIONS
 
+    if options.predictions:
+        PREDICTIONS.check(options.predictions)
     with progress_bars() as progress:
         plan = make_plan(spec, progress)
     entries = plan.sweep.entries
@@ -55,9 +58,8 @@ def _run(options: argparse.Namespace) -> int:
         warn(f"{labels[result]} failed: {reason}")
     if options.predictions and results:
         from bossa_core.reports.tables import predictions_table, to_csv
-        from bossa_core.storage.files import write_atomically
 
-        write_atomically(options.predictions, to_csv(predictions_table(results)))
+        PREDICTIONS.write(options.predictions, to_csv(predictions_table(results)))
     return 1 if failures else 0
 
 
@@ -94,7 +96,7 @@ def _findings(plan: "Plan", results: list["Result"], preset: str | None) -> dict
     if plan.sweep.spec["select"]:
         found["selection"] = [selection.summary() for selection in select(results)]
     if preset and results:
-        found["claims"] = [claim._asdict() for claim in check_claims(preset, results)]
+        found["claims"] = [claim._asdict() for claim in check_claims(preset, results, plan.sweep.entries)]
     return found
 
 
@@ -126,7 +128,7 @@ def _print_findings(plan: "Plan", results: list["Result"], labels: dict[str, str
             f"Chosen on validation data among {among}: {selection.describe(labels)}. Test accuracy "
             f"{selection.mean('accuracy'):.1%}."
         )
-    for claim in check_claims(preset or "", results):
+    for claim in check_claims(preset or "", results, plan.sweep.entries):
         say(f"{claim.verdict}: {claim.claim}. Paper: {claim.paper}. Measured: {claim.measured}.")
     for sentence in (*findings(results), *cautions(results)):
         say(sentence)

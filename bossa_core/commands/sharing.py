@@ -17,10 +17,12 @@ def report(parser: argparse.ArgumentParser) -> Action:
     def action(options: argparse.Namespace) -> None:
         from bossa_core.experiments.store import find_sweep
         from bossa_core.reports.html import html_report
+        from bossa_core.storage.outputs import REPORT
 
-        _write(
-            options.output, html_report(find_sweep(options.sweep), names=options.names, images=options.images).encode()
-        )
+        REPORT.check(options.output)
+        page = html_report(find_sweep(options.sweep), names=options.names, images=options.images)
+        REPORT.write(options.output, page.encode())
+        say(f"Wrote {options.output}.")
 
     return action
 
@@ -31,8 +33,12 @@ def export(parser: argparse.ArgumentParser) -> Action:
     def action(options: argparse.Namespace) -> None:
         from bossa_core.experiments.store import find_sweep
         from bossa_core.reports.bundles import export_bundle
+        from bossa_core.storage.outputs import BUNDLE
 
-        _write(options.output, export_bundle(find_sweep(options.sweep), names=options.names, images=options.images))
+        BUNDLE.check(options.output)
+        bundle = export_bundle(find_sweep(options.sweep), names=options.names, images=options.images)
+        BUNDLE.write(options.output, bundle)
+        say(f"Wrote {options.output}.")
 
     return action
 
@@ -56,13 +62,6 @@ def _add_export_options(parser: argparse.ArgumentParser, output: str) -> None:
     parser.add_argument("-o", "--output", type=Path, required=True, metavar=output, help="The file to write.")
     parser.add_argument("--names", action="store_true", help="Include the images' file names.")
     parser.add_argument("--images", action="store_true", help="Include small copies of images.")
-
-
-def _write(path: Path, content: bytes) -> None:
-    from bossa_core.storage.files import write_atomically
-
-    write_atomically(path, content)
-    say(f"Wrote {path}.")
 
 
 def _list(options: argparse.Namespace) -> None:

@@ -12,6 +12,7 @@ from charset_normalizer import from_bytes
 from bossa_core.datasets import limits
 from bossa_core.datasets.cautions import some_of
 from bossa_core.errors import InputError
+from bossa_core.storage.outputs import PREDICTIONS
 
 # Headings for each role, in lower case and without punctuation. An earlier line wins over a later one.
 _HEADINGS = {
@@ -57,6 +58,11 @@ class Table(NamedTuple):
 
 def read_table(path: Path, name: str) -> Table:
     """Every cell stays text, so `01` and `NA` are labels like any other."""
+    if PREDICTIONS.matches(path):
+        raise InputError(
+            f"{name} holds a run's predictions, and is no manifest: it lists only what was tested. "
+            "To make one of it, keep just its path and label columns."
+        )
     limits.check_bytes(path.stat().st_size, limits.MAX_MANIFEST_BYTES, name)
     # The one-byte sample turns off guessing by language, so the first encoding that fits the whole file is taken.
     text = str(from_bytes(path.read_bytes(), steps=1, chunk_size=1, cp_isolation=_ENCODINGS).best() or "")
