@@ -58,7 +58,7 @@ def _carry_out(job: str, progress: Progress) -> None:
     if plan:
         runner.run(plan, progress)
     else:
-        library.train_and_keep(job, make_spec(task["spec"]), progress)
+        library.train_and_keep(job, make_spec(task["spec"]), progress, all_images=task.get("all_images", False))
 
 
 def main(lane: board.Lane, server: int) -> None:

@@ -14,7 +14,6 @@ from bossa_core.experiments.plan import pinned
 from bossa_core.experiments.records import Id, Record
 from bossa_core.experiments.spec import Spec
 from bossa_core.experiments.store import path_of
-from bossa_core.jobs import board
 from bossa_core.jobs.submitting import submit
 from bossa_core.models.files import save_model
 from bossa_core.models.training import ModelPlan, train_model
@@ -64,8 +63,7 @@ def submit_training(spec: Spec, plan: ModelPlan, requester: str, *, all_images: 
         submit(identifier, task, estimate([plan.entry], {plan.study.id: plan.study}).seconds, requester)
 
 
-def train_and_keep(identifier: str, spec: Spec, progress: Progress) -> None:
-    all_images = (board.read(identifier, "task") or {}).get("all_images", False)
+def train_and_keep(identifier: str, spec: Spec, progress: Progress, *, all_images: bool = False) -> None:
     model = train_model(spec, progress, all_images=all_images)
     save_model(model, model_path(identifier))
     card = Card(
