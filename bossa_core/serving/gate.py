@@ -4,21 +4,25 @@ A token or code in a link is traded for a cookie and taken out of the address, s
 """
 
 import secrets
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from urllib.parse import quote, urlencode, urlsplit
 
+from starlette.formparsers import MultiPartParser
 from starlette.requests import HTTPConnection
 from starlette.responses import HTMLResponse, PlainTextResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from starlette.websockets import WebSocketClose
 
+from bossa_core.datasets.limits import MAX_IMAGE_BYTES
 from bossa_core.serving.allowance import MAX_UPLOAD_BYTES
 from bossa_core.serving.keys import Keys, load_keys
 from bossa_core.serving.site import Site, is_loopback
+from bossa_core.serving.throttle import Throttle
 
 _KINDS = ("token", "code")
 _YEAR = 365 * 24 * 3600
 _FORM_OVERHEAD = 10_000  # Bytes of an upload that are not the file.
+_STAMP_HEADER, _STAMP = "x-bossa-gate", secrets.token_hex(16)
 _DOOR = """<!doctype html><html lang="en"><meta charset="utf-8"><title>BOSSA Lab</title>
 <meta name="viewport" content="width=device-width"><meta name="color-scheme" content="light dark">
 <body style="font: 18px/1.5 system-ui; max-width: 26em; margin: 15vh auto; padding: 1em">
@@ -29,9 +33,16 @@ _DOOR = """<!doctype html><html lang="en"><meta charset="utf-8"><title>BOSSA Lab
 <p><small>If this server is yours, open the owner's link that it printed in the terminal.</small></p></html>"""
 
 
+def has_passed(headers: Mapping[str, str]) -> bool:
+    """Whether a page's connection came through the gate. One that is served by itself, with no gate, did not."""
+    return headers.get(_STAMP_HEADER) == _STAMP
+
+
 class Gate:
     def __init__(self, app: ASGIApp, site: Callable[[], Site]) -> None:
-        self.app, self.site = app, site
+        self.app, self.site, self.throttle = app, site, Throttle()
+        # Starlette would move an upload of over 1 MB to a temporary file. Only the owner's zips exceed this size.
+        MultiPartParser.spool_max_size = max(MAX_UPLOAD_BYTES, MAX_IMAGE_BYTES) + _FORM_OVERHEAD
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan":
@@ -41,9 +52,10 @@ class Gate:
             if not (_is_admitted(request, keys, site) and _is_from_own_page(request, site)):
                 return await WebSocketClose(1008)(scope, receive, send)
             # Streamlit would compare a proxy's origin with this machine's public address, which it asks outside for.
-            scope = {**scope, "headers": [header for header in scope["headers"] if header[0] != b"origin"]}
-            return await self.app(scope, receive, send)
-        if answer := _own_answer(request, keys, site):
+            headers = [header for header in scope["headers"] if header[0] not in (b"origin", _STAMP_HEADER.encode())]
+            headers.append((_STAMP_HEADER.encode(), _STAMP.encode()))
+            return await self.app({**scope, "headers": headers}, receive, send)
+        if answer := await _own_answer(request, keys, site, self.throttle):
             return await answer(scope, receive, send)
         is_new = keys.cookie_name("visitor") not in request.cookies
 
@@ -57,16 +69,16 @@ class Gate:
         await self.app(scope, receive, send_with_identity)
 
 
-def _own_answer(request: HTTPConnection, keys: Keys, site: Site) -> Response | None:
+async def _own_answer(request: HTTPConnection, keys: Keys, site: Site, throttle: Throttle) -> Response | None:
     """None lets the request through."""
     if shown := [kind for kind in _KINDS if kind in request.query_params]:
-        return _trade_for_cookies(request, keys, shown)
+        return await _trade_for_cookies(request, keys, shown, throttle)
     if request.scope["method"] == "GET" and request.scope["path"].endswith("/_stcore/health"):
         return None
     if not _is_admitted(request, keys, site):
         return _door(request, "This server needs an access code. Its owner has the code, and a link that holds it.")
     if request.scope["method"] in ("PUT", "POST") and not keys.remembered("token", request.cookies):
-        length = request.headers.get("content-length", "")
+        length = "" if "transfer-encoding" in request.headers else request.headers.get("content-length", "")
         if not length.isdecimal() or int(length) > MAX_UPLOAD_BYTES + _FORM_OVERHEAD:
             return PlainTextResponse(f"Visitors may upload up to {MAX_UPLOAD_BYTES // 10**6} MB.", 413)
     return None
@@ -88,8 +100,15 @@ def _is_from_own_page(request: HTTPConnection, site: Site) -> bool:
     return "origin" not in request.headers or request.headers["origin"].partition("://")[2] in own
 
 
-def _trade_for_cookies(request: HTTPConnection, keys: Keys, shown: list[str]) -> Response:
-    if wrong := [kind for kind in shown if not keys.opens(kind, request.query_params[kind])]:
+async def _trade_for_cookies(request: HTTPConnection, keys: Keys, shown: list[str], throttle: Throttle) -> Response:
+    # A key that the browser already holds is not looked at, so its link opens at once and tells a guesser nothing.
+    guessed = [kind for kind in shown if not keys.remembered(kind, request.cookies)]
+    wrong = [kind for kind in guessed if not keys.opens(kind, request.query_params[kind])]
+    # Nor does a right random key wait: no rate of guessing finds one, and so no guesser can keep its holders out.
+    must_wait, address = wrong or keys.chosen.intersection(guessed), request.client.host if request.client else ""
+    if must_wait and not await throttle.take_turn(address, is_wrong=bool(wrong)):
+        return _door(request, "Too many wrong guesses have come from your address. Try again in a moment.", 429)
+    if wrong:
         return _door(request, f"That {'owner’s token' if 'token' in wrong else 'access code'} is not this server’s.")
     rest = urlencode([(name, value) for name, value in request.query_params.multi_items() if name not in _KINDS])
     # Relative, so that it holds behind a proxy that adds a prefix.
@@ -100,10 +119,10 @@ def _trade_for_cookies(request: HTTPConnection, keys: Keys, shown: list[str]) ->
     return response
 
 
-def _door(request: HTTPConnection, message: str) -> Response:
+def _door(request: HTTPConnection, message: str, status: int = 403) -> Response:
     sweep = quote(request.query_params.get("sweep", ""))
     link = f'<input type="hidden" name="sweep" value="{sweep}">' if sweep else ""
-    return HTMLResponse(_DOOR.format(message=message, link=link), 403, {"cache-control": "no-store"})
+    return HTMLResponse(_DOOR.format(message=message, link=link), status, {"cache-control": "no-store"})
 
 
 def _remember(response: Response, request: HTTPConnection, name: str, value: str) -> None:

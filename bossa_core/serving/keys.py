@@ -13,20 +13,23 @@ from bossa_core.storage.files import content_id, write_atomically
 from bossa_core.storage.places import data_folder
 
 _CODE_LETTERS = "abcdefghjkmnpqrstuvwxyz23456789"  # None that can be misread from a projector.
+_VARIABLES = {"token": "BOSSA_OWNER_TOKEN", "code": "BOSSA_ACCESS_CODE"}
 
 
 @dataclass(frozen=True)
 class Keys:
     token: str
     code: str
+    chosen: frozenset[str] = frozenset()  # The kinds that a person chose, which unlike random ones can be guessed.
+    salt: str = ""  # Keeps a chosen token from being guessed through the cookies that are made from it.
 
     def cookie_name(self, kind: str) -> str:
         """Browsers share cookies between a host's ports, so each installation has names of its own."""
-        return f"bossa-{kind}-{content_id('cookie name', self.token)[:8]}"
+        return f"bossa-{kind}-{content_id('cookie name', self.token + self.salt)[:8]}"
 
     def cookie_value(self, kind: str) -> str:
         """What a browser holds once it has shown the "token" or the "code"."""
-        return content_id("cookie", kind, self.token, getattr(self, kind))
+        return content_id("cookie", kind, self.token + self.salt, getattr(self, kind))
 
     def link(self, url: str, kind: str) -> str:
         return f"{url}{'&' if '?' in url else '?'}{urlencode({kind: getattr(self, kind)})}"
@@ -40,9 +43,12 @@ class Keys:
 
 def load_keys() -> Keys:
     folder = data_folder() / "keys"
+    chosen = {kind: key for kind, name in _VARIABLES.items() if (key := variable(name))}
     return Keys(
-        variable("BOSSA_OWNER_TOKEN") or _kept(folder / "token"),
-        variable("BOSSA_ACCESS_CODE") or _kept(folder / "code"),
+        chosen.get("token") or _kept(folder / "token"),
+        chosen.get("code") or _kept(folder / "code"),
+        frozenset(chosen),
+        _kept(folder / "token") if "token" in chosen else "",
     )
 
 

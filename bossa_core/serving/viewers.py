@@ -58,6 +58,12 @@ def identify(cookies: Mapping[str, str], keys: Keys) -> Viewer:
     return Viewer(f"visitor {cookies.get(keys.cookie_name('visitor'), '')}", is_owner=False)
 
 
+def offers() -> set[DatasetSpec]:
+    """Everything that visitors may use now. Narrowing or regrouping a dataset makes it another offer."""
+    ready = {DatasetSpec(source=entry.name) for entry in catalogue.entries() if entry.is_ready}
+    return ready | {record.spec for record in saved.list_saved() if record.offered}
+
+
 def is_offered(dataset: DatasetSpec) -> bool:
     """Catalogue datasets on disk, and saved ones marked as offered, with no class that the owner left out.
 

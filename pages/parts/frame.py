@@ -7,7 +7,8 @@ import streamlit as st
 from bossa_core.serving.allowance import LIMITS
 from bossa_core.serving.keys import load_keys
 from bossa_core.serving.site import is_loopback
-from bossa_core.serving.viewers import Viewer, identify
+from bossa_core.serving.viewers import Viewer
+from pages.parts.rights import admit, current_viewer, fragment
 from pages.parts.server import current_site
 
 __all__ = ["Viewer", "current_viewer", "frame"]
@@ -48,10 +49,10 @@ h1 { padding: 0 0 0.4rem !important; }
 
 
 def frame(title: str) -> Viewer:
-    """Draws the navigation, but no heading. Only requests that passed the gate get this far."""
+    """Draws the navigation, but no heading. The page ends here unless its request passed the gate."""
     st.set_page_config(page_title=f"{title} · BOSSA Lab", page_icon=_ICON, layout="wide")
     st.html(_STYLE)
-    viewer = current_viewer()
+    viewer = admit()
     sweep = {"sweep": st.query_params["sweep"]} if "sweep" in st.query_params else None
     with st.container(horizontal=True, vertical_alignment="center", gap="xxsmall", key="navigation"):
         st.markdown("**BOSSA Lab** &nbsp;", width="content")
@@ -63,11 +64,7 @@ def frame(title: str) -> Viewer:
     return viewer
 
 
-def current_viewer() -> Viewer:
-    return identify(st.context.cookies, load_keys())
-
-
-@st.fragment
+@fragment
 def _rights_menu(viewer: Viewer) -> None:
     """Filled in when it is opened, so that its link is the page's address at that moment."""
     label, corner = "Owner" if viewer.is_owner else "Visitor", st.container(horizontal_alignment="right")

@@ -1,6 +1,7 @@
 """Start work in the background, and watch it."""
 
 import contextlib
+import functools
 import threading
 import time
 from collections import defaultdict
@@ -20,6 +21,7 @@ from bossa_core.reports.damage import sweep_damage
 from bossa_core.serving import allowance
 from pages.parts.frame import Viewer
 from pages.parts.problems import show_problem, shown_to_user
+from pages.parts.rights import fragment
 from pages.parts.text import plain
 
 _POLL_SECONDS = 0.5
@@ -71,7 +73,7 @@ def watch(viewer: Viewer, sweep: Sweep) -> SweepStatus:
     if status.state in ("queued", "running"):
         # Those far back in the queue ask less often, or a class's polling would slow the work that it waits for.
         interval = _POLL_SECONDS * min(max(status.job.place, 1), 4)
-        st.fragment(_poll_sweep, run_every=interval)(viewer, sweep, status.done, time.monotonic())
+        fragment(_poll_sweep, run_every=interval)(viewer, sweep, status.done, time.monotonic())
     elif status.state == "stopped":
         if status.job.error:
             show_problem(status.job.error)
@@ -101,7 +103,7 @@ def show_failures(viewer: Viewer, sweep: Sweep, status: SweepStatus) -> None:
         _resume_button(viewer, sweep, "Try again", "Run the configurations that failed once more.")
 
 
-@st.fragment(run_every=_POLL_SECONDS)
+@functools.partial(fragment, run_every=_POLL_SECONDS)
 def watch_job(viewer: Viewer, job: str, name: str = "") -> None:
     """Progress of a job that is no sweep. Call it only while the job is queued or running: its end reruns the page."""
     if (status := board.status(job)).state == "idle":

@@ -1,8 +1,10 @@
 """The real server, started as `streamlit run` from another folder, and asked over plain HTTP."""
 
+import asyncio
 import http.client
 import os
 import socket
+from concurrent.futures import ThreadPoolExecutor
 from http.cookies import SimpleCookie
 from urllib.parse import urlsplit
 
@@ -19,6 +21,7 @@ from bossa_core.serving.allowance import MAX_UPLOAD_BYTES
 from bossa_core.serving.keys import Keys, load_keys
 from bossa_core.serving.launch import serve
 from bossa_core.serving.site import Site, welcome
+from bossa_core.serving.throttle import Throttle
 from bossa_core.serving.viewers import identify
 
 
@@ -95,6 +98,44 @@ def test_a_wrong_key_gives_nothing(server, query):
 def test_a_visitors_upload_past_the_limit_is_refused_unread(server):
     response = ask(server, "/_stcore/upload_file/a/b", "PUT", Content_Length=str(2 * MAX_UPLOAD_BYTES))
     assert (response.status, response.text) == (413, "Visitors may upload up to 25 MB.")
+    chunked = ask(server, "/_stcore/upload_file/a/b", "PUT", Content_Length="1", Transfer_Encoding="chunked")
+    assert chunked.status in (400, 413)
+
+
+def test_a_guesser_is_slowed_down_and_the_class_at_its_address_still_gets_in(tmp_path, monkeypatch):
+    monkeypatch.setenv("BOSSA_ACCESS_CODE", "lecture")
+    with running_server(tmp_path) as server, ThreadPoolExecutor(60) as guesser:
+        assert ask(server).status == 200
+        guesses = [guesser.submit(ask, server, f"/?{('code', 'token')[n % 2]}=guess{n}") for n in range(60)]
+        assert ask(server, server.owner_link.removeprefix(server.url)).status == 303
+        assert {guess.result().status for guess in guesses} == {403, 429}
+        assert ask(server, "/?code=lecture").status == 303
+
+
+def test_right_guesses_wait_only_at_a_guessers_address():
+    async def turns():
+        throttle = Throttle(free=3, pause=3600, patience=0)
+        guesses = [("class", False)] * 9 + [("guesser", True)] * 4 + [("guesser", False), ("class", False)]
+        return [await throttle.take_turn(address, is_wrong=wrong) for address, wrong in guesses]
+
+    assert asyncio.run(turns()) == [True] * 12 + [False, False, True]
+
+
+def test_a_newcomer_does_not_wait_behind_a_guessers_backlog():
+    async def answered():
+        throttle = Throttle(free=1, pause=0.3, patience=3600)
+        guesses = [asyncio.create_task(throttle.take_turn("shared", is_wrong=n < 20)) for n in range(21)]
+        assert await guesses[-1]
+        return sum(guess.done() for guess in guesses)
+
+    assert asyncio.run(answered()) < 10
+
+
+def test_a_chosen_token_cannot_be_guessed_through_cookies(monkeypatch):
+    monkeypatch.setenv("BOSSA_OWNER_TOKEN", "secret")
+    keys, guess = load_keys(), Keys("secret", "")
+    assert keys.cookie_name("visitor") != guess.cookie_name("visitor")
+    assert not identify({keys.cookie_name("token"): guess.cookie_value("token")}, keys).is_owner
 
 
 def test_a_port_in_use_is_named(server):

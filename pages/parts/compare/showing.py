@@ -13,6 +13,7 @@ from bossa_core.jobs.submitting import sweep_status
 from pages.parts.compare.settings import asks_for_the_same, choose_settings, first_comparison
 from pages.parts.frame import Viewer
 from pages.parts.problems import shown_to_user
+from pages.parts.rights import fragment
 from pages.parts.running import linked_sweep, start
 
 _BRIEF_SECONDS = 2.0
@@ -32,7 +33,7 @@ def sweep_to_show(viewer: Viewer) -> Sweep | None:
     return None
 
 
-@st.fragment
+@fragment
 def settings_panel(viewer: Viewer, sweep: Sweep | None) -> None:
     """A fragment, so that touching a control redraws no chart."""
     spec, action = choose_settings(viewer, sweep)

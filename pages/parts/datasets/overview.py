@@ -11,6 +11,7 @@ from bossa_core.reports.labels import for_plotly
 from pages.parts import charts
 from pages.parts.frame import Viewer
 from pages.parts.gallery import across_classes, show_gallery
+from pages.parts.rights import fragment
 from pages.parts.text import plain
 
 _MOST_BARS = 200
@@ -78,7 +79,7 @@ def show_class_counts(summary: dict[str, Any]) -> None:
         st.caption(f"The {len(classes)} largest classes.")
 
 
-@st.fragment
+@fragment
 def show_pictures(dataset: Dataset) -> None:
     label = st.selectbox("Pictures of", dataset.classes, None, placeholder="Every class", help="Look at one class.")
     show_gallery(across_classes([image for image in dataset.images if label in (None, image.label)], 36))

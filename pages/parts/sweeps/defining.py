@@ -10,6 +10,7 @@ from bossa_core.errors import InputError
 from bossa_core.experiments.spec import Spec, load_preset, make_spec, parse_spec, preset_names
 from pages.parts.frame import Viewer
 from pages.parts.problems import show_problem
+from pages.parts.rights import download_button
 from pages.parts.sweeps.form import spec_form
 from pages.parts.sweeps.launching import offer_to_start
 from pages.parts.text import plain
@@ -89,7 +90,7 @@ def _toml_side(viewer: Viewer, draft: _Draft, spec: Spec) -> None:
         on_change=lambda: load(lambda: _parse(st.session_state["toml"].encode(), "The TOML")),
         help="Edit or paste, then click outside: the form follows. `bossa-lab run` takes it with `--spec`.",
     )
-    st.download_button("Save as a file", spec.to_toml(), "sweep.toml", on_click="ignore", help="Download this TOML.")
+    download_button("Save as a file", spec.to_toml, "sweep.toml", help="Download this TOML.")
     st.file_uploader(
         "Open a TOML file",
         type="toml",

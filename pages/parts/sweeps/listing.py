@@ -12,6 +12,7 @@ from bossa_core.jobs.submitting import SweepStatus, ensure_workers, sweep_status
 from bossa_core.reports.bundles import import_bundle
 from bossa_core.reports.damage import damaged_sweeps
 from pages.parts.problems import show_problem, shown_to_user
+from pages.parts.rights import fragment
 from pages.parts.sweeps.address import go_to
 from pages.parts.text import plain
 
@@ -32,7 +33,7 @@ def sweep_list(sweeps: Sequence[Sweep]) -> None:
     found = [s for s in sweeps if wanted.casefold() in f"{s.name} {s.dataset} {s.notes} {s.id}".casefold()]
     count = st.session_state.setdefault("sweeps-listed", _PAGE)
     is_busy = any(board.status(sweep.work).state != "idle" for sweep in found[:count])
-    st.fragment(_rows, run_every=2 if is_busy else None)(found[:count])
+    fragment(_rows, run_every=2 if is_busy else None)(found[:count])
     if not found:
         st.caption("No sweep fits that.")
     if len(found) > count:

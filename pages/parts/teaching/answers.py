@@ -20,6 +20,7 @@ from pages.parts.charts import show
 from pages.parts.frame import Viewer
 from pages.parts.gallery import show_gallery
 from pages.parts.problems import shown_to_user
+from pages.parts.rights import download_button
 from pages.parts.sweeps.address import told_apart
 from pages.parts.teaching.sources import Upload, dataset_of
 from pages.parts.text import plain
@@ -60,7 +61,6 @@ def examples_for(card: Card, otherwise: DatasetSpec) -> Dataset:
 
 def show_answer(card: Card, query: Upload | Image, side: int) -> None:
     model = _loaded(card.id, card.created)
-    st.caption(plain(f"Trained on {len(model.labels):,} images from {model.trained_on}."))
     answer = _ask(model, query)
     if answer.seconds < _QUICK_SECONDS:  # One short run is mostly noise, and the model that is asked first is slower.
         answer = min([answer, *(_ask(model, query) for _ in range(_TIMINGS - 1))], key=lambda each: each.seconds)
@@ -77,6 +77,7 @@ def show_answer(card: Card, query: Upload | Image, side: int) -> None:
     show(class_scores_figure(answer.scores, method_of(card.config)), f"scores-{side}", config={"displayModeBar": False})
     st.caption("The nearest training images, with their class and distance")
     _show_matches(card, answer)
+    st.caption(plain(f"Trained on {len(model.labels):,} images from {model.trained_on}."))
 
 
 def model_actions(viewer: Viewer, card: Card, side: int) -> None:
@@ -85,12 +86,11 @@ def model_actions(viewer: Viewer, card: Card, side: int) -> None:
         if path.exists():
             explanation = "For search on another machine. File names can hold patients' ids."
             names = viewer.is_owner and st.checkbox("With file names", key=f"names-{side}-{card.id}", help=explanation)
-            st.download_button(
+            download_button(
                 f"Download ({format_bytes(path.stat().st_size)})",
                 lambda: export_model(load_model(path), names=names),
                 re.sub(r"[^\w-]+", "-", f"{card.dataset}-{method_of(card.config)}-{card.id[:6]}") + ".bossa",
                 key=f"download-{side}",
-                on_click="ignore",
                 help="One file for `bossa-lab predict` and `bossa-lab search`. It holds no images.",
             )
         if viewer.is_owner:
