@@ -11,7 +11,7 @@ from bossa_core.reports.comparing import on_largest_study
 from pages.parts.frame import frame
 from pages.parts.problems import shown_to_user
 from pages.parts.running import watch
-from pages.parts.sweeps.shown import folded_failures, show_data_warnings
+from pages.parts.sweeps.shown import folded_failures, show_data_warnings, show_undermining
 from pages.parts.teaching.evidence import EVIDENCE, show_claims
 from pages.parts.teaching.reproducing import choose_paper, choose_run
 from pages.parts.text import plain
@@ -34,6 +34,7 @@ with shown_to_user():
     elif (status := watch(viewer, sweep)).state == "finished":
         results, entries = store.results_of(sweep), sweep.entries
     claims = check_claims(preset, results, entries)
+    show_undermining(results)
     show_claims(claims, sweep.dataset if sweep else "your data")
     if sweep:
         folded_failures(viewer, sweep, status)
@@ -44,7 +45,7 @@ with shown_to_user():
     notes = [f"The paper's data is {paper.data}.", *paper.differences]
     if sweep and results:
         EVIDENCE[preset](sweep, results)
-        study = store.load_study(on_largest_study(results)[0].study)
+        study = store.study_of(sweep, on_largest_study(results)[0].study)
         notes = differences(preset, make_spec(sweep.spec), study)
         show_data_warnings(viewer, study)
     st.subheader("How this differs from the paper", anchor=False)

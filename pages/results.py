@@ -8,7 +8,7 @@ from pages.parts.frame import frame
 from pages.parts.problems import shown_to_user
 from pages.parts.running import watch
 from pages.parts.sweeps.choosing import choose_metric, choose_sweep, choose_view, filtered
-from pages.parts.sweeps.shown import Shown, folded_failures
+from pages.parts.sweeps.shown import Shown, folded_failures, show_undermining
 from pages.parts.sweeps.views import VIEWS
 from pages.parts.text import plain
 
@@ -33,5 +33,6 @@ if not results:
 with shown_to_user():
     so_far = "" if status.state == "finished" else "So far: "
     st.markdown(f"##### {so_far}{plain(conclusion(results, metric))}", anchors=False)
+    show_undermining(results)
     view = choose_view(results)
     VIEWS[view].show(Shown(viewer, sweep, titles, results, metric))

@@ -16,7 +16,7 @@ from bossa_core.experiments.summaries import summarise_result
 from bossa_core.jobs.foreground import run_here
 from bossa_core.models.model import Model
 from bossa_core.models.training import train_model
-from bossa_core.reports.conclusions import cautions, conclusion
+from bossa_core.reports.conclusions import cautions, conclusion, undermining
 from bossa_core.reports.labels import labels_for
 from bossa_core.reports.selection import select
 
@@ -34,7 +34,8 @@ def compare(
     """Run a comparison, or fetch what is stored of it, and return a row per configuration.
 
     `settings` are the options of `bossa-lab run`; a method's may be a list. The frame's `attrs` hold the
-    `sweep` id, the `conclusion`, `cautions`, `failures` and, with `select=True`, the `selection`.
+    `sweep` id, the `conclusion`, what it is `undermined_by`, `cautions`, `failures` and, with `select=True`,
+    the `selection`.
     """
     check_type("scheduler", scheduler, str | None, "a Dask scheduler's address")
     wanted = _spec(dataset, preset, spec, settings)
@@ -58,7 +59,8 @@ def compare(
     frame.attrs = {
         "sweep": sweep.id,
         "conclusion": conclusion(results),
-        "cautions": cautions(results),
+        "undermined_by": undermining(results),
+        "cautions": [*undermining(results), *cautions(results)],
         "failures": failed,
     }
     if wanted.select:

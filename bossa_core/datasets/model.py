@@ -1,8 +1,8 @@
 """What every kind of source becomes once it is read."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
 
@@ -94,3 +94,14 @@ class Dataset:
     @property
     def is_video(self) -> bool:
         return any(image.frame is not None for image in self.images)
+
+    def subset(self, kept: Sequence[int]) -> "Dataset":
+        """The images at these positions, with their groups numbered anew and no given split."""
+
+        def renumbered(groups: Sequence[int]) -> tuple[int, ...]:
+            numbers: dict[int, int] = {}
+            return tuple(numbers.setdefault(groups[index], len(numbers)) for index in kept)
+
+        images = tuple(self.images[index] for index in kept)
+        groups, own_groups = renumbered(self.groups), renumbered(self.own_groups)
+        return replace(self, images=images, groups=groups, own_groups=own_groups, splits=())

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from bossa_core.errors import InputError
+from bossa_core.experiments.old_warnings import as_cautions
 from bossa_core.experiments.records import FORMAT
 
 Fields = dict[str, Any]
@@ -14,8 +15,18 @@ def _sweep_with_work(fields: Fields) -> Fields:
     return fields | {"work": fields["id"], "engine": 1}
 
 
+def _study_with_cautions(fields: Fields) -> Fields:
+    """In format 1, a study had `warnings`, which were plain sentences."""
+    cautions = list(as_cautions(fields["warnings"], fields["protocol"]))
+    return {name: value for name, value in fields.items() if name != "warnings"} | {
+        "leaks": [caution for caution in cautions if caution.undermines],
+        "notes": [caution for caution in cautions if not caution.undermines],
+    }
+
+
 # By kind of record and by format, the step to the next format. A record without one has not changed.
 _STEPS: dict[tuple[str, int], Callable[[Fields], Fields]] = {
+    ("study", 1): _study_with_cautions,
     ("sweep", 1): _sweep_with_work,
 }
 

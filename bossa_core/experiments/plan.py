@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 
 from bossa_core.datasets.loading import load_dataset
-from bossa_core.datasets.model import Image, Progress, no_progress
+from bossa_core.datasets.model import Image, Progress, no_progress, sentences
 from bossa_core.datasets.sources import resolve_spec
 from bossa_core.encoding.registry import POOLINGS
 from bossa_core.environment import check_environment
@@ -28,8 +28,8 @@ class Plan:
     images: dict[str, list[Image]]  # By study id.
 
     def warnings(self) -> list[str]:
-        """Skipped files, and whatever about the dataset may mislead. They name files."""
-        return list(dict.fromkeys(warning for study in self.studies.values() for warning in study.warnings))
+        """Skipped files, and whatever about the largest study may mislead. They name files."""
+        return sentences(max(self.studies.values(), key=lambda study: len(study.labels)).cautions)
 
     def missing(self) -> list[Entry]:
         """The configurations that can run and have no stored result."""
@@ -94,8 +94,8 @@ def _belongs_to_another(identifier: str, request: Sweep) -> bool:
 
 
 def _with_entries_of(stored: Sweep, planned: Sweep) -> Sweep:
-    """An objection may have come or gone since it was stored, as with more memory."""
-    return stored.model_copy(update={"entries": planned.entries})
+    """An objection or a caution may have come or gone since it was stored, as with more memory or a mended file."""
+    return stored.model_copy(update={"entries": planned.entries, "cautions": planned.cautions})
 
 
 def _new_plan(spec: Spec, progress: Progress) -> Plan:
@@ -122,6 +122,7 @@ def _new_plan(spec: Spec, progress: Progress) -> Plan:
         dataset=dataset.name,
         spec=pinned(spec).model_dump(mode="json"),
         entries=entries,
+        cautions=next(study.notes for study in by_limit.values() if isinstance(study, Study)),
         created=datetime.now(UTC).isoformat(),
     )
     return Plan(sweep, {study.id: study for study in by_limit.values() if isinstance(study, Study)}, images)

@@ -4,6 +4,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from bossa_core.datasets.model import Caution
+
 FORMAT = 2
 # Raise this with any change that alters a stage's output. It is part of every cache key and result id.
 ENGINE_VERSION = 1
@@ -92,4 +94,5 @@ class Sweep(Record):
     dataset: str  # The dataset's name, for display.
     spec: dict[str, Any]  # The `Spec` as it was asked for. Its dataset's source may be a path on this machine.
     entries: list[Entry]
+    cautions: list[Caution] | None = None  # About its dataset's files. In format 1, only studies had them.
     created: str

@@ -12,7 +12,9 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from pydantic import TypeAdapter
 
+from bossa_core.datasets.model import Caution
 from bossa_core.errors import InputError
 from bossa_core.experiments.migrations import upgraded
 from bossa_core.experiments.records import FORMAT, Result, Sweep
@@ -30,6 +32,8 @@ from bossa_core.storage.files import (
 )
 from bossa_core.storage.places import data_folder
 
+_CAUTIONS = TypeAdapter(list[Caution])
+_CAUTION_FIELDS = ("leaks", "notes")
 _ID = "[0-9a-f]{20}"
 
 
@@ -125,6 +129,7 @@ def clear_failures(identifiers: Iterable[str]) -> None:
 def pack_study(study: Study) -> bytes:
     fields = {field.name: getattr(study, field.name) for field in dataclasses.fields(study)}
     arrays = {name: fields.pop(name) for name, value in list(fields.items()) if isinstance(value, np.ndarray)}
+    fields |= {name: _CAUTIONS.dump_python(fields[name]) for name in _CAUTION_FIELDS}
     return pack_arrays(arrays | {"json": json_to_array({"format": FORMAT, **fields})}, compress=True)
 
 
@@ -132,15 +137,28 @@ def unpack_study(content: bytes) -> Study:
     arrays = unpack_arrays(content)
     fields = upgraded("study", array_to_json(arrays.pop("json")), "The study")
     del fields["format"]
+    fields |= {name: _CAUTIONS.validate_python(fields[name]) for name in _CAUTION_FIELDS}
     return Study(**fields | arrays)
 
 
 def save_study(study: Study) -> None:
+    """A leak that is known stays known. Stored notes stay too, since sweeps of format 1 have no others."""
+    with contextlib.suppress(InputError):
+        stored = load_study(study.id)
+        named_last = sorted([*stored.leaks, *study.leaks], key=lambda leak: bool(leak.names))
+        leaks = list({leak.fact: leak for leak in named_last}.values())
+        study = dataclasses.replace(study, leaks=leaks, notes=stored.notes)
     write_atomically(path_of("studies", study.id, ".npz"), pack_study(study))
 
 
 def load_study(identifier: str) -> Study:
     return _load(path_of("studies", identifier, ".npz"), "study")
+
+
+def study_of(sweep: Sweep, identifier: str) -> Study:
+    """One of the sweep's studies, with the notes about that sweep's own files."""
+    study = load_study(identifier)
+    return study if sweep.cautions in (None, study.notes) else dataclasses.replace(study, notes=sweep.cautions or [])
 
 
 def save_sweep(sweep: Sweep) -> None:

@@ -5,7 +5,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from bossa_core.datasets.model import Dataset, Image
+from bossa_core.datasets.cautions import find_leaks
+from bossa_core.datasets.model import Caution, Dataset, Image
+from bossa_core.datasets.score_cautions import Sides, about_classes, about_split
 from bossa_core.errors import InputError
 from bossa_core.evaluation import splits
 from bossa_core.experiments.spec import Spec
@@ -42,9 +44,26 @@ class Study:
     sizes: np.ndarray  # (images, 2): width and height, before any shrinking.
     parts: np.ndarray  # (folds, images): TRAIN, VALIDATION, TEST or UNUSED.
     is_video: bool
-    # These two name the user's files, so they are left out of exports unless asked for.
-    names: list[str] = field(default_factory=list)
-    warnings: list[str] = field(default_factory=list)
+    names: list[str] = field(default_factory=list)  # Per image. Like a caution's, they are exported only on request.
+    # Leaks in these folds that the arrays do not show. They hold for these images, whichever source gave them.
+    leaks: list[Caution] = field(default_factory=list)
+    # About the source's files. Two sources can give one study, so a sweep has its own: see `store.study_of`.
+    notes: list[Caution] = field(default_factory=list)
+
+    @functools.cached_property
+    def cautions(self) -> list[Caution]:
+        """All that is true of this study, beginning with what undermines its scores."""
+        labels, sides = np.array(self.classes)[self.labels], _sides(self.parts)
+        _, first = np.unique(self.items, return_index=True)
+        used = first[(self.parts != splits.UNUSED).any(axis=0)[first]]
+        tested = sides.test.any(axis=0)[used]
+        found = [
+            *(about_split(labels, self.groups, sides) if self.protocol == "given" else ()),
+            *self.leaks,
+            *about_classes(labels[used], self.groups[used], tested if tested.any() else None),
+            *self.notes,
+        ]
+        return sorted(found, key=lambda caution: not caution.undermines)
 
     @functools.cached_property
     def folds(self) -> list[Fold]:
@@ -117,9 +136,20 @@ def make_study(dataset: Dataset, spec: Spec, limit: int | None, *, whole: bool =
         parts.astype(np.int8),
         dataset.is_video,
         [image.name for image in images],
-        [*map(str, dataset.cautions), *(f"Skipped {each.path}: {each.reason}" for each in dataset.skipped)],
+        list(find_leaks(dataset.subset(kept.tolist()), _sides(parts))),
+        _notes(dataset, protocol),
     )
     return study, images
+
+
+def _sides(parts: np.ndarray) -> Sides:
+    return Sides(parts == splits.TRAIN, parts == splits.VALIDATION, parts == splits.TEST)
+
+
+def _notes(dataset: Dataset, protocol: str) -> list[Caution]:
+    scopes = ("files", "split") if protocol == "given" else ("files",)
+    skipped = [Caution("Skipped a file", f"{file.path} ({file.reason})") for file in dataset.skipped]
+    return [caution for caution in dataset.cautions if caution.scope in scopes] + skipped
 
 
 def _draw(strata: np.ndarray, groups: np.ndarray, items: np.ndarray, limit: int | None, seed: int) -> np.ndarray:

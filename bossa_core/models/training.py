@@ -1,11 +1,10 @@
 """Train one configuration on a dataset, through the same stages and cache as a comparison."""
 
-import dataclasses
 from collections.abc import Callable
 from typing import NamedTuple
 
 from bossa_core.datasets.loading import load_dataset
-from bossa_core.datasets.model import Dataset, Image, Progress, no_progress
+from bossa_core.datasets.model import Dataset, Image, Progress, no_progress, sentences
 from bossa_core.errors import InputError
 from bossa_core.evaluation.classifier import train
 from bossa_core.experiments.plan import make_entry
@@ -52,16 +51,15 @@ def _training_part(dataset: Dataset, all_images: bool) -> tuple[Dataset, str]:
     # Without a test part, comparisons test on the validation part.
     parts = ("train", "val") if "test" in split and "val" in split else ("train",)
     kept = [index for index, part in enumerate(split) if part in parts]
-    images, numbers = tuple(dataset.images[index] for index in kept), dict[int, int]()
-    if missing := sorted({*dataset.classes} - {image.label for image in images}):
+    subset = dataset.subset(kept)
+    if missing := sorted({*dataset.classes} - {*subset.classes}):
         raise InputError(
             f"The given split has no training image of the class {missing[0]!r}. "
             "Leave that class out, or train on all images."
         )
-    groups = tuple(numbers.setdefault(dataset.groups[index], len(numbers)) for index in kept)
     which = "training and validation parts" if "val" in parts else "training part"
     whose = "the given split" if len(dataset.splits) == 1 else f"the first of {len(dataset.splits)} given splits"
-    return dataclasses.replace(dataset, images=images, groups=groups, splits=()), f"the {which} of {whose}"
+    return subset, f"the {which} of {whose}"
 
 
 def train_model(
@@ -72,7 +70,7 @@ def train_model(
     `notify` is told about skipped files and whatever else may mislead.
     """
     entry, study, images, trained_on = plan_model(spec, progress, all_images=all_images)
-    for warning in study.warnings:
+    for warning in sentences(study.cautions):
         notify(warning)
     config, bench, fold = Config(**entry.config), Workbench(study, images), study.folds[0]
     with single_threaded_libraries():

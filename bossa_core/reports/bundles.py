@@ -47,11 +47,11 @@ class _Contents(NamedTuple):
 
 
 def studies_of(sweep: Sweep) -> list[Study]:
-    return [store.load_study(study) for study in dict.fromkeys(entry.study for entry in sweep.entries) if study]
+    return [store.study_of(sweep, study) for study in dict.fromkeys(entry.study for entry in sweep.entries) if study]
 
 
 def export_bundle(sweep: Sweep, *, names: bool = False, images: bool = False) -> bytes:
-    """With `names` it holds file names and the dataset's warnings, and with `images` a thumbnail of each image."""
+    """With `names` it holds file names, also in its cautions, and with `images` a thumbnail of each image."""
     studies, results = studies_of(sweep), store.results_of(sweep)
     reasons = store.failures_of(sweep) | {entry.result: entry.objection for entry in sweep.entries if entry.objection}
     reasons = shared_reasons(reasons, studies, names=names)
@@ -124,6 +124,7 @@ def _checked(archive: zipfile.ZipFile, name: str) -> _Contents:
             results.append(checks.checked_result(content, entries[identifier], study))
         with reading(f"results/{identifier}.npz") as content:
             checks.check_scores(content, study)
+    sweep = sweep.model_copy(update={"cautions": next(iter(studies.values())).notes})
     return _Contents(sweep, failures, studies, results, index["thumbnails"])
 
 
@@ -155,10 +156,8 @@ def _local_study(study: Study) -> Study | None:
 def _store(contents: _Contents, archive: zipfile.ZipFile) -> Imported:
     """The sweep goes last, so one that can be seen is whole, and an import that was cut short can be repeated."""
     for study in contents.studies.values():
-        if not (local := _local_study(study)):
-            store.save_study(study)
-        elif study.names and not local.names:
-            store.save_study(dataclasses.replace(local, names=study.names, warnings=study.warnings))
+        local = _local_study(study) or study
+        store.save_study(dataclasses.replace(local, names=local.names or study.names, leaks=study.leaks))
         if study.id in contents.illustrated and not is_whole_zip(path := store.path_of("thumbnails", study.id, ".npz")):
             write_atomically(path, archive.read(f"thumbnails/{study.id}.npz"))
     present = store.finished(entry.result for entry in contents.sweep.entries)
@@ -173,6 +172,8 @@ def _store(contents: _Contents, archive: zipfile.ZipFile) -> Imported:
     with ThreadPoolExecutor(_WRITERS) as pool:
         list(pool.map(save, new))
     if here := _local_sweep(contents.sweep):
+        if not here.spec["dataset"]["source"] and any(note.names for note in contents.sweep.cautions or ()):
+            store.save_sweep(here := here.model_copy(update={"cautions": contents.sweep.cautions}))
         return Imported(here, len(new))
     for identifier in contents.failures.keys() - present.keys() - {result.id for result in new}:
         store.save_failure(identifier, contents.failures[identifier])

@@ -93,8 +93,14 @@ def state_difference(difference: Difference, first: str, second: str, metric: st
     )
 
 
+def undermining(results: Sequence[Result]) -> list[str]:
+    """The facts about the data that make these scores misleading. Show them wherever the conclusion is shown."""
+    own = on_largest_study(results)
+    return [f"{each.fact}." for each in store.load_study(own[0].study).cautions if each.undermines] if own else []
+
+
 def cautions(results: Sequence[Result]) -> list[str]:
-    """What a reader could otherwise get wrong. None of them names a file."""
+    """What else a reader could get wrong. None of them names a file."""
     if not (own := on_largest_study(results)):
         return []
     study, notes = store.load_study(own[0].study), []

@@ -11,6 +11,7 @@ import plotly.graph_objects as go
 from plotly.io.json import to_json_plotly
 from plotly.offline import get_plotlyjs
 
+from bossa_core.datasets.model import sentences
 from bossa_core.experiments import store
 from bossa_core.experiments.records import Result, Sweep
 from bossa_core.reports import conclusions, figures, summaries, sweep_figures, tables
@@ -34,11 +35,12 @@ class _Chart(NamedTuple):
 
 
 def html_report(sweep: Sweep, *, names: bool = False, images: bool = False) -> str:
-    """With `names` it holds the dataset's warnings, which name files, and with `images` a sample of each class."""
+    """With `names` its cautions name their files, and with `images` a sample of each class."""
     results, studies, spec = store.results_of(sweep), studies_of(sweep), shared_spec(sweep)
     study, charts = max(studies, key=lambda each: len(each.labels)), list(_charts(results)) if results else []
     done = {result.id for result in results}
     failures = {result: reason for result, reason in store.failures_of(sweep).items() if result not in done}
+    shared = shared_study(study, names=names).cautions
     pictures = samples(sweep, study) if images else []
     environment = jinja2.Environment(loader=jinja2.PackageLoader(__package__, "."), autoescape=True, trim_blocks=True)
     return environment.get_template("report.html").render(
@@ -48,8 +50,8 @@ def html_report(sweep: Sweep, *, names: bool = False, images: bool = False) -> s
         findings=conclusions.findings(results) + conclusions.findings(results, "map")[: bool(results)],
         scope=conclusions.SCOPE,
         cautions=conclusions.cautions(results),
-        warnings=shared_study(study, names=names).warnings,
-        withheld=0 if names else len(study.warnings),
+        undermining=sentences(caution for caution in shared if caution.undermines),
+        notes=sentences(caution for caution in shared if not caution.undermines),
         failures=Counter(shared_reasons(failures, studies, names=names).values()),
         selection=summaries.selection_rows(results, "accuracy") if len(results) > 1 else [],
         charts=charts,

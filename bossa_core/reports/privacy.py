@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import PureWindowsPath
 
 from bossa_core.datasets import catalogue
+from bossa_core.datasets.model import Caution
 from bossa_core.experiments.records import Sweep
 from bossa_core.experiments.study import Study
 
@@ -14,19 +15,25 @@ _ABSOLUTE_PATH = re.compile(r"(?<![\w./\\])(?:~?/|[A-Za-z]:[\\/]|\\\\)[^\s/]")
 
 
 def without_source(sweep: Sweep) -> Sweep:
-    """Only a catalogue name means the same on every machine. Any other source becomes empty, and reads nothing."""
+    """Only a catalogue name means the same on every machine. Any other source becomes empty, and reads nothing.
+
+    Its cautions are left out too. They travel in its studies, which `shared_study` prepares.
+    """
     dataset = sweep.spec["dataset"]
     source = dataset["source"] if dataset["source"] in catalogue.names() else ""
-    return sweep.model_copy(update={"spec": sweep.spec | {"dataset": dataset | {"source": source}}})
+    return sweep.model_copy(update={"spec": sweep.spec | {"dataset": dataset | {"source": source}}, "cautions": None})
 
 
 def shared_study(study: Study, *, names: bool) -> Study:
-    if not names:
-        return dataclasses.replace(study, names=[], warnings=[])
+    """The study with every caution's fact, and with file names only if `names`."""
     # A manifest may list files from anywhere. The Windows flavour of path reads both kinds of slash.
-    relative = [path.name if (path := PureWindowsPath(name)).anchor else name for name in study.names]
-    warnings = [warning for warning in study.warnings if not _ABSOLUTE_PATH.search(warning)]
-    return dataclasses.replace(study, names=relative, warnings=warnings)
+    relative = [path.name if (path := PureWindowsPath(name)).anchor else name for name in study.names] if names else []
+    leaks, notes = ([_shared_caution(each, names) for each in cautions] for cautions in (study.leaks, study.notes))
+    return dataclasses.replace(study, names=relative, leaks=leaks, notes=notes)
+
+
+def _shared_caution(caution: Caution, names: bool) -> Caution:
+    return caution if names and not _ABSOLUTE_PATH.search(caution.names) else dataclasses.replace(caution, names="")
 
 
 def shared_reasons(reasons: Mapping[str, str], studies: Iterable[Study], *, names: bool) -> dict[str, str]:

@@ -8,6 +8,7 @@ import zipfile
 import numpy as np
 import pytest
 
+from bossa_core.datasets.model import Caution
 from bossa_core.errors import InputError
 from bossa_core.experiments import store
 from bossa_core.experiments.plan import make_plan, plan_again
@@ -128,10 +129,10 @@ def test_names_and_images_travel_only_on_request_and_paths_never(sweep, move):
 def test_a_manifests_absolute_names_are_cut_to_the_file(results):
     names = ["/data/a/1.png", "C:/scans/2.png", "a/3.png"]
     study = dataclasses.replace(
-        store.load_study(results[0].study), names=names, warnings=["Skipped /data/4.png", "a/b"]
+        store.load_study(results[0].study), names=names, notes=[Caution("One", "/data/4.png"), Caution("Two", "a/b")]
     )
     shared = shared_study(study, names=True)
-    assert (shared.names, shared.warnings) == (["1.png", "2.png", "a/3.png"], ["a/b"])
+    assert (shared.names, [*map(str, shared.notes)]) == (["1.png", "2.png", "a/3.png"], ["One.", "Two: a/b."])
 
 
 def test_an_imported_sweep_cannot_name_a_path(sweep, move):

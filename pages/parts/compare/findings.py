@@ -19,7 +19,7 @@ from pages.parts import charts
 from pages.parts.frame import Viewer
 from pages.parts.gallery import show_gallery
 from pages.parts.scores_table import show_scores_table
-from pages.parts.sweeps.shown import show_data_warnings
+from pages.parts.sweeps.shown import show_data_warnings, show_undermining
 from pages.parts.text import plain
 
 _MOST_ROWS = 60  # Beyond this, a chart with a row per result no longer reads.
@@ -42,6 +42,7 @@ def show_conclusion(sweep: Sweep, results: Sequence[Result], *, is_final: bool) 
             st.markdown(
                 f"##### {'' if is_final else 'So far: '}{plain(sentence)}", help=conclusions.SCOPE, anchors=False
             )
+        show_undermining(results)
         if sweep.spec.get("select"):
             labels = dict(zip((each.id for each in results), labels_for(each.config for each in results), strict=True))
             for choice in select(results):
@@ -135,7 +136,7 @@ def _samples(study: str, _sweep: Sweep) -> list[tuple[str, bytes]]:
 
 
 def _first_study(sweep: Sweep) -> Study:
-    return store.load_study(next((entry.study for entry in sweep.entries if entry.study), ""))
+    return store.study_of(sweep, next((entry.study for entry in sweep.entries if entry.study), ""))
 
 
 def _heading(title: str, explanation: str) -> None:

@@ -61,7 +61,7 @@ def _extras(shown: Shown) -> tuple[bool, bool]:
     if not shown.viewer.is_owner:
         return False, False
     with st.container(horizontal=True):
-        names = st.checkbox("With file names", help="And the dataset's warnings. File names can hold patients' ids.")
+        names = st.checkbox("With file names", help="They can hold patients' ids. Cautions travel either way.")
         images = st.checkbox(
             "With images", help="A thumbnail of each class in the report, and of each image in the bundle."
         )

@@ -5,9 +5,11 @@ from typing import NamedTuple
 
 import streamlit as st
 
+from bossa_core.datasets.model import sentences
 from bossa_core.experiments.records import Result, Sweep
 from bossa_core.experiments.study import Study
 from bossa_core.jobs.submitting import SweepStatus
+from bossa_core.reports.conclusions import undermining
 from pages.parts.frame import Viewer
 from pages.parts.running import show_failures
 from pages.parts.text import plain
@@ -37,8 +39,14 @@ def folded_failures(viewer: Viewer, sweep: Sweep, status: SweepStatus) -> None:
             show_failures(viewer, sweep, status)
 
 
+def show_undermining(results: Sequence[Result]) -> None:
+    """What makes the scores misleading. It belongs directly beside any conclusion that is drawn from them."""
+    if facts := undermining(results):
+        st.warning("\n\n".join(map(plain, facts)), icon=":material/warning:")
+
+
 def show_data_warnings(viewer: Viewer, study: Study) -> None:
-    """Skipped files and whatever else could make the scores mislead. They count the items before any limit."""
-    if study.warnings:
-        with st.expander(f"Notes on the whole dataset ({len(study.warnings):,})", expanded=len(study.warnings) <= 3):
-            st.text("\n".join(map(viewer.redact, study.warnings[:_MOST_WARNINGS])))
+    """Skipped files and the other cautions, with the file names that `show_undermining` leaves out."""
+    if notes := sentences(caution for caution in study.cautions if caution.names or not caution.undermines):
+        with st.expander(f"Notes on the data ({len(notes):,})", expanded=len(notes) <= 3):
+            st.text("\n".join(map(viewer.redact, notes[:_MOST_WARNINGS])))

@@ -57,7 +57,7 @@ def overview(shown: Shown) -> None:
 
 def _circumstances(shown: Shown) -> None:
     """The data, and the main settings that the results' names leave out because they do not differ."""
-    study = store.load_study(on_largest_study(shown.results)[0].study)
+    study = store.study_of(shown.sweep, on_largest_study(shown.results)[0].study)
     folds = counted(len(study.parts), "fold")
     st.caption(plain(f"Data: {study.dataset}, {describe_data(study)}. Protocol {study.protocol}, {folds}."))
     flats = [flatten(result.config) for result in shown.results]
