@@ -65,10 +65,14 @@ def _run(options: argparse.Namespace) -> int:
 
 def _announce(plan: "Plan", labels: dict[str, str]) -> dict[str, float]:
     """Say what is wrong and what lies ahead, before anything runs."""
+    from bossa_core.experiments import store
     from bossa_core.experiments.estimates import estimate
 
     for warning in plan.warnings():
         warn(f"Warning: {warning}")
+    if store.path_of("sweeps", plan.sweep.id).exists():
+        for problem in store.damage_of(plan.sweep, ()):
+            warn(f"{problem} It is computed again.")
     refused = [entry for entry in plan.sweep.entries if entry.objection]
     for entry in refused:
         warn(f"{labels[entry.result]} cannot run: {entry.objection}")
