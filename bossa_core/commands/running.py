@@ -89,12 +89,13 @@ def _announce(plan: "Plan", labels: dict[str, str]) -> dict[str, float]:
 def _findings(plan: "Plan", results: list["Result"], preset: str | None) -> dict[str, object]:
     from bossa_core.experiments.summaries import summarise_result
     from bossa_core.papers.claims import check_claims
-    from bossa_core.reports.conclusions import cautions, conclusion
+    from bossa_core.reports.conclusions import cautions, conclusion, undermining
     from bossa_core.reports.selection import select
 
     found: dict[str, object] = {
         "results": [summarise_result(result) for result in results],
         "conclusion": conclusion(results),
+        "undermined_by": undermining(results),
         "warnings": [*plan.warnings(), *cautions(results)],
     }
     if plan.sweep.spec["select"]:
@@ -106,7 +107,7 @@ def _findings(plan: "Plan", results: list["Result"], preset: str | None) -> dict
 
 def _print_findings(plan: "Plan", results: list["Result"], labels: dict[str, str], preset: str | None) -> None:
     from bossa_core.papers.claims import check_claims
-    from bossa_core.reports.conclusions import cautions, findings
+    from bossa_core.reports.conclusions import cautions, findings, undermining
     from bossa_core.reports.labels import method_label
     from bossa_core.reports.selection import select
 
@@ -134,7 +135,7 @@ def _print_findings(plan: "Plan", results: list["Result"], labels: dict[str, str
         )
     for claim in check_claims(preset or "", results, plan.sweep.entries):
         say(f"{claim.verdict}: {claim.claim}. Paper: {claim.paper}. Measured: {claim.measured}.")
-    for sentence in (*findings(results), *cautions(results)):
+    for sentence in (*findings(results), *(f"Caution: {fact}" for fact in undermining(results)), *cautions(results)):
         say(sentence)
     say(f"Stored as sweep {plan.sweep.id}.")
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from charset_normalizer import from_bytes
 
 from bossa_core.datasets import limits
-from bossa_core.datasets.cautions import some_of
+from bossa_core.datasets.wording import some_of
 from bossa_core.errors import InputError
 from bossa_core.storage.outputs import PREDICTIONS
 

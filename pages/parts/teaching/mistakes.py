@@ -3,7 +3,7 @@
 import numpy as np
 import streamlit as st
 
-from bossa_core.datasets.cautions import counted
+from bossa_core.datasets.wording import counted
 from bossa_core.reports.labels import method_of
 from bossa_core.teaching import answer_figures, mistakes
 from bossa_core.teaching.confusion import MOST_NUMBERED, confusion_html
