@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 def train(parser: argparse.ArgumentParser) -> Action:
     add_spec_options(parser, sweep=False)
-    parser.add_argument("-o", "--output", type=Path, required=True, metavar="MODEL", help="The file to write.")
+    parser.add_argument("-o", "--output", type=Path, required=True, metavar="MODEL.bossa", help="The file to write.")
     parser.add_argument("--all-images", action="store_true", help="Train on a given split's test part too.")
     parser.add_argument(
         "--names", action="store_true", help="Put the training files' names in the model, for search on other machines."
@@ -44,7 +44,9 @@ def _train(options: argparse.Namespace) -> None:
     from bossa_core.models.files import save_model
     from bossa_core.models.training import train_model
     from bossa_core.reports.percentages import percent
+    from bossa_core.storage.outputs import MODEL
 
+    MODEL.check(options.output)
     with progress_bars() as progress:
         model = train_model(spec_from(options), progress, all_images=options.all_images, notify=warn)
     save_model(model, options.output, names=options.names)

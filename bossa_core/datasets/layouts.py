@@ -1,5 +1,6 @@
 """Decide how a folder or an unpacked zip is laid out: as MURA, by a manifest inside it, or in class folders."""
 
+import itertools
 import os
 from pathlib import PurePosixPath
 
@@ -12,6 +13,7 @@ from bossa_core.datasets.parts import part_of_table
 from bossa_core.datasets.trees import Tree, media_of
 from bossa_core.datasets.wording import reasons_of
 from bossa_core.errors import InputError
+from bossa_core.storage.outputs import PREDICTIONS
 
 _MANIFEST_SUFFIXES = (".csv", ".tsv")
 _NEARLY_ALL = 0.9
@@ -77,8 +79,11 @@ def _manifests_in(tree: Tree, media: Tree, confined: bool) -> tuple[dict[str, Li
             raise InputError(f"Cannot read {file.path}: {file.reason}.")
     # Unlike Path's, this test takes a file that cannot be reached for no file.
     tables = [file for file, path in tree.files.items() if _may_be_manifest(file) and os.path.isfile(path)]  # noqa: PTH113
+    tables.sort(key=lambda file: (not _is_called_manifest(file), file.count("/"), file))
+    # A run's predictions have a path and a label column too, whatever the file is called.
+    candidates = (file for file in tables if not PREDICTIONS.matches(tree.files[file]))
     listings, problems = {}, []
-    for file in sorted(tables, key=lambda file: (not _is_called_manifest(file), file.count("/"), file))[:_TABLES_TRIED]:
+    for file in itertools.islice(candidates, _TABLES_TRIED):
         from bossa_core.datasets.manifests import list_manifest
         from bossa_core.datasets.tables import NoHeaderError
 

@@ -19,6 +19,7 @@ from bossa_core.experiments.settings import Config
 from bossa_core.experiments.store import path_of
 from bossa_core.models.model import Model, TrainedChannel
 from bossa_core.storage.files import array_to_json, json_to_array, pack_arrays, unpack_arrays, write_atomically
+from bossa_core.storage.outputs import MODEL
 
 _HEADER = ("dataset", "trained_on", "max_side", "c", "validation_accuracy", "classes", "names_id", "frames")
 _ARRAYS = ("labels", "coefficients", "biases")
@@ -28,7 +29,7 @@ def save_model(model: Model, path: str | Path, *, names: bool = False) -> None:
     """Write the model's file. With `names` it holds the training files' names, for search on other machines."""
     check_type("model", model, Model, "what `train` or `load_model` returns")
     check_type("path", path, str | os.PathLike, "a file's path")
-    write_atomically(Path(path), export_model(model, names=names))
+    MODEL.write(Path(path), export_model(model, names=names))
 
 
 def export_model(model: Model, *, names: bool = False) -> bytes:

@@ -15,7 +15,7 @@ from bossa_core.experiments.records import Id, Record
 from bossa_core.experiments.spec import Spec
 from bossa_core.experiments.store import path_of
 from bossa_core.jobs.submitting import submit
-from bossa_core.models.files import save_model
+from bossa_core.models.files import export_model
 from bossa_core.models.training import ModelPlan, train_model
 from bossa_core.storage.files import content_id, is_whole_zip, remove, write_atomically
 from bossa_core.storage.places import data_folder
@@ -65,7 +65,7 @@ def submit_training(spec: Spec, plan: ModelPlan, requester: str, *, all_images: 
 
 def train_and_keep(identifier: str, spec: Spec, progress: Progress, *, all_images: bool = False) -> None:
     model = train_model(spec, progress, all_images=all_images)
-    save_model(model, model_path(identifier))
+    write_atomically(model_path(identifier), export_model(model))
     card = Card(
         id=identifier,
         name=spec.name,

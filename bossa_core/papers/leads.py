@@ -6,7 +6,7 @@ from bossa_core.evaluation.statistics import Difference
 from bossa_core.experiments.records import Result
 from bossa_core.papers.catalogue import Finding
 from bossa_core.reports.comparing import compare
-from bossa_core.reports.conclusions import points
+from bossa_core.reports.percentages import percent, points
 from bossa_core.reports.selection import Selection
 
 
@@ -37,7 +37,7 @@ def judge_lead(first: Result | Selection, second: Result | Selection, metric: st
 
 
 def describe_lead(difference: Difference) -> str:
-    scores = f"{difference.first:.1%} against {difference.second:.1%}: {points(difference.value)} points"
+    scores = f"{percent(difference.first)} against {percent(difference.second)}: {points(difference.value)} points"
     if difference.interval is None:
         return f"{scores}, with too few test groups for an interval"
     return f"{scores} (95% interval {' to '.join(map(points, difference.interval))})"

@@ -19,6 +19,7 @@ from bossa_core.papers.levels import (
 )
 from bossa_core.reports.comparing import accuracy_interval, compare
 from bossa_core.reports.labels import format_bytes, format_seconds
+from bossa_core.reports.percentages import percent
 
 _OTHER_MACHINES = Finding("The times come from different machines", None)
 
@@ -46,7 +47,7 @@ def wavelet_share(results: Sequence[Result], level: int, least: float, most: flo
         return NOT_MEASURED
     share = result.seconds["reduce"] / (vocabulary_seconds(result) + result.seconds["encode"])
     return Finding(
-        f"{share:.1%}{', below the paper’s range' * (share < least)}",
+        f"{percent(share)}{', below the paper’s range' * (share < least)}",
         share <= most,
         f"Holds up to {most:.0%} of reduce + describe + k-means + encode.",
     )
@@ -92,7 +93,7 @@ def fall_under(results: Sequence[Result], levels: list[int], bound: float) -> Fi
     intervals = {level: accuracy_interval(result) for level, result in found.items()}
     above = {level: exceeds(interval, bound) for level, interval in intervals.items()}
     measured = " and ".join(
-        f"{accuracy(found[level]):.1%} at level {level} ({_in_words(intervals[level])})" for level in present
+        f"{percent(accuracy(found[level]))} at level {level} ({_in_words(intervals[level])})" for level in present
     )
     starts_above = any(above[level] for level in found if level < min(levels))
     return Finding(
@@ -104,7 +105,11 @@ def fall_under(results: Sequence[Result], levels: list[int], bound: float) -> Fi
 
 
 def _in_words(interval: tuple[float, float] | None) -> str:
-    return f"95% interval {interval[0]:.1%} to {interval[1]:.1%}" if interval else "too few test groups for an interval"
+    return (
+        f"95% interval {percent(interval[0])} to {percent(interval[1])}"
+        if interval
+        else "too few test groups for an interval"
+    )
 
 
 def trains_more(results: Sequence[Result], level: int, factor: int) -> Finding:
