@@ -37,7 +37,8 @@ class _CodeCache(caching.FunctionCache):
 def compiled(function: Callable[..., Any]) -> Any:
     """Compile on first use, keep the machine code on disk, and release the GIL so that threads run side by side."""
     # Sums may be reordered so that they vectorise. The order is fixed at compile time, so results repeat exactly.
-    dispatcher = numba.njit(nogil=True, error_model="numpy", fastmath={"reassoc", "contract", "nsz", "nnan"})(function)
+    decorator = numba.njit(nogil=True, error_model="numpy", fastmath={"reassoc", "contract", "nsz", "nnan"})
+    dispatcher: Any = decorator(function)
     with contextlib.suppress(RuntimeError):  # No folder can be written, so each process compiles for itself.
         dispatcher._cache = _CodeCache(function)
     return dispatcher

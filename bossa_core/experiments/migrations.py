@@ -11,8 +11,11 @@ Fields = dict[str, Any]
 
 
 def _sweep_with_work(fields: Fields) -> Fields:
-    """In format 1, a sweep's id was that of its work."""
-    return fields | {"work": fields["id"], "engine": 1}
+    """In format 1, a sweep's id was that of its work, and its spec held a saved dataset's choices as they then were."""
+    spec, dataset = fields["spec"], fields["spec"]["dataset"]
+    if dataset["source"].startswith("saved-"):
+        spec = spec | {"dataset": dataset | {"saved_choices": False}}
+    return fields | {"work": fields["id"], "engine": 1, "spec": spec}
 
 
 def _study_with_cautions(fields: Fields) -> Fields:

@@ -280,13 +280,18 @@ def _read(path: Path, what: str) -> Any:
         fields = upgraded(what, json.loads(content), f"The {what} {path.stem}")
         record = (Result if what == "result" else Sweep).model_validate(fields)
         datetime.fromisoformat(record.created)
-        if record.id != path.stem or (isinstance(record, Sweep) and "source" not in record.spec["dataset"]):
+        if record.id != path.stem or (isinstance(record, Sweep) and not _has_whole_spec(record)):
             raise ValueError("it does not hold the record that it should")
         return record
     except InputError:
         raise
     except (OSError, *DAMAGE) as error:
         raise _damaged(path, what) from error
+
+
+def _has_whole_spec(sweep: Sweep) -> bool:
+    """Its values are not checked, so that a sweep opens even where its pooling is not installed."""
+    return sweep.spec.keys() >= {"name", "notes", "grid", "channels"} and "source" in sweep.spec["dataset"]
 
 
 def _damaged(path: Path, what: str) -> Damaged:

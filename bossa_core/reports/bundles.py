@@ -21,6 +21,7 @@ from bossa_core.errors import InputError
 from bossa_core.experiments import store
 from bossa_core.experiments.migrations import upgraded
 from bossa_core.experiments.records import FORMAT, Result, Sweep
+from bossa_core.experiments.spec import load_preset, preset_names
 from bossa_core.experiments.study import Study
 from bossa_core.reports import bundle_checks as checks
 from bossa_core.reports.privacy import shared_reasons, shared_study, without_source
@@ -58,7 +59,9 @@ def export_bundle(sweep: Sweep, *, names: bool = False, images: bool = False) ->
     entries = [e.model_copy(update={"objection": reasons[e.result]}) if e.objection else e for e in sweep.entries]
     index = {
         "format": FORMAT,
-        "sweep": without_source(sweep).model_copy(update={"entries": entries}).model_dump(mode="json"),
+        "sweep": without_source(_without_former_title(sweep))
+        .model_copy(update={"entries": entries})
+        .model_dump(mode="json"),
         "results": [result.id for result in results],
         "failures": {e.result: reasons[e.result] for e in sweep.entries if e.result in reasons and not e.objection},
         "thumbnails": [study.id for study in studies] if images else [],
@@ -76,6 +79,13 @@ def export_bundle(sweep: Sweep, *, names: bool = False, images: bool = False) ->
             archive.writestr(f"results/{result.id}.npz", store.path_of("results", result.id, ".npz").read_bytes())
             check_bytes(buffer.tell(), MAX_BUNDLE_BYTES, "Only part of this sweep's bundle already")
     return buffer.getvalue()
+
+
+def _without_former_title(sweep: Sweep) -> Sweep:
+    """A name or notes that were replaced stay here. A preset's name travels, since Papers finds its runs by it."""
+    public = {"", *(load_preset(preset).name for preset in preset_names())}
+    name = sweep.spec["name"] if sweep.spec["name"] in public else sweep.name
+    return sweep.model_copy(update={"spec": sweep.spec | {"name": name, "notes": sweep.notes}})
 
 
 def import_bundle(source: bytes | Path, name: str = "The bundle") -> Imported:

@@ -1,17 +1,22 @@
 """Sweeps share results, and never each other's names, notes or settings."""
 
+import io
+import json
 import shutil
+import zipfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 
+from bossa_core.datasets import saved
 from bossa_core.errors import InputError
 from bossa_core.experiments import store
 from bossa_core.experiments.plan import make_plan, plan_again
 from bossa_core.experiments.spec import load_preset, make_spec
 from bossa_core.jobs.foreground import run_here
 from bossa_core.papers.runs import earlier_runs
+from bossa_core.reports.bundles import export_bundle
 
 FORMAT_1 = Path(__file__).parents[1] / "formats" / "format1" / "home"
 
@@ -56,11 +61,21 @@ def test_a_papers_run_is_still_found_after_an_unnamed_equal_one(photographs):
     assert earlier_runs("bossa-2011-images", spec.dataset) == [run]
 
 
-def test_a_sweep_with_an_id_of_format_1_is_the_one_that_its_request_resumes(photographs):
-    new = plan(photographs, name="Old").sweep
-    old = new.model_copy(update={"id": new.work})
-    store.save_sweep(old)
-    assert plan(photographs, name="Old").save() == old
+def test_a_sweep_of_format_1_is_the_one_that_its_request_resumes(photographs):
+    source = saved.add_path(photographs).id
+    new = plan(source, name="Old").save()
+    old = new.model_dump(mode="json", exclude={"work", "engine"}) | {"format": 1, "id": new.work}
+    old["spec"]["dataset"] = {"source": source, "classes": [], "group": "auto"}
+    store.path_of("sweeps", new.id).rename(store.path_of("sweeps", new.work)).write_text(json.dumps(old))
+    assert plan(source, name="Old").save().id == new.work
+    assert len(store.list_sweeps()) == 1
+
+
+def test_a_name_and_notes_that_were_replaced_do_not_travel(photographs):
+    sweep = plan(photographs, name="Patient 7", notes="Ward 3").save()
+    bundle = export_bundle(sweep.model_copy(update={"name": "Public", "notes": ""}))
+    index = zipfile.ZipFile(io.BytesIO(bundle)).read("bundle.json").decode()
+    assert [text for text in ("Patient 7", "Ward 3", "Public") if text in index] == ["Public"]
 
 
 def test_a_sweep_of_an_earlier_engine_opens_and_says_why_it_cannot_go_on(home, monkeypatch):
