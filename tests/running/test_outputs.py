@@ -35,7 +35,7 @@ def test_predictions_never_replace_the_manifest(command, manifest, photographs, 
 def test_predictions_in_the_datasets_folder_never_become_its_manifest(command, photographs, tmp_path, name):
     def read(source):
         dataset = load_dataset(DatasetSpec(source=str(source)))
-        return [(image.name, image.label) for image in dataset.images], dataset.warnings, dataset.skipped
+        return [(image.name, image.label) for image in dataset.images], dataset.cautions, dataset.skipped
 
     before = read(photographs)
     first, again = (command("run", photographs, *QUICK, "--predictions", photographs / name, "--json") for _ in "12")
