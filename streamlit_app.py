@@ -33,7 +33,7 @@ def show_comparison(viewer: Viewer, sweep: Sweep) -> None:
         findings.show_samples(viewer, sweep)
         return
     findings.show_conclusion(sweep, results, is_final=status.state == "finished")
-    findings.show_charts(results)
+    findings.show_charts(sweep, results)
     findings.show_channels(results)
     cost, samples = st.columns(2, gap="medium")
     with cost:

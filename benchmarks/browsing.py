@@ -117,8 +117,9 @@ def _pick(box: Locator, value: str) -> bool:
 
 
 def wait_for_comparison(page: Page, rows: int) -> None:
-    """Until the Compare page has drawn the accuracy of `rows` results."""
+    """Until the Compare page has drawn the accuracy of `rows` results, besides any validated choices."""
     # One chart with that many labelled rows: an outgoing chart, or an empty axis, has ticks too.
     drawn = """rows => [...document.querySelectorAll('.st-key-accuracy .js-plotly-plot')].some(
-        chart => [...chart.querySelectorAll('.ytick')].filter(y => y.textContent.includes('%')).length === rows)"""
+        chart => [...chart.querySelectorAll('.ytick')].filter(
+            y => y.textContent.includes('%') && !y.textContent.includes('validated choice')).length === rows)"""
     page.wait_for_function(drawn, arg=rows)

@@ -17,7 +17,7 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
     sweep, titles = choose_sweep(viewer)
     metric = choose_metric()
     stored = store.results_of(sweep)
-    results = filtered(sweep, stored)
+    results, only = filtered(sweep, stored)
 
 status = watch(viewer, sweep)
 if status.state == "finished" and status.done > len(stored):  # The last ones arrived in between.
@@ -35,4 +35,4 @@ with shown_to_user():
     st.markdown(f"##### {so_far}{plain(conclusion(results, metric))}", anchors=False)
     show_undermining(results)
     view = choose_view(results)
-    VIEWS[view].show(Shown(viewer, sweep, titles, results, metric))
+    VIEWS[view].show(Shown(viewer, sweep, titles, results, metric, only))

@@ -5,6 +5,7 @@ import argparse
 from bossa_core.commands.options import add_dataset_options, dataset_from
 from bossa_core.commands.terminal import Action, add_json_option, print_json, print_table, progress_bars, say
 from bossa_core.experiments.spec import Spec
+from bossa_core.reports.percentages import percent
 
 
 def inspect(parser: argparse.ArgumentParser) -> Action:
@@ -36,7 +37,7 @@ def _inspect(options: argparse.Namespace) -> None:
         say(f"{side.capitalize()}: {spread['min']} to {spread['max']} px, median {spread['median']}")
     for number, split in enumerate(summary["splits"], 1):
         say(f"Split {number}: " + ", ".join(f"{count:,} {part}" for part, count in split.items() if count))
-    say(f"Always answering {summary['majority']['label']} would score {summary['majority']['accuracy']:.1%}.")
+    say(f"Always answering {summary['majority']['label']} would score {percent(summary['majority']['accuracy'])}.")
     for file in dataset.skipped:
         say(f"Skipped {file.path}: {file.reason}")
     for warning in summary["warnings"]:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from bossa_core.commands.options import add_spec_options, spec_from
 from bossa_core.commands.terminal import Action, add_json_option, print_json, print_table, progress_bars, say, warn
 from bossa_core.reports.labels import format_bytes, format_seconds, labels_for
+from bossa_core.reports.percentages import percent
 
 if TYPE_CHECKING:
     from bossa_core.experiments.plan import Plan
@@ -89,11 +90,13 @@ def _announce(plan: "Plan", labels: dict[str, str]) -> dict[str, float]:
 def _findings(plan: "Plan", results: list["Result"], preset: str | None) -> dict[str, object]:
     from bossa_core.experiments.summaries import summarise_result
     from bossa_core.papers.claims import check_claims
+    from bossa_core.reports.choices import validated_choices
     from bossa_core.reports.conclusions import cautions, conclusion, undermining
     from bossa_core.reports.selection import select
 
     found: dict[str, object] = {
         "results": [summarise_result(result) for result in results],
+        "choices": [choice.summary() for choice in validated_choices(results)],
         "conclusion": conclusion(results),
         "undermined_by": undermining(results),
         "warnings": [*plan.warnings(), *cautions(results)],
@@ -107,9 +110,8 @@ def _findings(plan: "Plan", results: list["Result"], preset: str | None) -> dict
 
 def _print_findings(plan: "Plan", results: list["Result"], labels: dict[str, str], preset: str | None) -> None:
     from bossa_core.papers.claims import check_claims
+    from bossa_core.reports.choices import validated_choices
     from bossa_core.reports.conclusions import cautions, findings, undermining
-    from bossa_core.reports.labels import method_label
-    from bossa_core.reports.selection import select
 
     rows = [
         (
@@ -121,18 +123,16 @@ def _print_findings(plan: "Plan", results: list["Result"], labels: dict[str, str
         )
         for result in results
     ]
+    choices = validated_choices(results, overall=plan.sweep.spec["select"])
+    for choice in choices:
+        folds = choice.selection.folds
+        rows.append((choice.label, _percent([f.accuracy for f in folds]), _percent([f.map for f in folds]), "", ""))
     print_table(["Configuration", "Accuracy %", "MAP %", "CPU per fold", "Signatures"], rows)
     say("")
     for result in (result for result in results if result.config["channels"]):
         _print_channels(result, labels[result.id])
-    for selection in select(results) if plan.sweep.spec["select"] else []:
-        among = (
-            f"{selection.candidates} {method_label(selection.pooling) + ' ' if selection.pooling else ''}configurations"
-        )
-        say(
-            f"Chosen on validation data among {among}: {selection.describe(labels)}. Test accuracy "
-            f"{selection.mean('accuracy'):.1%}."
-        )
+    for choice in choices:
+        say(choice.sentence())
     for claim in check_claims(preset or "", results, plan.sweep.entries):
         say(f"{claim.verdict}: {claim.claim}. Paper: {claim.paper}. Measured: {claim.measured}.")
     for sentence in (*findings(results), *(f"Caution: {fact}" for fact in undermining(results)), *cautions(results)):
@@ -158,5 +158,5 @@ def _print_channels(result: "Result", label: str) -> None:
 
 def _percent(values: list[float]) -> str:
     """The mean, and the standard deviation between folds."""
-    spread = f" ± {100 * statistics.stdev(values):.1f}" if len(values) > 1 else ""
-    return f"{100 * statistics.fmean(values):.1f}{spread}"
+    spread = f" ± {percent(statistics.stdev(values), '')}" if len(values) > 1 else ""
+    return percent(statistics.fmean(values), "") + spread

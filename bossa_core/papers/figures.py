@@ -12,6 +12,7 @@ from bossa_core.reports.drawing import Trace, axis, draw, log_axis, method_trace
 from bossa_core.reports.labels import in_order
 from bossa_core.reports.measures import in_a_sentence
 from bossa_core.reports.palette import NEUTRAL, PARTS, colour_of, symbol_of
+from bossa_core.reports.percentages import percent
 
 _HEIGHT = 320
 _LEVEL_COLOURS = (PARTS[4], PARTS[1], PARTS[2], PARTS[3], PARTS[5], PARTS[6])
@@ -53,7 +54,8 @@ def penalty_figure(results: Sequence[Result], metric: str, words: int, bins: int
                 mode="markers+text",
                 x=[_penalty_name(c) for c in in_order(at)],
                 y=scores,
-                texttemplate="%{y:.1%}",
+                text=[percent(score or 0) for score in scores],
+                hoverinfo="text+name",
                 textposition=place,
                 cliponaxis=False,
             )
@@ -77,12 +79,17 @@ def validation_figure(results: Sequence[Result]) -> go.Figure:
                 "name": f"M = {words}",
                 "x": [f"B = {each.config['bins']}" if each.config["bins"] else "BoW" for each in line],
                 "y": [result.mean("validation_accuracy") for result in line],
+                **_score_hovers([result.mean("validation_accuracy") or 0 for result in line]),
                 "line": {"color": colour},
                 "marker": {"color": colour, "size": 9, "symbol": [symbol_of(each.config["pooling"]) for each in line]},
             }
         )
     x_axis = axis("BoW, and BOSSA by its bins", type="category")
     return draw(traces, xaxis=x_axis, yaxis=score_axis("Validation accuracy"), height=_HEIGHT)
+
+
+def _score_hovers(scores: Sequence[float]) -> Trace:
+    return {"hovertext": list(map(percent, scores)), "hoverinfo": "x+text+name"}
 
 
 def _penalty_name(c: float | str) -> str:
@@ -105,5 +112,6 @@ def _measure_figure(traces: list[Trace], measure: Measure, x_axis: dict[str, Any
     """Costs fall about fourfold per level, so only a logarithmic axis shows the deep ones."""
     values = [value for trace in traces for value in trace["y"]]
     cost_axis = log_axis(f"{measure.unit} (log)", values) | {"hoverformat": ".3~r"}
+    traces = traces if measure.is_cost else [trace | _score_hovers(trace["y"]) for trace in traces]
     y_axis = cost_axis if measure.is_cost else score_axis(measure.unit)
     return draw(traces, xaxis=x_axis, yaxis=y_axis, height=_HEIGHT, showlegend=True)

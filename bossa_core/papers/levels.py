@@ -7,6 +7,7 @@ from bossa_core.experiments.records import Result
 from bossa_core.experiments.store import load_study
 from bossa_core.reports.comparing import on_largest_study
 from bossa_core.reports.labels import format_bytes, format_seconds
+from bossa_core.reports.percentages import percent
 
 CONTROL = "resize"
 # What we take "almost the same accuracy" to mean.
@@ -85,7 +86,7 @@ def trade_sentence(results: Sequence[Result], tolerance: float) -> str | None:
     level, base = cheapest_level(levels, tolerance), min(levels)
     best = max(levels, key=lambda each: accuracy(levels[each]))
     chosen, original = levels[level], levels[base]
-    within = f"within {in_points(tolerance)} of the best ({accuracy(levels[best]):.1%} at level {best})"
+    within = f"within {in_points(tolerance)} of the best ({percent(accuracy(levels[best]))} at level {best})"
     if level == base:
         return f"No level deeper than {base} is {within}, so on this data nothing can be saved at this tolerance."
     before, after = (vocabulary_seconds(each) + training_seconds(each) for each in (original, chosen))
@@ -94,7 +95,7 @@ def trade_sentence(results: Sequence[Result], tolerance: float) -> str | None:
         f"best, and no deeper level is within {in_points(tolerance)} of it" if level == best else f"cheapest {within}"
     )
     return (
-        f"Level {level}, at {accuracy(chosen):.1%}, is the {rank}. "
+        f"Level {level}, at {percent(accuracy(chosen))}, is the {rank}. "
         f"It takes {time if times_compare([original, chosen]) else ''}{format_bytes(storage(chosen))} instead of "
         f"{format_bytes(storage(original))}, which saves {1 - storage(chosen) / storage(original):.0%} of the storage."
     )

@@ -1,6 +1,6 @@
 """Set two stored results, or two choices among results, against each other on the same folds."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,7 +10,7 @@ from bossa_core.evaluation.statistics import Difference, Rows, paired_difference
 from bossa_core.experiments import store
 from bossa_core.experiments.records import Result
 from bossa_core.reports.labels import flatten
-from bossa_core.reports.selection import Selection, by_method, choose, grouped
+from bossa_core.reports.selection import Selection, by_method, choose, grouped, validation_key
 
 # What two poolings must have in common for the difference to be theirs.
 _DESCRIBING = ("level", "wavelet", "descriptor", "step", "scales", "position")
@@ -56,7 +56,13 @@ def _scores(selection: Selection, folds: np.ndarray) -> np.ndarray:
 
 
 def fair_match(first: Sequence[Result], second: Sequence[Result], metric: str) -> Match | None:
-    """Each side chooses on validation data, among the settings that both have tried. None if there are none.
+    """The comparison of the two `fair_sides`, if there are any."""
+    sides = fair_sides(first, second, metric)
+    return compare(*sides, metric) if sides else None
+
+
+def fair_sides(first: Sequence[Result], second: Sequence[Result], metric: str) -> tuple[Selection, Selection] | None:
+    """Each side's choice on validation data, among the settings that both have tried. None if there are none.
 
     Without validation scores, each is represented by the first such setting.
     """
@@ -64,7 +70,22 @@ def fair_match(first: Sequence[Result], second: Sequence[Result], metric: str) -
     if not (common := [settings for settings in sides[0] if settings in sides[1]]):
         return None
     one, other = ([result for settings in common for result in side[settings]] for side in sides)
-    return compare(choose(one, metric) or one[0], choose(other, metric) or other[0], metric)
+    return choose(one, metric) or Selection.of(one[0]), choose(other, metric) or Selection.of(other[0])
+
+
+def rival_methods(methods: Mapping[str, Sequence[Result]], metric: str) -> list[tuple[str, str]]:
+    """The pairs of poolings that conclusions compare: the two that lead in validation, and BOSSA and BoW."""
+
+    def validation_score(method: str) -> float:
+        selection = choose(methods[method], metric)
+        return selection.mean(validation_key(metric)[0]) if selection else 0.0
+
+    if len(methods) < 2:
+        return []
+    first, second = sorted(methods, key=lambda method: -validation_score(method))[:2]
+    classic = {"bossa", "bow"}
+    is_left_out = classic <= methods.keys() and classic != {first, second}
+    return [(first, second), ("bossa", "bow")] if is_left_out else [(first, second)]
 
 
 def _shared_settings(result: Result) -> tuple[object, ...]:

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from bossa_core.evaluation.statistics import FEWEST_GROUPS, Difference
 from bossa_core.experiments import store
 from bossa_core.experiments.records import Result
-from bossa_core.reports.comparing import fair_match, on_largest_study
+from bossa_core.reports.comparing import fair_match, on_largest_study, rival_methods
 from bossa_core.reports.labels import labels_by_id, method_label, method_of
 from bossa_core.reports.measures import in_a_sentence, machine_names
 from bossa_core.reports.percentages import percent, points, rounded_percent
-from bossa_core.reports.selection import by_method, choose, validation_key
+from bossa_core.reports.selection import by_method, choose
 
 SCOPE = (
     "The 95% interval comes from a paired bootstrap over groups of test items. "
@@ -25,23 +25,16 @@ def conclusion(results: Sequence[Result], metric: str = "accuracy") -> str:
     methods = by_method(own)
     if len(methods) == 1:
         return _alone(own, metric)
-    leaders = sorted(methods, key=lambda method: -_validation_score(methods[method], metric))[:2]
-    sentence = _between(methods[leaders[0]], methods[leaders[1]], metric)
+    first, second = rival_methods(methods, metric)[0]
+    sentence = _between(methods[first], methods[second], metric)
     return sentence if len(methods) == 2 else f"Of {len(methods)} poolings, these two lead in validation: {sentence}"
 
 
 def findings(results: Sequence[Result], metric: str = "accuracy") -> list[str]:
     """The conclusion, and then BoW against BOSSA where other poolings took their place in it."""
-    sentences, methods = [conclusion(results, metric)], by_method(on_largest_study(results))
-    if len(methods) > 2 and {"bow", "bossa"} <= methods.keys():
-        classic = _between(methods["bossa"], methods["bow"], metric)
-        sentences += [] if sentences[0].endswith(classic) else [classic]
-    return sentences
-
-
-def _validation_score(results: Sequence[Result], metric: str) -> float:
-    selection = choose(results, metric)
-    return selection.mean(validation_key(metric)[0]) if selection else 0.0
+    methods = by_method(on_largest_study(results))
+    further = [_between(methods[one], methods[other], metric) for one, other in rival_methods(methods, metric)[1:]]
+    return [conclusion(results, metric), *further]
 
 
 def _alone(results: Sequence[Result], metric: str) -> str:

@@ -1,59 +1,83 @@
 """Scores, time, storage, and score against cost."""
 
 from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 import plotly.graph_objects as go
 
 from bossa_core.experiments.records import STAGES, Machine, Result
 from bossa_core.reports import drawing
+from bossa_core.reports.choices import Choice
 from bossa_core.reports.comparing import on_largest_study
 from bossa_core.reports.drawing import Trace, axis, chart_labels, method_trace, row_axis, rows_height, score_axis
-from bossa_core.reports.labels import format_bytes, format_seconds
-from bossa_core.reports.measures import ARTEFACTS, COSTS, SCORES, Cost, machine_names, pareto_front, spread
+from bossa_core.reports.labels import for_plotly, format_bytes, format_seconds, method_of
+from bossa_core.reports.measures import ARTEFACTS, COSTS, SCORES, Cost, Scored, machine_names, pareto_front, spread
 from bossa_core.reports.palette import NEUTRAL, PARTS, colour_of
+from bossa_core.reports.percentages import percent
 from bossa_core.reports.selection import by_method, grouped
 
 MOST_ROWS = 24  # That stay readable in a figure with a row per result.
 _ARTEFACT_SYMBOLS = ("square", "square-open", "circle", "diamond", "triangle-up")
 
 
+class _Row(NamedTuple):
+    place: int
+    label: str
+    hover: str
+    scores: Scored
+
+
 def scores_figure(
-    results: Sequence[Result], metric: str = "accuracy", labels: Mapping[str, str] | None = None
+    results: Sequence[Result],
+    metric: str = "accuracy",
+    labels: Mapping[str, str] | None = None,
+    choices: Sequence[Choice] = (),
 ) -> go.Figure:
-    """A row per result: the mean, a bar of one standard deviation, and each fold as a small dot."""
+    """A row per validated choice and then per result: the mean, a bar of one standard deviation, and a dot per fold."""
     if not (results := having(results, metric)):
         return drawing.message("No result has this score.")
     labels, traces = labels or chart_labels(results), []
-    row = {result.id: number for number, result in enumerate(results)}
-    has_folds = len(results[0].folds) > 1
-    for method, own in by_method(results).items():
-        folds = [(each, number, fold) for each in own for number, fold in enumerate(each.folds, 1) if has_folds]
+    rows = [
+        _Row(place, for_plotly(choice.label), for_plotly(choice.chosen), choice.selection)
+        for place, choice in enumerate(choices)
+    ]
+    rows += [_Row(place, labels[each.id], labels[each.id], each) for place, each in enumerate(results, len(rows))]
+    methods = [*(choice.method for choice in choices), *(method_of(result.config) for result in results)]
+    means, has_folds = [row.scores.mean(metric) or 0 for row in rows], len(results[0].folds) > 1
+    for method, own in grouped(rows, lambda row: methods[row.place]).items():
+        folds = [
+            (row, n, getattr(fold, metric)) for row in own for n, fold in enumerate(row.scores.folds, 1) if has_folds
+        ]
         traces += [
             method_trace(
                 method,
                 size=6,
                 opacity=0.55,
-                x=[getattr(fold, metric) for _, _, fold in folds],
-                y=[row[result.id] + 0.25 for result, _, _ in folds],
-                text=[f"{labels[result.id]}, fold {number}" for result, number, _ in folds],
-                hovertemplate="%{text}: %{x:.1%}<extra></extra>",
+                x=[score for _, _, score in folds],
+                y=[row.place + 0.25 for row, _, _ in folds],
+                text=[f"{row.label}, fold {number}: {percent(score)}" for row, number, score in folds],
+                hoverinfo="text",
                 showlegend=False,
             ),
             method_trace(
                 method,
                 size=12,
-                x=[result.mean(metric) for result in own],
-                y=[row[result.id] for result in own],
-                error_x={"array": [spread(result, metric) for result in own], "color": colour_of(method), "width": 4},
-                text=[labels[result.id] for result in own],
-                hovertemplate="%{text}: %{x:.1%}<extra></extra>",
+                x=[means[row.place] for row in own],
+                y=[row.place for row in own],
+                error_x={"array": [spread(row.scores, metric) for row in own], "color": colour_of(method), "width": 4},
+                text=[f"{row.hover}: {percent(means[row.place])}" for row in own],
+                hoverinfo="text",
             ),
         ]
-    means = [f"{labels[result.id]}  <b>{result.mean(metric):.1%}</b>" for result in results]
     key = "mean ± SD; dots are folds" if has_folds else "one split"
+    band = {"type": "rect", "xref": "paper", "x0": 0, "x1": 1, "y0": -0.5, "y1": len(choices) - 0.45, "layer": "below"}
     return drawing.draw(
-        traces, xaxis=score_axis(f"{SCORES[metric]} ({key})"), yaxis=row_axis(means), height=rows_height(len(results))
+        traces,
+        xaxis=score_axis(f"{SCORES[metric]} ({key})"),
+        yaxis=row_axis([f"{row.label}  <b>{percent(means[row.place])}</b>" for row in rows]),
+        shapes=[band | {"fillcolor": drawing.GRID, "opacity": 0.5, "line": {"width": 0}}] if choices else [],
+        height=rows_height(len(rows)),
     )
 
 
@@ -128,8 +152,10 @@ def cost_figure(results: Sequence[Result], metric: str = "accuracy", cost: str =
             return {
                 "x": np.array([price.of(result) for result in group]),
                 "y": np.array([result.mean(metric) for result in group]),
-                "hovertext": np.array([f"{labels[each.id]}<br>{price.text(each)}" for each in group]),
-                "hovertemplate": "%{hovertext}, %{y:.1%}<extra></extra>",
+                "hovertext": np.array(
+                    [f"{labels[each.id]}<br>{price.text(each)}, {percent(each.mean(metric) or 0)}" for each in group]
+                ),
+                "hoverinfo": "text",
             }
 
         line = {"color": NEUTRAL, "dash": "dot", "shape": "hv", "width": 1.5}

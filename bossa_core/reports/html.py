@@ -16,11 +16,13 @@ from bossa_core.experiments import store
 from bossa_core.experiments.records import Result, Sweep
 from bossa_core.reports import conclusions, figures, summaries, sweep_figures, tables
 from bossa_core.reports.bundles import studies_of
-from bossa_core.reports.drawing import CHART_CONFIG
+from bossa_core.reports.choices import validated_choices
+from bossa_core.reports.drawing import CHART_CONFIG, chart_labels
 from bossa_core.reports.effects import varied_parameters
 from bossa_core.reports.labels import describe, flatten, labels_by_id, machine_label, parameter_title
 from bossa_core.reports.measures import machine_names
 from bossa_core.reports.parallel import PARALLEL, parallel_figure
+from bossa_core.reports.percentages import percent
 from bossa_core.reports.privacy import shared_reasons, shared_study
 from bossa_core.reports.rerunning import PLACEHOLDER, SPEC_FILE, rerun_command, shared_spec
 from bossa_core.reports.selection import leading, leading_note
@@ -73,17 +75,18 @@ def html_report(sweep: Sweep, *, names: bool = False, images: bool = False) -> s
 def _charts(results: Sequence[Result]) -> Iterator[_Chart]:
     shown, names = leading(results, "accuracy", figures.MOST_ROWS), varied_parameters(results)
     part = leading_note(shown, results)
-    yield _Chart("Accuracy", figures.scores_figure(shown, "accuracy"), part)
-    yield _Chart("Classification MAP", figures.scores_figure(shown, "map"), part)
+    for metric, title in (("accuracy", "Accuracy"), ("map", "Classification MAP")):
+        choices = validated_choices(results, metric)
+        note = " ".join([*(choice.sentence(metric) for choice in choices), part]).strip()
+        yield _Chart(title, figures.scores_figure(shown, metric, chart_labels(results), choices), note)
     yield _Chart("Time by stage", figures.time_figure(shown, machine_names(results)), part)
     yield _Chart("Storage by artefact", figures.storage_figure(shown), part)
     for cost in ("time", "storage") if names else ():
         front = summaries.front_rows(results, "accuracy", cost)
         yield _Chart(f"Accuracy against {cost}", figures.cost_figure(results, "accuracy", cost), rows=front)
     if len(names) > 1:
-        yield _Chart(
-            "Each parameter's effect", sweep_figures.effects_figure(results, "accuracy"), sweep_figures.EFFECTS
-        )
+        effects = sweep_figures.effects_figure(results, "accuracy")
+        yield _Chart("Each parameter's effect", effects, sweep_figures.effects_note(results, "accuracy"))
         yield _Chart("Parallel coordinates", parallel_figure(results, "accuracy"), PARALLEL)
         across, down = sweep_figures.usual_axes(results, names)
         heat_map = sweep_figures.heat_map_figure(results, "accuracy", across, down)
@@ -100,10 +103,10 @@ def _table(results: Sequence[Result]) -> dict[str, Any]:
         if pd.isna(value):
             return ""
         if isinstance(value, float):
-            return f"{value:.1%}" if title in tables.SCORE_COLUMNS else f"{float(f'{value:.3g}'):g}"
+            return percent(value) if title in tables.SCORE_COLUMNS else f"{float(f'{value:.3g}'):g}"
         return str(value)
 
-    frame = tables.results_table(results)
+    frame = tables.results_table(results, validated_choices(results) + validated_choices(results, "map"))
     columns = [[text(title, value) for value in frame[title].tolist()] for title in frame]
     return {"header": list(frame), "rows": list(zip(*columns, strict=True))}
 

@@ -49,11 +49,17 @@ def method_of(config: Settings) -> str:
     return flatten(config)["pooling"] if config.get("channels") else config["pooling"]
 
 
-def varying(flats: Sequence[Settings]) -> list[str]:
-    """The parameters that differ, pooling first, without those that only follow from a pooling or descriptor."""
-    names = dict.fromkeys(["pooling", *PARAMETERS, "channels"])
-    differing = [name for name in names if len({flat[name] for flat in flats} - {None}) > 1]
-    return [name for name in differing if any(flat[name] not in {None, _implied(name, flat)} for flat in flats)]
+def varying(flats: Sequence[Settings], named: Sequence[str] = ()) -> list[str]:
+    """The parameters that differ or are `named`, pooling first.
+
+    Those that only follow from a pooling or descriptor do not count as differing.
+    """
+
+    def differs(name: str) -> bool:
+        values = {flat[name] for flat in flats} - {None}
+        return len(values) > 1 and any(flat[name] not in {None, _implied(name, flat)} for flat in flats)
+
+    return [name for name in dict.fromkeys(["pooling", *PARAMETERS, "channels"]) if name in named or differs(name)]
 
 
 def _implied(name: str, flat: Settings) -> Any:
@@ -63,15 +69,18 @@ def _implied(name: str, flat: Settings) -> Any:
     return _joined(pooling.kernel if name == "kernel" else pooling.settings.get(name) for pooling in poolings)
 
 
-def labels_for(configs: Iterable[Settings]) -> list[str]:
-    """A name for each configuration that says only how it differs from the others, such as "BOSSA, level 1, B=4"."""
+def labels_for(configs: Iterable[Settings], named: Sequence[str] = ()) -> list[str]:
+    """A name for each configuration that says only how it differs from the others, such as "BOSSA, level 1, B=4".
+
+    The parameters in `named` are told even where they do not differ.
+    """
     flats = [flatten(config) for config in configs]
-    names = varying(flats)
+    names = varying(flats, named)
     return [describe(flat, names) or describe(flat, ["pooling"]) for flat in flats]
 
 
-def labels_by_id(results: Sequence[Result]) -> dict[str, str]:
-    return dict(zip((each.id for each in results), labels_for(each.config for each in results), strict=True))
+def labels_by_id(results: Sequence[Result], named: Sequence[str] = ()) -> dict[str, str]:
+    return dict(zip((each.id for each in results), labels_for((each.config for each in results), named), strict=True))
 
 
 def describe(flat: Settings, names: Iterable[str]) -> str:

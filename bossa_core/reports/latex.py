@@ -4,8 +4,11 @@ import textwrap
 from collections.abc import Sequence
 
 from bossa_core.experiments.records import Result
+from bossa_core.reports.choices import Choice
+from bossa_core.reports.filters import NO_FILTER, Filter
 from bossa_core.reports.labels import labels_by_id
-from bossa_core.reports.measures import COSTS, machine_names, spread
+from bossa_core.reports.measures import COSTS, Scored, machine_names, spread
+from bossa_core.reports.percentages import percent
 
 _ESCAPES = str.maketrans(
     {character: "\\" + character for character in "&%$#_{}"}
@@ -17,15 +20,23 @@ _LINES_PER_TABLE = 40  # What fits on a page.
 _LABEL_CHARACTERS = 26  # What fits on a line of the first column.
 
 
-def latex_table(results: Sequence[Result], title: str) -> str:
+def latex_table(results: Sequence[Result], title: str, choices: Sequence[Choice] = (), only: Filter = NO_FILTER) -> str:
     """Nothing is set in bold, since the best test score is no finding. A long table continues in further ones."""
-    labels, machines = labels_by_id(results), machine_names(results)
+    labels, machines = labels_by_id(results, only.varied), machine_names(results)
     header = ["Configuration", r"Accuracy (\%)", r"MAP (\%)", "Length", "Time (s)"]
     caption = f"{escape(title)}. Mean and standard deviation over the folds; time is processor seconds per fold."
     if len(machines) > 1:
         header.append("Measured on")
         caption += " Times compare only within one machine."
+    if only:
+        caption += escape(f" Filtered to {only.describe()}.")
+    caption += "".join(escape(f" {choice.label}: {choice.chosen}.") for choice in choices)
     rows = [
+        [escape(choice.label), _score(choice.selection, "accuracy"), _score(choice.selection, "map")]
+        + [""] * (len(header) - 3)
+        for choice in choices
+    ]
+    rows += [
         [
             escape(labels[result.id]),
             _score(result, "accuracy"),
@@ -36,7 +47,8 @@ def latex_table(results: Sequence[Result], title: str) -> str:
         ][: len(header)]
         for result in results
     ]
-    label_lines = max((len(textwrap.wrap(label, _LABEL_CHARACTERS)) for label in labels.values()), default=1)
+    names = [*(choice.label for choice in choices), *labels.values()]
+    label_lines = max((len(textwrap.wrap(label, _LABEL_CHARACTERS)) for label in names), default=1)
     first, ragged = ("l", "") if label_lines == 1 else (r"p{0.39\linewidth}", r"\raggedright ")
     per_table = max(_LINES_PER_TABLE // label_lines, 1)
     lines = [r"% Needs \usepackage{booktabs}"]
@@ -62,6 +74,6 @@ def escape(text: str) -> str:
     return text.translate(_ESCAPES)
 
 
-def _score(result: Result, metric: str) -> str:
-    mean, deviation = f"{100 * (result.mean(metric) or 0):.1f}", spread(result, metric)
-    return mean if deviation is None else rf"{mean} $\pm$ {100 * deviation:.1f}"
+def _score(result: Scored, metric: str) -> str:
+    mean, deviation = percent(result.mean(metric) or 0, ""), spread(result, metric)
+    return mean if deviation is None else rf"{mean} $\pm$ {percent(deviation, '')}"

@@ -2,8 +2,9 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from typing import Protocol
 
-from bossa_core.experiments.records import Machine, Result
+from bossa_core.experiments.records import FoldScore, Machine, Result
 from bossa_core.reports.labels import format_bytes, format_seconds
 
 METRICS = {"accuracy": "Accuracy", "balanced_accuracy": "Balanced accuracy", "map": "MAP"}
@@ -16,6 +17,15 @@ ARTEFACTS = {
     "signatures": "Signatures",
     "model": "Model",
 }
+
+
+class Scored(Protocol):
+    """A result, or a choice among results."""
+
+    @property
+    def folds(self) -> list[FoldScore]: ...
+
+    def mean(self, metric: str) -> float | None: ...
 
 
 @dataclass(frozen=True)
@@ -47,7 +57,7 @@ def in_a_sentence(metric: str) -> str:
     return name if name.isupper() else name[0].lower() + name[1:]
 
 
-def spread(result: Result, metric: str) -> float | None:
+def spread(result: Scored, metric: str) -> float | None:
     """The standard deviation between folds. None with a single fold."""
     values = [getattr(fold, metric) for fold in result.folds]
     if len(values) < 2 or None in values:

@@ -12,6 +12,7 @@ from bossa_core.reports.figures import having
 from bossa_core.reports.labels import flatten, for_plotly, format_value, in_order, parameter_title
 from bossa_core.reports.measures import SCORES
 from bossa_core.reports.palette import NEUTRAL, SEQUENTIAL
+from bossa_core.reports.percentages import percent
 
 PARALLEL = (
     "Each line is one configuration; point at its right end for its name. "
@@ -35,18 +36,18 @@ def parallel_figure(results: Sequence[Result], metric: str) -> go.Figure:
         ticks.append({for_plotly(format_value(name, value)): at for value, at in height.items()})
     columns.append((scores - scores.min()) / span)
     ticks.append(
-        {f"{score:.1%}": (score - scores.min()) / span for score in np.linspace(scores.min(), scores.max(), 5)}
+        {percent(score): (score - scores.min()) / span for score in np.linspace(scores.min(), scores.max(), 5)}
     )
     lines = np.column_stack([*columns, np.full(len(scores), np.nan)]).astype(np.float32)  # NaN lifts the pen.
     labels = list(drawing.chart_labels(results).values())
     traces: list[drawing.Trace] = []
     for band, (_, colour) in zip(np.array_split(order[::-1], len(SEQUENTIAL)), SEQUENTIAL[::-1], strict=True):
         if len(band):
-            hover = [[*[""] * len(names), f"{labels[each]}: {scores[each]:.1%}", ""] for each in band]
+            hover = [[*[""] * len(names), f"{labels[each]}: {percent(scores[each])}", ""] for each in band]
             trace = {
                 "type": "scatter",
                 "mode": "lines",
-                "name": f"{scores[band[-1]]:.1%} to {scores[band[0]]:.1%}",
+                "name": f"{percent(scores[band[-1]])} to {percent(scores[band[0]])}",
                 "x": np.tile(np.arange(lines.shape[1], dtype=np.int8), len(band)),
                 "y": lines[band].ravel(),
                 "line": {"color": colour, "width": 2 if len(scores) < 60 else 1 if len(scores) < 400 else 0.3},

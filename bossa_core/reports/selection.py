@@ -1,5 +1,6 @@
 """Choose among configurations in each fold by their validation scores, and report that choice's test score."""
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
@@ -9,6 +10,7 @@ from bossa_core.experiments.records import FoldScore, Result
 from bossa_core.reports.labels import method_of
 from bossa_core.reports.measures import METRICS
 
+Item = TypeVar("Item")
 Key = TypeVar("Key", bound=Hashable)
 
 
@@ -32,7 +34,9 @@ class Selection:
         return [result.folds[number] for number, result in enumerate(self.chosen)]
 
     def mean(self, metric: str) -> float:
-        return sum(getattr(fold, metric) for fold in self.folds) / len(self.chosen)
+        """NaN for a score that a chosen configuration lacks, as the map solver lacks retrieval."""
+        scores = [getattr(fold, metric) for fold in self.folds]
+        return math.nan if None in scores else sum(scores) / len(scores)
 
     def summary(self) -> dict[str, Any]:
         """As plain values, for JSON."""
@@ -100,8 +104,8 @@ def by_method(results: Iterable[Result]) -> dict[str, list[Result]]:
     return grouped(results, lambda result: method_of(result.config))
 
 
-def grouped(results: Iterable[Result], key: Callable[[Result], Key]) -> dict[Key, list[Result]]:
+def grouped(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, list[Item]]:
     groups = defaultdict(list)
-    for result in results:
-        groups[key(result)].append(result)
+    for item in items:
+        groups[key(item)].append(item)
     return dict(groups)

@@ -11,23 +11,32 @@ from bossa_core.experiments.records import Result
 from bossa_core.reports import drawing
 from bossa_core.reports.comparing import on_largest_study
 from bossa_core.reports.drawing import axis, chart_labels, method_trace, score_axis
-from bossa_core.reports.effects import Point, cells, effect, points_of, varied_parameters
+from bossa_core.reports.effects import Effect, cells, effect, incomplete_cells, mean_score, points_of, varied_parameters
 from bossa_core.reports.figures import having
-from bossa_core.reports.labels import describe, flatten, for_plotly, format_value, in_order, parameter_title
+from bossa_core.reports.labels import (
+    describe,
+    flatten,
+    for_plotly,
+    format_value,
+    in_order,
+    labels_by_id,
+    parameter_title,
+)
 from bossa_core.reports.measures import SCORES, in_a_sentence
 from bossa_core.reports.palette import PARTS, SEQUENTIAL
+from bossa_core.reports.percentages import percent, points
 from bossa_core.reports.selection import by_method, choose, grouped
 
 # How to read each figure.
-EFFECTS = "Each point is a mean over the other parameters' values. The strongest effect comes first."
 HEAT_MAP = (
-    "Each cell is the mean over the other parameters. n/a holds the methods that lack the parameter. "
-    "A star marks a mean of fewer results than the cells like it, which makes it unfit to compare."
+    "Each cell is the mean of the table's rows with those two values. n/a holds the results that lack the parameter, "
+    "as level 0 lacks a wavelet. A star marks a cell that lacks results which others have, and is unfit to compare."
 )
 LENGTH = (
     "BOSSA's signature is B + 1 times as long as BoW's with the same words. "
     "The lines join the choices made on validation data at each length; faint dots are all the results."
 )
+_MOST_NAMED = 4
 
 
 def usual_axes(results: Sequence[Result], names: Sequence[str]) -> list[str]:
@@ -42,16 +51,16 @@ def heat_map_figure(results: Sequence[Result], metric: str, across: str, down: s
         return drawing.message("No result has this score.")
     columns, rows = (_places(pair[side] for pair in found) for side in (0, 1))
     grid = [[found.get((x, y), []) for x in columns] for y in rows]
-    short = _short_cells(found, across, down)
-    texts = {place: f"{fmean(scores):.1%}{'*' * (place in short)}" for place, scores in found.items()}
+    short = incomplete_cells(found, (across, down), varied_parameters(having(results, metric)))
+    texts = {place: percent(mean_score(own)) + "*" * (place in short) for place, own in found.items()}
     trace = {
         "type": "heatmap",
-        "z": [[fmean(cell) if cell else None for cell in row] for row in grid],
+        "z": [[mean_score(cell) if cell else None for cell in row] for row in grid],
         "customdata": [[len(cell) for cell in row] for row in grid],
         "text": [[texts.get((x, y), "") for x in columns] for y in rows],
         "textfont": {"size": 16 if len(columns) <= 10 else 11, "weight": 600},
         "texttemplate": "%{text}",
-        "hovertemplate": "%{z:.1%}, the mean of %{customdata}<extra></extra>",
+        "hovertemplate": "%{text}, the mean of %{customdata}<extra></extra>",
         "hoverongaps": False,
         "colorscale": SEQUENTIAL,
         "colorbar": {"title": {"text": SCORES[metric], "side": "right"}, "tickformat": ".1~%"},
@@ -67,30 +76,51 @@ def heat_map_figure(results: Sequence[Result], metric: str, across: str, down: s
 
 def effects_figure(results: Sequence[Result], metric: str) -> go.Figure:
     """A panel per parameter, the strongest first, with a line per pooling."""
-    results = having(results, metric)
-    names, methods = varied_parameters(results), dict[str, list[Point]]()
-    for point in points_of(results, metric):
-        methods.setdefault(point.settings["pooling"], []).append(point)
-    curves = {name: {method: effect(own, name, names) for method, own in methods.items()} for name in names}
-    if not curves:
+    if not (effects := _effects(results, metric)):
         return drawing.message(drawing.NOTHING_VARIES)
     panels = []
-    for name, of_method in curves.items():
-        place, traces = _places(value for curve in of_method.values() for value in curve), []
-        for method, curve in of_method.items():
-            if values := in_order(curve):
-                x, y = [place[value] for value in values], [curve[value] for value in values]
-                hover = "%{y:.1%}<extra>%{fullData.name}</extra>"
-                traces.append(method_trace(method, mode="lines+markers", x=x, y=y, hovertemplate=hover))
+    for name, (found, _) in effects.items():
+        place, traces = _places(value for _, value in found), []
+        for method in dict.fromkeys(method for method, _ in found):
+            curve = {at: found[method, value] for value, at in place.items() if (method, value) in found}
+            traces.append(
+                method_trace(
+                    method,
+                    mode="lines+markers",
+                    x=list(curve),
+                    y=list(map(mean_score, curve.values())),
+                    hovertext=[f"{percent(mean_score(own))}, the mean of {len(own)}" for own in curve.values()],
+                    hovertemplate="%{hovertext}<extra>%{fullData.name}</extra>",
+                )
+            )
         means = [[y for trace in traces for y in trace["y"]]] if name == "pooling" else [t["y"] for t in traces]
-        span = max(max(each) - min(each) for each in means)
-        title = f"{parameter_title(name)}: up to {100 * span:.1f} points"
-        panels.append((span, axis(title, range=[-0.4, len(place) - 0.6], **_ticks(name, place)), traces))
+        span = max((max(each) - min(each) for each in means if each), default=-1)
+        size = f"up to {percent(span, ' points')}" if found else "no settings in common"
+        x_axis = axis(f"{parameter_title(name)}: {size}", range=[-0.4, len(place) - 0.6], **_ticks(name, place))
+        # Plotly draws no axis, and so no title, without a trace.
+        panels.append((span, x_axis, traces or [{"type": "scatter", "name": "", "showlegend": False}]))
     panels.sort(key=lambda panel: -panel[0])
     columns = 4 if len(panels) in (4, 7, 8) else 3
     return drawing.side_by_side(
         [panel[1:] for panel in panels], columns=columns, yaxis=score_axis(f"Mean {in_a_sentence(metric)}")
     )
+
+
+def effects_note(results: Sequence[Result], metric: str) -> str:
+    """How to read the effects figure, and which results each panel leaves out. Plain text."""
+    labels = labels_by_id(results)
+    note = "Each point is a mean of the table's rows, over the same other settings. The strongest effect comes first."
+    for name, (_, left_out) in _effects(results, metric).items():
+        if left_out:
+            named = "; ".join(labels[point.result] for point in left_out[:_MOST_NAMED])
+            more = f"; and {len(left_out) - _MOST_NAMED:,} more" * (len(left_out) > _MOST_NAMED)
+            note += f" {parameter_title(name)} leaves out what lacks a counterpart: {named}{more}."
+    return note
+
+
+def _effects(results: Sequence[Result], metric: str) -> dict[str, Effect]:
+    names, scored = varied_parameters(having(results, metric)), points_of(results, metric)
+    return {name: effect(scored, name, names) for name in names}
 
 
 def length_figure(results: Sequence[Result], metric: str) -> go.Figure:
@@ -108,8 +138,8 @@ def length_figure(results: Sequence[Result], metric: str) -> go.Figure:
                 opacity=0.4,
                 x=np.array([result.signature_length for result in own]),
                 y=np.array([result.mean(metric) for result in own]),
-                hovertext=np.array([labels[result.id] for result in own]),
-                hovertemplate="%{hovertext}<br>%{x:,} values, %{y:.1%}<extra></extra>",
+                hovertext=np.array([f"{labels[each.id]}: {percent(each.mean(metric) or 0)}" for each in own]),
+                hovertemplate="%{hovertext}<br>%{x:,} values<extra></extra>",
                 showlegend=not chosen,
             ),
             method_trace(
@@ -117,7 +147,8 @@ def length_figure(results: Sequence[Result], metric: str) -> go.Figure:
                 mode="lines+markers",
                 x=list(chosen),
                 y=[selection.mean(metric) for selection in chosen.values()],
-                hovertemplate="Chosen on validation data<br>%{x:,} values, %{y:.1%}<extra></extra>",
+                hovertext=[f"{each.describe(labels)}: {percent(each.mean(metric))}" for each in chosen.values()],
+                hovertemplate="Chosen on validation data<br>%{hovertext}<br>%{x:,} values<extra></extra>",
             ),
         ]
     x_axis = drawing.log_axis("Values per signature (log scale)", [result.signature_length for result in results])
@@ -135,7 +166,7 @@ def channels_figure(result: Result) -> go.Figure:
     }
     for number, (flat, weight, without) in enumerate(zip(flats, means["weight"], means["without"], strict=True), 1):
         name = for_plotly(describe(flat, differing or ["descriptor"]))
-        labels.append(f"{number}. {name}<br>weight {weight:.2f}, <b>adds {100 * (whole - without):+.1f} points</b>")
+        labels.append(f"{number}. {name}<br>weight {weight:.2f}, <b>adds {points(whole - without)} points</b>")
     series = {"Alone": means["alone"], "The others without it": means["without"], "All together": [whole] * len(flats)}
     traces = [
         {
@@ -144,7 +175,7 @@ def channels_figure(result: Result) -> go.Figure:
             "name": name,
             "x": values,
             "marker": {"color": colour},
-            "texttemplate": "%{x:.1%}",
+            "text": list(map(percent, values)),
             "textposition": "outside",
             "cliponaxis": False,
             "hoverinfo": "skip",
@@ -154,18 +185,6 @@ def channels_figure(result: Result) -> go.Figure:
     return drawing.draw(
         traces, xaxis=score_axis("Accuracy"), yaxis=drawing.row_axis(labels), height=130 + 90 * len(flats)
     )
-
-
-def _short_cells(found: dict[tuple[Any, Any], list[float]], *names: str) -> set[tuple[Any, Any]]:
-    """Those that lack results, as after a failure. Poolings differ in their parameters, so each has its own count."""
-
-    def kind(place: tuple[Any, Any]) -> tuple[Any, ...]:
-        return tuple(value if name == "pooling" else value is None for name, value in zip(names, place, strict=True))
-
-    most: dict[tuple[Any, ...], int] = {}
-    for place, scores in found.items():
-        most[kind(place)] = max(most.get(kind(place), 0), len(scores))
-    return {place for place, scores in found.items() if len(scores) < most[kind(place)]}
 
 
 def _places(values: Iterable[Any]) -> dict[Any, int]:

@@ -8,54 +8,76 @@ import pandas as pd
 
 from bossa_core.experiments import store
 from bossa_core.experiments.records import STAGES, Result
+from bossa_core.reports.choices import Choice
 from bossa_core.reports.decisions import decisions
-from bossa_core.reports.labels import flatten, format_value, labels_for, parameter_title, varying
-from bossa_core.reports.measures import ARTEFACTS, COSTS, METRICS, RETRIEVAL_METRICS, SCORES, machine_names, spread
+from bossa_core.reports.filters import NO_FILTER, Filter
+from bossa_core.reports.labels import flatten, format_value, labels_by_id, parameter_title, varying
+from bossa_core.reports.measures import (
+    ARTEFACTS,
+    COSTS,
+    METRICS,
+    RETRIEVAL_METRICS,
+    SCORES,
+    Scored,
+    machine_names,
+    spread,
+)
 from bossa_core.reports.selection import grouped
 
 TIME, QUERY_TIME = "Processor s per fold", "Query time (ms)"
+CHOSEN = "Chosen on validation data"
 # The columns that hold fractions, to be shown as percentages.
 SCORE_COLUMNS = (*SCORES.values(), "Accuracy SD", "MAP SD", "Validation accuracy")
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
-def results_table(results: Sequence[Result]) -> pd.DataFrame:
-    """A row per result: the settings that differ, scores and costs. "MAP" alone always means classification."""
+def results_table(results: Sequence[Result], choices: Sequence[Choice] = (), only: Filter = NO_FILTER) -> pd.DataFrame:
+    """A row per validated choice and then per result: the settings that differ, scores and costs.
+
+    A choice has no settings, costs or result id of its own. "MAP" alone always means classification.
+    """
     flats, machines = [flatten(result.config) for result in results], machine_names(results)
-    columns = {parameter_title(name): _column(name, flats) for name in dict.fromkeys(["pooling", *varying(flats)])}
-    for metric, title in METRICS.items():
-        columns[title] = [result.mean(metric) for result in results]
-        if f"{title} SD" in SCORE_COLUMNS:
-            columns[f"{title} SD"] = [spread(result, metric) for result in results]
-    for metric, title in ({"validation_accuracy": "Validation accuracy"} | RETRIEVAL_METRICS).items():
-        columns[title] = [result.mean(metric) for result in results]
-    columns = {
-        title: np.array(values, float) if title in SCORE_COLUMNS else values for title, values in columns.items()
+    rows: list[Scored] = [*(choice.selection for choice in choices), *results]
+    blank = [None] * len(choices)
+    columns: dict[str, Any] = {
+        parameter_title(name): _column(name, [*blank, *(flat[name] for flat in flats)])
+        for name in varying(flats, ["pooling", *only.varied])
     }
-    if len(machines) > 1:
-        columns["Machine"] = [machines[result.machine] for result in results]
-    columns |= {
+    columns[parameter_title("pooling")][: len(choices)] = [choice.label for choice in choices]
+    for metric, title in (METRICS | {"validation_accuracy": "Validation accuracy"} | RETRIEVAL_METRICS).items():
+        columns[title] = np.array([row.mean(metric) for row in rows], float)
+        if f"{title} SD" in SCORE_COLUMNS:
+            columns[f"{title} SD"] = np.array([spread(row, metric) for row in rows], float)
+    if choices:
+        columns[CHOSEN] = [*(choice.chosen for choice in choices), *[None] * len(results)]
+    own: dict[str, list[Any]] = {"Machine": [machines[each.machine] for each in results]} if len(machines) > 1 else {}
+    own |= {
         TIME: [COSTS["time"].of(result) for result in results],
         QUERY_TIME: [1000 * result.query_seconds for result in results],
         "Signature length": [result.signature_length for result in results],
         **{f"{title} (MB)": [result.bytes[name] / 1e6 for result in results] for name, title in ARTEFACTS.items()},
         "Result": [result.id for result in results],
     }
-    return pd.DataFrame(columns)
+    columns |= {title: pd.array([*blank, *values]) for title, values in own.items()}
+    return _stating(only, "Filter", pd.DataFrame(columns))
 
 
-def _column(name: str, flats: Sequence[dict[str, Any]]) -> Any:
+def _stating(only: Filter, title: str, frame: pd.DataFrame) -> pd.DataFrame:
+    """With the filter as a last column, since a CSV has no place for a caption."""
+    return frame.assign(**{title: pd.Categorical([only.describe()]).repeat(len(frame))}) if only else frame
+
+
+def _column(name: str, values: Sequence[Any]) -> Any:
     """Numbers where every value is one, so that the column sorts by size."""
-    values = [flat[name] for flat in flats]
     if any(isinstance(value, str) for value in values):
         return [None if value is None else format_value(name, value) for value in values]
     return pd.array(values)
 
 
-def folds_table(results: Sequence[Result]) -> pd.DataFrame:
+def folds_table(results: Sequence[Result], only: Filter = NO_FILTER) -> pd.DataFrame:
     """A row per result and fold, with every setting, under the names that the options and the JSON use."""
     machines, rows = machine_names(results), []
-    for result, label in zip(results, labels_for(result.config for result in results), strict=True):
+    for result, label in zip(results, labels_by_id(results, only.varied).values(), strict=True):
         settings = {"result": result.id, "label": label, **flatten(result.config)}
         costs = {
             "machine": machines[result.machine],
@@ -67,13 +89,14 @@ def folds_table(results: Sequence[Result]) -> pd.DataFrame:
         for number, fold in enumerate(result.folds, 1):
             scores = {name: getattr(fold, name) for name in (*SCORES, "validation_accuracy", "validation_map")}
             rows.append(settings | {"fold": number, "chosen_c": fold.c} | scores | costs)
-    return pd.DataFrame(rows, dtype=object).convert_dtypes()
+    return _stating(only, "filter", pd.DataFrame(rows, dtype=object).convert_dtypes())
 
 
-def predictions_table(results: Sequence[Result], *, names: bool = True) -> pd.DataFrame:
+def predictions_table(results: Sequence[Result], only: Filter = NO_FILTER, *, names: bool = True) -> pd.DataFrame:
     """A row per result, fold and test item. `score` is the predicted class's decision value, for a video its mean.
 
     Without `names`, or where a bundle came without them, `path` is the item's number.
+    Each filtered parameter gets a column.
     """
     frames = []
     for identifier, own in grouped(results, lambda result: result.study).items():
@@ -93,9 +116,12 @@ def predictions_table(results: Sequence[Result], *, names: bool = True) -> pd.Da
             "predicted": pd.Categorical.from_codes(predicted, classes),
             "score": scores.astype(np.float32),
         }
+        for name in only.kept:
+            values = pd.Categorical(_column(name, [flatten(result.config)[name] for result in own]))
+            columns[name] = values.repeat(len(decided[0].folds))
         frames.append(pd.DataFrame(columns))
     empty = ["result", "fold", "path", "label", "predicted", "score"]
-    return pd.concat(frames, ignore_index=True) if frames else pd.DataFrame(columns=empty)
+    return _stating(only, "filter", pd.concat(frames, ignore_index=True) if frames else pd.DataFrame(columns=empty))
 
 
 def to_csv(frame: pd.DataFrame) -> bytes:

@@ -9,6 +9,7 @@ import plotly.graph_objects as go
 from bossa_core.reports.drawing import axis, class_labels, draw, row_axis, score_axis
 from bossa_core.reports.labels import for_plotly
 from bossa_core.reports.palette import NEUTRAL, colour_of
+from bossa_core.reports.percentages import percent
 from bossa_core.teaching.mistakes import RECALLS
 
 
@@ -43,7 +44,7 @@ def differences_figure(
     traces = []
     for side, sign in zip(of, (1, -1), strict=True):
         own = {row: index for row, index in enumerate(order) if sign * gaps[index] > 0}
-        hover = [f"{names[index]}: {first[index]:.1%} against {second[index]:.1%}" for index in own.values()]
+        hover = [f"{names[index]}: {percent(first[index])} against {percent(second[index])}" for index in own.values()]
         bars = _bars(gaps[list(own.values())].tolist(), side.colour, y=list(own), hovertext=hover, hoverinfo="text")
         traces.append(bars | {"name": f"{side.label} ahead"})
     return draw(

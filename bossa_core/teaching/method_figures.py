@@ -7,6 +7,7 @@ import plotly.graph_objects as go
 
 from bossa_core.reports.drawing import Trace, axis, draw
 from bossa_core.reports.palette import NEUTRAL, PARTS, SEQUENTIAL, colour_of
+from bossa_core.reports.percentages import percent
 from bossa_core.teaching.playground import Play
 from bossa_core.teaching.walkthrough import Signatures
 
@@ -21,7 +22,8 @@ def signature_figure(signatures: Signatures) -> go.Figure:
         "x0": 1,
         "y": signatures.bow[0],
         "marker": {"color": colour_of("bow")},
-        "hovertemplate": "Word %{x}: %{y:.1%}<extra></extra>",
+        "hovertext": list(map(percent, signatures.bow[0])),
+        "hovertemplate": "Word %{x}: %{hovertext}<extra></extra>",
     }
     bossa = {
         "type": "heatmap",

@@ -5,14 +5,17 @@ from collections.abc import Sequence
 import streamlit as st
 
 from bossa_core.experiments.records import Result
+from bossa_core.reports.choices import Choice
+from bossa_core.reports.filters import NO_FILTER, Filter
+from bossa_core.reports.percentages import rounded_percent
 
 
-def show_scores_table(results: Sequence[Result]) -> None:
+def show_scores_table(results: Sequence[Result], choices: Sequence[Choice], only: Filter = NO_FILTER) -> None:
     from bossa_core.reports import tables  # Imports pandas, which the rest of a page need not wait for.
 
-    frame = tables.results_table(results)
-    # Streamlit's own percent format cuts digits off, and would disagree with the charts.
-    frame[list(tables.SCORE_COLUMNS)] *= 100
+    frame = tables.results_table(results, choices, only)
+    # Rounded here, because the browser would round halves by a rule of its own.
+    frame[list(tables.SCORE_COLUMNS)] = frame[list(tables.SCORE_COLUMNS)].map(rounded_percent)
     formats = dict.fromkeys(tables.SCORE_COLUMNS, "%.1f%%") | {tables.TIME: "%.2f", tables.QUERY_TIME: "%.2f"}
     formats |= {title: "%.2f" for title in frame if title.endswith("(MB)")}
     columns = {title: st.column_config.NumberColumn(format=form) for title, form in formats.items()}

@@ -13,6 +13,7 @@ from bossa_core.experiments.spec import make_spec
 from bossa_core.jobs import board
 from bossa_core.jobs.foreground import run_here
 from bossa_core.reports.conclusions import conclusion
+from bossa_core.reports.percentages import percent
 
 
 def shown_sweep(page):
@@ -33,8 +34,8 @@ def test_the_first_opening_compares_on_tiles_by_itself(visitor):
     }
     expect(visitor.locator(".st-key-conclusion")).to_contain_text(conclusion(results))
     for metric in ("accuracy", "map"):
-        expect(visitor.locator(f".st-key-{metric} .ytick")).to_contain_text([f"{r.mean(metric):.1%}" for r in results])
-        expect(visitor.locator(f".st-key-{metric} .scatterlayer .point")).to_have_count(6 + 6 * 4)
+        expect(visitor.locator(f".st-key-{metric} .ytick")).to_contain_text([percent(r.mean(metric)) for r in results])
+        expect(visitor.locator(f".st-key-{metric} .scatterlayer .point")).to_have_count((2 + 6) * (1 + 4))
     expect(visitor.locator(".st-key-time .legend")).to_contain_text("vocabulary")
     expect(visitor.locator(".st-key-storage .legend")).to_contain_text("Signatures")
     expect(visitor.locator(".st-key-cost .legend")).to_contain_text("Pareto front")
@@ -44,7 +45,9 @@ def test_the_first_opening_compares_on_tiles_by_itself(visitor):
     with visitor.expect_download() as download:
         press(visitor, "CSV")
     with download.value.path().open(encoding="utf-8") as file:
-        assert [float(row["Accuracy"]) for row in csv.DictReader(file)] == [each.mean("accuracy") for each in results]
+        assert [float(row["Accuracy"]) for row in csv.DictReader(file) if row["Result"]] == [
+            each.mean("accuracy") for each in results
+        ]
 
 
 def test_other_settings_run_and_an_impossible_one_stops_no_other(visitor, small):
@@ -61,7 +64,7 @@ def test_other_settings_run_and_an_impossible_one_stops_no_other(visitor, small)
 
     choose(visitor, "Radius (λ)", "wide")
     expect(visitor.get_by_test_id("stSidebar").get_by_role("alert")).to_contain_text("radius cannot be 'wide'")
-    expect(visitor.locator(".st-key-accuracy .ytick")).to_have_count(3)
+    expect(visitor.locator(".st-key-accuracy .ytick")).to_have_count(1 + 3)
 
 
 def test_enter_takes_the_typed_value_and_what_is_shown_is_what_runs(visitor, small):

@@ -10,6 +10,7 @@ from bossa_core.experiments import store
 from bossa_core.experiments.plan import make_plan
 from bossa_core.experiments.spec import make_spec
 from bossa_core.jobs.foreground import run_here
+from bossa_core.reports.percentages import percent
 from tests.datasets.samples import encoded, picture, write_files, zipped
 
 HOSTILE = ["![x](http://127.0.0.1:9/x)", "<b>x</b>", "=1+1", ":smile: :red[x] $x$ www.x.invalid a@x.invalid -> *x*"]
@@ -62,7 +63,7 @@ def test_a_messy_zip_goes_from_upload_to_a_comparison_with_every_problem_named(o
     upload_zip(owner, "pets.zip", zipped(files))
     page = owner.get_by_test_id("stMain")
     expect(figure(owner, "Images")).to_have_text("19")
-    expect(figure(owner, "Majority baseline")).to_have_text(f"{13 / 19:.1%}")
+    expect(figure(owner, "Majority baseline")).to_have_text(percent(13 / 19))
     for problem in (
         r"empty\.jpg: the file is empty",
         r"cut\.jpg: .*cut off",

@@ -7,6 +7,7 @@ from playwright.sync_api import expect
 from benchmarks.browsing import choose, settle
 from bossa_core.experiments import store
 from bossa_core.reports.bundles import export_bundle, import_bundle
+from bossa_core.reports.percentages import percent
 from tests.browser.classroom import HOSTILE, hostile_manifest, main, run, switch_to
 
 
@@ -61,7 +62,7 @@ def test_two_results_are_compared_by_curve_class_and_image(visitor):
     sweep = run(level=1, words=32, c=10)
     bow, bossa = store.results_of(sweep)
     visitor.goto(f"/mistakes?sweep={sweep.id}&view=curves")
-    expect(visitor.get_by_test_id("stMetricValue")).to_have_text([f"{each.mean('map'):.1%}" for each in (bossa, bow)])
+    expect(visitor.get_by_test_id("stMetricValue")).to_have_text([percent(each.mean("map")) for each in (bossa, bow)])
     expect(visitor.locator(".st-key-curves .legendtext")).to_have_text(["BOSSA", "BoW"])
     choose(visitor, "Class", "cat")
     expect(visitor.get_by_test_id("stMetricLabel").first).to_have_text("Average precision of BOSSA")

@@ -15,8 +15,10 @@ from bossa_core.experiments.plan import make_plan
 from bossa_core.experiments.spec import make_spec
 from bossa_core.jobs.foreground import run_here
 from bossa_core.reports.bundles import import_bundle
+from bossa_core.reports.choices import validated_choices
 from bossa_core.reports.comparing import compare
 from bossa_core.reports.conclusions import conclusion
+from bossa_core.reports.percentages import percent, points
 from bossa_core.reports.selection import select
 from bossa_core.reports.summaries import interval_text
 
@@ -44,7 +46,7 @@ def test_every_view_draws_and_a_filter_survives_a_reload(visitor, sweep):
     expect(visitor.get_by_test_id("stText")).to_have_text(HOSTILE)
     expect(visitor.get_by_text("Throughout: SIFT, λ=2, χ² kernel, C=10.")).to_be_visible()
     click(visitor.get_by_text("Choose on validation data", exact=True))
-    expect(visitor.get_by_role("row", name="All (12)")).to_contain_text(f"{select(results)[0].mean('accuracy'):.1%}")
+    expect(visitor.get_by_role("row", name="All (12)")).to_contain_text(percent(select(results)[0].mean("accuracy")))
     for view, drawn in VIEWS.items():
         click(visitor.get_by_role("radio", name=view, exact=True))
         expect(visitor.locator(drawn).first).to_be_attached()
@@ -52,9 +54,9 @@ def test_every_view_draws_and_a_filter_survives_a_reload(visitor, sweep):
     expect(visitor.get_by_role("heading", name=conclusion(results, "map"))).to_be_visible()
     click(visitor.get_by_role("button", name="Filter"))
     choose(visitor, "Bins (B)", "5")
-    expect(visitor.locator(".st-key-scores .ytick")).to_have_count(8)
+    expect(visitor.locator(".st-key-scores .ytick")).to_have_count(2 + 8)
     visitor.reload()
-    expect(visitor.locator(".st-key-scores .ytick")).to_have_count(8)
+    expect(visitor.locator(".st-key-scores .ytick")).to_have_count(2 + 8)
     expect(visitor.locator(".st-key-scores .xtitle")).to_contain_text("MAP")
 
 
@@ -63,7 +65,7 @@ def test_two_sweeps_results_are_paired_and_the_link_is_a_new_servers_first_reque
 ):
     other = run_here(make_plan(make_spec({"name": "Two words", "seed": 61, "level": 2, "words": 2, "pooling": "bow"})))
     difference = compare(store.results_of(sweep)[3], store.results_of(other)[0]).difference
-    verdict = ["A is better than B", f"{100 * difference.value:+.1f}", interval_text(difference)]
+    verdict = ["A is better than B", points(difference.value), interval_text(difference)]
     owner.goto(f"/results?sweep={sweep.id}&view=pair")
     choose(owner, "B's sweep", "Two words")
     expect(owner.get_by_role("combobox", name="Result B")).to_have_value("BoW")
@@ -95,7 +97,7 @@ def test_the_downloads_open_and_the_report_draws_offline_in_its_own_colours(owne
     click(owner.get_by_role("radio", name="Share"))
     assert len(pd.read_csv(download(owner, button("Folds CSV")))) == 12 * 4
     assert len(pd.read_csv(download(owner, button("Predictions CSV")))) == 12 * 384
-    assert download(owner, button("LaTeX table")).read_text(encoding="utf-8").count("BOSSA, level") == 8
+    assert download(owner, button("LaTeX table")).read_text(encoding="utf-8").count("\nBOSSA, level") == 8
     assert import_bundle(download(owner, button("Bundle")).read_bytes()) == (sweep, 0)
     report = shutil.copyfile(download(owner, button("HTML report")), tmp_path / "report.html")
 
@@ -109,10 +111,12 @@ def test_the_downloads_open_and_the_report_draws_offline_in_its_own_colours(owne
         fills = page.locator(".chart").first.locator(".point").evaluate_all("all => all.map(each => each.style.fill)")
         assert set(fills) == {BOW_BLUE, BOSSA_ORANGE}
         page.locator("#results").get_by_text("Accuracy", exact=True).click()
-        best = max(result.mean("accuracy") for result in store.results_of(sweep))
-        expect(page.locator("#results tbody tr").first).to_contain_text(f"{best:.1%}")
+        results = store.results_of(sweep)
+        choices = validated_choices(results) + validated_choices(results, "map")
+        best = max(row.mean("accuracy") for row in [*results, *(choice.selection for choice in choices)])
+        expect(page.locator("#results tbody tr").first).to_contain_text(percent(best))
         page.get_by_role("searchbox").fill("bow")
-        expect(page.locator("#results tbody tr:visible")).to_have_count(4)
+        expect(page.locator("#results tbody tr:visible")).to_have_count(2 + 4)
         drawing = download(page, page.get_by_role("button", name="Save as SVG").first).read_text(encoding="utf-8")
         assert BOSSA_ORANGE in drawing
         assert not trouble

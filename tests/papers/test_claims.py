@@ -18,6 +18,7 @@ from bossa_core.papers.claims import check_claims
 from bossa_core.papers.differences import differences, videos_on_both_sides
 from bossa_core.papers.leads import judge_lead
 from bossa_core.papers.runs import command_for, earlier_runs, preset_of, wavelet_spec
+from bossa_core.reports.percentages import percent
 from bossa_core.storage.files import content_id
 
 FOUR_CLASSES = DatasetSpec(classes=("brick", "cat", "coins", "grass"))
@@ -167,7 +168,7 @@ def test_the_direction_and_the_size_of_a_lead_are_judged_apart(ladder, bossa, ex
 
 def test_the_image_claims_compare_the_papers_c_values_and_then_equal_c():
     results = run(load_preset(IMAGES).override(level=1, words=512, bins=[2, 6]))
-    accuracy = {(r.config["pooling"], r.config["bins"], r.config["c"]): f"{r.mean('accuracy'):.1%}" for r in results}
+    accuracy = {(r.config["pooling"], r.config["bins"], r.config["c"]): percent(r.mean("accuracy")) for r in results}
     unequal, _, equal, _, choice = check_claims(IMAGES, results)
     assert accuracy["bow", None, 1] != accuracy["bow", None, 10]
     assert unequal.measured.startswith(f"{accuracy['bossa', 6, 10]} against {accuracy['bow', None, 1]}")
@@ -181,7 +182,7 @@ def test_the_image_claims_compare_the_papers_c_values_and_then_equal_c():
     assert choice.holds == (wins > 2)
     bow, bossa = figures.penalty_figure(results, "accuracy", 512, 6).data
     assert bow.x == ("C = 1", "C = 10", "C by validation")
-    assert f"{bossa.y[1]:.1%}" == accuracy["bossa", 6, 10]
+    assert percent(bossa.y[1]) == accuracy["bossa", 6, 10]
 
 
 def test_both_wavelet_studies_have_the_control_beside_the_wavelet():
@@ -198,7 +199,9 @@ def test_both_wavelet_studies_have_the_control_beside_the_wavelet():
     assert growth[1].x == (85, 128)
     seconds = whole[1, "bior2.2"].seconds
     assert growth[1].y[1] == pytest.approx(seconds["reduce"] + seconds["describe"] + seconds["vocabulary"])
-    assert check_claims(WAVELET, results)[-1].measured.startswith(f"{whole[2, 'bior2.2'].mean('accuracy'):.1%} against")
+    assert check_claims(WAVELET, results)[-1].measured.startswith(
+        f"{percent(whole[2, 'bior2.2'].mean('accuracy'))} against"
+    )
 
 
 def test_the_differences_name_this_data_and_any_changed_setting():

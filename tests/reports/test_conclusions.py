@@ -15,6 +15,7 @@ from bossa_core.experiments.spec import make_spec
 from bossa_core.reports.comparing import compare, equal_length_matches
 from bossa_core.reports.conclusions import cautions, conclusion, findings, state_difference
 from bossa_core.reports.labels import format_bytes, format_seconds, labels_for
+from bossa_core.reports.percentages import percent
 from bossa_core.reports.selection import by_method, select
 
 
@@ -104,7 +105,7 @@ def test_methods_meet_only_at_settings_that_both_have_run(results):
 def test_without_validation_scores_nothing_is_chosen(results):
     bare = [with_folds(result, validation_accuracy=None, validation_map=None) for result in results]
     assert select(bare) == []
-    assert f"{results[0].mean('accuracy'):.1%}" in conclusion(bare)
+    assert percent(results[0].mean("accuracy")) in conclusion(bare)
     assert "first settings that both share" in conclusion(bare)
 
 

@@ -21,6 +21,7 @@ from bossa_core.jobs.foreground import run_here
 from bossa_core.reports import tables
 from bossa_core.reports.html import html_report
 from bossa_core.reports.latex import latex_table
+from bossa_core.reports.percentages import percent
 from bossa_core.reports.rerunning import rerun_command, shared_spec
 
 
@@ -59,7 +60,7 @@ def test_no_text_becomes_a_formula_and_numbers_stay_numbers(texts):
 def test_latex_escapes_names_and_splits_long_tables(results):
     text = latex_table(results * 4, r"\input{x} 5% & a_b λ")
     assert r"\caption{\textbackslash{}input\{x\} 5\% \& a\_b $\lambda$." in text
-    assert rf"BoW, level 0, M=8 & {100 * results[0].mean('accuracy'):.1f} $\pm$" in text
+    assert rf"BoW, level 0, M=8 & {percent(results[0].mean('accuracy'), '')} $\pm$" in text
     assert (text.count(r"\begin{table}"), text.count(r"\\" + "\n"), text.isascii()) == (2, 48 + 2, True)
 
 

@@ -5,14 +5,16 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from bossa_core.experiments.spec import make_spec
 from bossa_core.reports import figures, sweep_figures
-from bossa_core.reports.conclusions import cautions
+from bossa_core.reports.conclusions import cautions, conclusion
 from bossa_core.reports.drawing import class_labels
-from bossa_core.reports.effects import cells, effect, points_of
+from bossa_core.reports.effects import cells, effect, points_of, varied_parameters
 from bossa_core.reports.latex import latex_table
 from bossa_core.reports.measures import pareto_front
 from bossa_core.reports.palette import colour_of
 from bossa_core.reports.parallel import parallel_figure
+from bossa_core.reports.percentages import percent, points
 from bossa_core.reports.tables import results_table
 
 
@@ -53,18 +55,117 @@ def test_times_from_two_machines_never_share_an_axis_or_a_front(results):
     assert "only within one machine" in latex_table(mixed, "")
 
 
+def grid_of(result, **grid):
+    """A result for each configuration of a grid, with seeded scores."""
+    rng = np.random.default_rng(0)
+    return [
+        result.model_copy(
+            update={
+                "id": f"{number:020x}",
+                "config": config.model_dump(mode="json"),
+                "folds": [fold.model_copy(update={"accuracy": rng.random()}) for fold in result.folds],
+            }
+        )
+        for number, config in enumerate(make_spec({"grid": grid}).configs())
+    ]
+
+
+def where(results, **settings):
+    return [each for each in results if settings.items() <= each.config.items()]
+
+
+def without(results, **settings):
+    return [each for each in results if not where([each], **settings)]
+
+
+def table_mean(results, **settings):
+    return results_table(where(results, **settings))["Accuracy"].mean()
+
+
+def curves(results, title):
+    """One panel of the effects figure, by pooling."""
+    figure = sweep_figures.effects_figure(results, "accuracy")
+    own = [t for t in figure.data if figure.layout[t.xaxis.replace("x", "xaxis")].title.text.startswith(f"{title}:")]
+    return {trace.name: pytest.approx(list(trace.y)) for trace in own if trace.name}
+
+
+def test_level_0_is_counted_once_and_under_no_wavelet(results):
+    grid = grid_of(results[0], level=[0, 1, 2], wavelet=["bior2.2", "haar", "resize"], pooling=["bow", "bossa"])
+    figure = sweep_figures.heat_map_figure(grid, "accuracy", "wavelet", "pooling")
+    assert figure.layout.xaxis.ticktext == ("n/a", "bior2.2", "haar", "resize")
+    means = [table_mean(grid, pooling="bow", wavelet=wavelet) for wavelet in (None, "bior2.2", "haar", "resize")]
+    assert list(figure.data[0].text[0]) == [percent(mean) for mean in means]
+    assert curves(grid, "Wavelet")["BoW"] == means[1:]
+    assert curves(grid, "Pooling")["BoW"] == [table_mean(grid, pooling="bow")]
+    assert curves(grid, "Wavelet level")["BoW"] == [table_mean(grid, pooling="bow", level=level) for level in (0, 1, 2)]
+    assert "*" not in str(sweep_figures.heat_map_figure(grid, "accuracy", "level", "pooling").data[0].text)
+
+
+def test_poolings_are_set_against_each_other_only_at_kernels_that_both_have_run(results):
+    grid = grid_of(results[0], pooling=["bow", "vlad"], kernel=["chi2", "linear"], words=[8, 16])
+    grid = without(grid, pooling="vlad", kernel="chi2")
+    linear = where(grid, kernel="linear")
+    assert curves(grid, "Pooling") == {
+        "BoW": [table_mean(linear, pooling="bow")],
+        "VLAD": [table_mean(linear, pooling="vlad")],
+    }
+    assert curves(grid, "Words (M)")["BoW"] == [table_mean(linear, pooling="bow", words=words) for words in (8, 16)]
+    assert curves(grid, "Kernel")["BoW"] == [table_mean(grid, pooling="bow", kernel=k) for k in ("chi2", "linear")]
+    assert "Pooling leaves out what lacks a counterpart: BoW, M=8, χ²" in sweep_figures.effects_note(grid, "accuracy")
+    texts = sweep_figures.heat_map_figure(grid, "accuracy", "words", "pooling").data[0].text
+    assert [[text.endswith("*") for text in row] for row in texts] == [[False, False], [True, True]]
+
+
 def test_a_missing_result_does_not_tilt_an_effect(results):
-    bow = {(r.config["level"], r.config["words"]): r for r in results if r.config["pooling"] == "bow"}
-    del bow[1, 32]
-    found = effect(points_of(list(bow.values()), "accuracy"), "level", ["level", "words"])
-    assert found == {level: bow[level, 8].mean("accuracy") for level in (0, 1)}
+    fewer = without(results, level=1, words=32, bins=5)
+    assert curves(fewer, "Wavelet level")["BoW"] == [
+        table_mean(results, pooling="bow", level=n, words=8) for n in (0, 1)
+    ]
+    even = without(results, level=1, words=32)
+    assert curves(fewer, "Pooling") == {
+        "BoW": [table_mean(even, pooling="bow")],
+        "BOSSA": [table_mean(even, pooling="bossa")],
+    }
 
 
-def test_level_0_starts_every_wavelets_series(results):
-    original, reduced = results[0], results[6]
-    found = cells(points_of([original, reduced, changed(reduced, wavelet="resize")], "map"), "level", "wavelet")
-    assert found.keys() == {(level, wavelet) for level in (0, 1) for wavelet in ("bior2.2", "resize")}
-    assert found[0, "resize"] == [original.mean("map")]
+def test_an_effect_with_no_settings_in_common_is_not_drawn(results):
+    apart = where(results, pooling="bow", level=0, words=8) + where(results, pooling="bow", level=1, words=32)
+    assert curves(apart, "Wavelet level") == {}
+    assert "no settings in common" in sweep_figures.effects_figure(apart, "accuracy").layout.xaxis.title.text
+
+
+@given(failed=st.sets(st.integers(0, 41), max_size=6))
+def test_whatever_fails_the_points_of_an_effect_weigh_the_shared_settings_alike(results, failed):
+    grid = grid_of(results[0], level=[0, 1, 2], wavelet=["haar", "db4", "resize"], words=[8, 16], bins=[3, 5])
+    kept = [each for number, each in enumerate(grid) if number not in failed]
+    names, scored = varied_parameters(kept), points_of(kept, "accuracy")
+    for name in names:
+        found = effect(scored, name, names)
+        shared = [other for other in ("level", "words") if other != name]
+        mixes = [
+            {values: len(some) / len(own) for values, some in cells(own, *shared).items()}
+            for own in found.cells.values()
+        ]
+        assert all(mix == pytest.approx(mixes[0]) for mix in mixes)
+        assert failed or not found.left_out
+
+
+def test_a_half_is_rounded_up_in_every_figure_and_export(results):
+    halves = [
+        r.model_copy(update={"folds": [f.model_copy(update={"accuracy": 0.5625}) for f in r.folds]}) for r in results
+    ]
+    makers = figures.scores_figure, figures.cost_figure, sweep_figures.effects_figure, sweep_figures.length_figure
+    drawn = [make(halves, "accuracy") for make in (*makers, parallel_figure)]
+    drawn.append(sweep_figures.heat_map_figure(halves, "accuracy", "level", "words"))
+    for text in (*(figure.to_json() for figure in drawn), conclusion(halves[:1])):
+        assert ("56.3%" in text, "56.2%" in text, ":.1%}" in text) == (True, False, False)
+    assert latex_table(halves, "").count(r"& 56.3 $\pm$ 0.0") == len(halves)
+
+
+def test_rounding_ignores_the_order_of_a_sum_and_the_sign():
+    assert {percent(np.nextafter(0.5625, side)) for side in (0, 1)} == {"56.3%"}
+    assert [percent(each) for each in (0.56249, 0.0015, 0, 1)] == ["56.2%", "0.2%", "0.0%", "100.0%"]
+    assert [points(each) for each in (0.0125, -0.0125, -0.0001)] == ["+1.3", "−1.3", "+0.0"]
 
 
 def test_a_heat_maps_cell_is_the_mean_and_bow_has_a_column_of_its_own(results):
@@ -83,7 +184,7 @@ def test_parallel_lines_join_each_results_settings_to_its_score(results):
 
 
 def test_an_unknown_poolings_name_stays_text(results):
-    mixed = [changed(results[0], pooling="<b>x</b>"), *results[1:]]
+    mixed = [changed(each, pooling="<b>x</b>") if each.config["pooling"] == "bow" else each for each in results]
     for make in (figures.scores_figure, figures.cost_figure, sweep_figures.effects_figure, sweep_figures.length_figure):
         text = str(make(mixed, "accuracy").to_plotly_json())
         assert "&lt;b&gt;x" in text

@@ -10,9 +10,9 @@ from bossa_core.experiments import store
 from bossa_core.experiments.records import Result, Sweep
 from bossa_core.experiments.study import Study
 from bossa_core.reports import conclusions
+from bossa_core.reports.choices import Choice, validated_choices
 from bossa_core.reports.labels import labels_for, method_label, method_of
 from bossa_core.reports.measures import COSTS
-from bossa_core.reports.selection import select
 from bossa_core.reports.thumbnails import samples, stored_thumbnails
 from bossa_core.serving.fetching import awaits_download
 from pages.parts import charts
@@ -23,6 +23,7 @@ from pages.parts.sweeps.shown import show_data_warnings, show_undermining
 from pages.parts.text import plain
 
 _MOST_ROWS = 60  # Beyond this, a chart with a row per result no longer reads.
+_HOW_CHOSEN = "Each fold chooses by its validation accuracy, and only then is tested. These are the scores to report."
 
 
 def show_heading(sweep: Sweep) -> None:
@@ -43,30 +44,25 @@ def show_conclusion(sweep: Sweep, results: Sequence[Result], *, is_final: bool) 
                 f"##### {'' if is_final else 'So far: '}{plain(sentence)}", help=conclusions.SCOPE, anchors=False
             )
         show_undermining(results)
-        if sweep.spec.get("select"):
-            labels = dict(zip((each.id for each in results), labels_for(each.config for each in results), strict=True))
-            for choice in select(results):
-                among = f"among {choice.candidates} configurations"
-                st.write(
-                    plain(f"Chosen {among}: {choice.describe(labels)}, with {choice.mean('accuracy'):.1%} accuracy.")
-                )
+        if choices := _choices(sweep, results):
+            st.caption("  \n".join(plain(choice.sentence()) for choice in choices), help=_HOW_CHOSEN)
         if cautions := conclusions.cautions(results):
             st.caption(plain(" ".join(cautions)))
 
 
-def show_charts(results: Sequence[Result]) -> None:
+def show_charts(sweep: Sweep, results: Sequence[Result]) -> None:
     from bossa_core.reports import figures  # Not at the top, so that the controls appear before Plotly is loaded.
 
-    rows = results[:_MOST_ROWS]
+    rows, choices = results[:_MOST_ROWS], _choices(sweep, results)
     if len(rows) < len(results):
         st.info(f"These charts show the first {len(rows)} of {len(results):,} results. The Results page has them all.")
     left, right = st.columns(2, gap="medium")
     with left:
         _heading("Accuracy", "The share of test items given the right class.")
-        charts.show(figures.scores_figure(rows, "accuracy"), "accuracy")
+        charts.show(figures.scores_figure(rows, "accuracy", choices=choices), "accuracy")
     with right:
         _heading("MAP", "Mean average precision: how well each class's own images are ranked above the others.")
-        charts.show(figures.scores_figure(rows, "map"), "map")
+        charts.show(figures.scores_figure(rows, "map", choices=choices), "map")
     left, right = st.columns(2, gap="medium")
     with left:
         _heading("Time", "What each configuration would cost alone, in processor seconds summed over threads.")
@@ -100,10 +96,15 @@ def show_cost(results: Sequence[Result]) -> None:
 def show_table(sweep: Sweep, results: Sequence[Result]) -> None:
     from bossa_core.reports import tables
 
+    choices = _choices(sweep, results)
     with st.container(horizontal=True, vertical_alignment="center"):
         _heading("All figures", "Means over the folds. Click a column's name to sort by it.")
         downloads = {
-            "CSV": ("results", lambda: tables.to_csv(tables.results_table(results)), "This table, in fractions."),
+            "CSV": (
+                "results",
+                lambda: tables.to_csv(tables.results_table(results, choices)),
+                "This table, in fractions.",
+            ),
             "CSV by fold": ("folds", lambda: tables.to_csv(tables.folds_table(results)), "A row per result and fold."),
         }
         for label, (kind, content, explanation) in downloads.items():
@@ -111,7 +112,7 @@ def show_table(sweep: Sweep, results: Sequence[Result]) -> None:
             st.download_button(
                 label, content, file, "text/csv", help=explanation, icon=":material/download:", on_click="ignore"
             )
-    show_scores_table(results)
+    show_scores_table(results, choices)
 
 
 def show_samples(viewer: Viewer, sweep: Sweep) -> None:
@@ -133,6 +134,10 @@ def _samples(study: str, _sweep: Sweep) -> list[tuple[str, bytes]]:
     if awaits_download(_sweep.spec["dataset"]["source"]) and not stored_thumbnails(study):
         raise InputError("Looking at results must not start a download.")
     return samples(_sweep, store.load_study(study))[:12]
+
+
+def _choices(sweep: Sweep, results: Sequence[Result]) -> list[Choice]:
+    return validated_choices(results, overall=bool(sweep.spec.get("select")))
 
 
 def _first_study(sweep: Sweep) -> Study:

@@ -8,6 +8,7 @@ import streamlit as st
 from bossa_core.datasets.model import Dataset
 from bossa_core.reports.drawing import class_labels, row_axis
 from bossa_core.reports.labels import for_plotly
+from bossa_core.reports.percentages import percent
 from pages.parts import charts
 from pages.parts.frame import Viewer
 from pages.parts.gallery import across_classes, show_gallery
@@ -30,7 +31,7 @@ def show_figures(summary: dict[str, Any]) -> None:
         ("Median size", f"{width['median']} × {height['median']}", "Width and height in pixels."),
         (
             "Majority baseline",
-            f"{majority['accuracy']:.1%}",
+            percent(majority["accuracy"]),
             f"The accuracy of always answering {plain(majority['label'])}. A method has to beat it.",
         ),
     ]

@@ -7,6 +7,7 @@ import streamlit as st
 
 from bossa_core.experiments import store
 from bossa_core.experiments.records import Result, Sweep
+from bossa_core.reports.filters import NO_FILTER, Filter
 from bossa_core.reports.labels import flatten, format_value, in_order, parameter_title, varying
 from bossa_core.reports.measures import METRICS
 from pages.parts.frame import Viewer
@@ -52,9 +53,10 @@ def choose_metric() -> str:
     return choose_in_address(st.segmented_control, "Score", "metric", METRICS, help=explanation)
 
 
-def filtered(sweep: Sweep, results: list[Result]) -> list[Result]:
+def filtered(sweep: Sweep, results: list[Result]) -> tuple[list[Result], Filter]:
+    """The results that pass the filter, and the filter."""
     flats = {entry.result: flatten(entry.config) for entry in sweep.entries}
-    names, kept = varying(list(flats.values())), results
+    names, wanted = varying(list(flats.values())), {}
     offered = {
         name: {str(v): format_value(name, v) for v in in_order(f[name] for f in flats.values() if f[name] is not None)}
         for name in names
@@ -73,7 +75,9 @@ def filtered(sweep: Sweep, results: list[Result]) -> list[Result]:
                 help="Methods that lack this parameter always stay.",
             )
             if chosen:
-                kept = [result for result in kept if str(flats[result.id][name]) in (*chosen, "None")]
+                wanted[name] = in_order(flat[name] for flat in flats.values() if str(flat[name]) in chosen)
+    only = Filter(wanted, names) if wanted else NO_FILTER
+    kept = list(filter(only.passes, results))
     shown = f"{len(kept):,} of {len(sweep.entries):,}" if len(kept) < len(sweep.entries) else f"{len(kept):,}"
     st.page_link(
         "pages/sweeps.py",
@@ -81,7 +85,7 @@ def filtered(sweep: Sweep, results: list[Result]) -> list[Result]:
         query_params={"sweep": sweep.id, "view": "all"},
         help="Open this sweep on the Sweeps page, to add values or to rename it.",
     )
-    return kept
+    return kept, only
 
 
 def choose_view(results: Sequence[Result]) -> str:

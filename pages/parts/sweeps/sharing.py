@@ -7,7 +7,7 @@ from typing import Any
 
 import streamlit as st
 
-from bossa_core.experiments.records import Result, Sweep
+from bossa_core.experiments.records import Sweep
 from bossa_core.reports.bundles import export_bundle, studies_of
 from bossa_core.reports.latex import latex_table
 from bossa_core.reports.rerunning import PLACEHOLDER, rerun_command, shared_spec
@@ -15,6 +15,7 @@ from bossa_core.reports.thumbnails import samples, stored_thumbnails
 from pages.parts.gallery import show_gallery
 from pages.parts.problems import shown_to_user
 from pages.parts.sweeps.shown import Shown
+from pages.parts.text import plain
 
 _MOST_PREDICTIONS = 5_000_000
 
@@ -36,18 +37,30 @@ def share(shown: Shown) -> None:
             _download("Settings (TOML)", sweep, ".toml", spec.to_toml, "For the Sweeps page, or for --spec.")
     with parts:
         st.markdown("**Tables** of the results that pass the filter, for a paper or a spreadsheet.")
+        choices, only, part = shown.choices(), shown.only, "-filtered" if shown.only else ""
+        if only:
+            st.caption(plain(f"Filtered to {only.describe()}. Each table says so."))
         rows = len(results) * max(len(study.test_rows[0]) for study in studies_of(sweep))
         with st.container(horizontal=True):
 
-            def csv(label: str, make: Callable[[list[Result]], Any], explanation: str, disabled: bool = False) -> None:
-                ending = f"-{label.lower()}.csv"
-                _download(f"{label} CSV", sweep, ending, lambda: tables.to_csv(make(results)), explanation, disabled)
+            def csv(label: str, make: Callable[..., Any], explanation: str, disabled: bool = False) -> None:
+                ending = f"{part}-{label.lower()}.csv"
+                _download(
+                    f"{label} CSV",
+                    sweep,
+                    ending,
+                    lambda: tables.to_csv(make(results, only=only)),
+                    explanation,
+                    disabled,
+                )
 
-            csv("Results", tables.results_table, "A row per configuration.")
+            rows_of_results = "A row per validated choice and per configuration."
+            csv("Results", partial(tables.results_table, choices=choices), rows_of_results)
             csv("Folds", tables.folds_table, "A row per configuration and fold.")
             limit = f"A row per configuration and test item. Use the filter to stay under {_MOST_PREDICTIONS:,} rows."
             csv("Predictions", partial(tables.predictions_table, names=names), limit, rows > _MOST_PREDICTIONS)
-            _download("LaTeX table", sweep, ".tex", lambda: latex_table(results, sweep.name), "It needs booktabs.")
+            latex = partial(latex_table, results, sweep.name, choices, only)
+            _download("LaTeX table", sweep, f"{part}.tex", latex, "It needs booktabs.")
     st.markdown("**Figures.** The camera button above any chart saves it as SVG, and so do the report's buttons.")
     st.markdown("**A link.** This page's address always opens the same sweep, filter and view.")
     place = f", with the path of your images in place of {PLACEHOLDER}" if spec.dataset.source == PLACEHOLDER else ""

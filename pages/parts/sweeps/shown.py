@@ -9,7 +9,9 @@ from bossa_core.datasets.model import sentences
 from bossa_core.experiments.records import Result, Sweep
 from bossa_core.experiments.study import Study
 from bossa_core.jobs.submitting import SweepStatus
+from bossa_core.reports.choices import Choice, validated_choices
 from bossa_core.reports.conclusions import undermining
+from bossa_core.reports.filters import Filter
 from pages.parts.frame import Viewer
 from pages.parts.running import show_failures
 from pages.parts.text import plain
@@ -24,6 +26,11 @@ class Shown(NamedTuple):
     titles: dict[str, str]  # Of every sweep that the viewer may see, by id.
     results: list[Result]  # Those that pass the filter.
     metric: str
+    only: Filter
+
+    def choices(self) -> list[Choice]:
+        """The validated choices, whose scores the conclusion quotes."""
+        return validated_choices(self.results, self.metric, named=self.only.varied)
 
 
 def small_table(rows: Sequence[dict[str, str]]) -> None:

@@ -35,13 +35,16 @@ from pages.parts.text import plain
 
 
 def overview(shown: Shown) -> None:
-    results, metric = shown.results, shown.metric
+    results, metric, choices = shown.results, shown.metric, shown.choices()
     chart, words = st.columns([3, 2], gap="large")
     with chart:
         best = _as_many_as_fit(shown)
         entries = shown.sweep.entries  # Named against them all, so that a name holds while others still run.
         names = zip(entries, labels_for(entry.config for entry in entries), strict=True)
-        show(figures.scores_figure(best, metric, {entry.result: for_plotly(name) for entry, name in names}), "scores")
+        labels = {entry.result: for_plotly(name) for entry, name in names}
+        show(figures.scores_figure(best, metric, labels, choices), "scores")
+        if choices:
+            st.caption("  \n".join(plain(choice.sentence(metric)) for choice in choices))
     with words:
         for line in shown.sweep.notes.splitlines():
             st.text(line)
@@ -83,9 +86,9 @@ def _selection(shown: Shown) -> None:
 
 
 def table(shown: Shown) -> None:
-    show_scores_table(shown.results)
+    show_scores_table(shown.results, shown.choices(), shown.only)
     st.caption(
-        "Click a heading to sort. The top test score is optimistic; the overview can choose on validation data. "
+        "Click a heading to sort. The top test score is optimistic; report a validated choice instead. "
         "MAP scores classification, and the retrieval columns score search among the training images."
     )
     _machines(shown)
@@ -93,7 +96,7 @@ def table(shown: Shown) -> None:
 
 def effects(shown: Shown) -> None:
     show(sweep_figures.effects_figure(shown.results, shown.metric), "effects")
-    st.caption(sweep_figures.EFFECTS)
+    st.caption(plain(sweep_figures.effects_note(shown.results, shown.metric)))
 
 
 def parallel(shown: Shown) -> None:

@@ -16,6 +16,7 @@ from bossa_core.papers.differences import describe_data, videos_on_both_sides
 from bossa_core.reports.comparing import on_largest_study
 from bossa_core.reports.labels import describe, method_label
 from bossa_core.reports.measures import METRICS
+from bossa_core.reports.percentages import percent
 from pages.parts.charts import show
 from pages.parts.gallery import show_gallery
 from pages.parts.teaching.sources import study_pictures
@@ -63,7 +64,9 @@ def images_evidence(sweep: Sweep, results: list[Result]) -> None:
             rows = [f"| Fold | {method_label(pooling)}'s choice | Validation | Test |", "|--:|--|--:|--:|"]
             for number, (result, fold) in enumerate(zip(selection.chosen, selection.folds, strict=True), 1):
                 chosen = describe(result.config | {"c": fold.c}, ["words", "bins", "c"])
-                rows.append(f"| {number} | {plain(chosen)} | {fold.validation_accuracy:.1%} | {fold.accuracy:.1%} |")
+                rows.append(
+                    f"| {number} | {plain(chosen)} | {percent(fold.validation_accuracy or 0)} | {percent(fold.accuracy)} |"
+                )
             column.container(key=f"choices-{pooling}").markdown("\n".join(rows))
 
 

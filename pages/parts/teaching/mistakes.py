@@ -5,6 +5,7 @@ import streamlit as st
 
 from bossa_core.datasets.wording import counted
 from bossa_core.reports.labels import method_of
+from bossa_core.reports.percentages import percent
 from bossa_core.teaching import answer_figures, mistakes
 from bossa_core.teaching.confusion import MOST_NUMBERED, confusion_html
 from pages.parts.charts import show
@@ -74,7 +75,7 @@ def curves_view(first: Examined, second: Examined | None) -> None:
     for each in both:
         areas = mistakes.class_average_precisions(each.study, each.scores)
         name, area = ("MAP", each.result.mean("map") or 0) if label is None else ("Average precision", areas[label])
-        text.metric(f"{name} of {plain(each.label)}", "Never tested" if np.isnan(area) else f"{area:.1%}")
+        text.metric(f"{name} of {plain(each.label)}", "Never tested" if np.isnan(area) else percent(area))
     with chart:
         curves = [mistakes.precision_curve(each.study, each.scores, label) for each in both]
         show(answer_figures.curves_figure(curves, _sides(*both)), "curves")

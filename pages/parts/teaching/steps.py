@@ -7,6 +7,7 @@ import streamlit as st
 
 from bossa_core.datasets.model import Image
 from bossa_core.errors import InputError
+from bossa_core.reports.percentages import percent
 from bossa_core.teaching import pictures, walkthrough
 from bossa_core.teaching.method_figures import signature_figure
 from bossa_core.teaching.walkthrough import Described, Vocabulary
@@ -56,7 +57,7 @@ def wavelet_step(subject: Subject) -> None:
     rows = ["| Level | Size | Pixels left | SIFT descriptors |", "|--:|--:|--:|--:|"]
     for level in range(6):
         pixels, (values, _) = walkthrough.describe_at(subject.grey, level)
-        cells = level, f"{pixels.shape[1]}×{len(pixels)}", f"{pixels.size / subject.grey.size:.1%}", f"{len(values):,}"
+        cells = level, f"{pixels.shape[1]}×{len(pixels)}", percent(pixels.size / subject.grey.size), f"{len(values):,}"
         rows.append("|".join(["", *(f"**{cell}**" if level == subject.level else str(cell) for cell in cells), ""]))
     text.markdown("\n".join(rows))
 
