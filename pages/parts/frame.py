@@ -8,10 +8,10 @@ from bossa_core.serving.allowance import LIMITS
 from bossa_core.serving.keys import load_keys
 from bossa_core.serving.site import is_loopback
 from bossa_core.serving.viewers import Viewer
-from pages.parts.rights import admit, current_viewer, fragment
+from pages.parts.rights import admit, fragment
 from pages.parts.server import current_site
 
-__all__ = ["Viewer", "current_viewer", "frame"]
+__all__ = ["Viewer", "frame"]
 
 _BECOMING_OWNER = "To become the owner, open the link that the server printed in its terminal."
 _PAGES = {

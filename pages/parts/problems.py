@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import streamlit as st
 
 from bossa_core.errors import InputError
-from pages.parts.frame import current_viewer
+from pages.parts.rights import current_viewer
 from pages.parts.text import plain
 
 
