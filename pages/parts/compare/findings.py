@@ -18,6 +18,7 @@ from bossa_core.serving.fetching import awaits_download
 from pages.parts import charts
 from pages.parts.frame import Viewer
 from pages.parts.gallery import show_gallery
+from pages.parts.rights import download_button, fragment
 from pages.parts.scores_table import show_scores_table
 from pages.parts.sweeps.shown import show_data_warnings, show_undermining
 from pages.parts.text import plain
@@ -84,7 +85,7 @@ def show_channels(results: Sequence[Result]) -> None:
         charts.show(channels_figure(combined[0]), "channels")
 
 
-@st.fragment
+@fragment
 def show_cost(results: Sequence[Result]) -> None:
     from bossa_core.reports import figures
 
@@ -109,9 +110,7 @@ def show_table(sweep: Sweep, results: Sequence[Result]) -> None:
         }
         for label, (kind, content, explanation) in downloads.items():
             file = f"{kind}-{sweep.id[:8]}.csv"
-            st.download_button(
-                label, content, file, "text/csv", help=explanation, icon=":material/download:", on_click="ignore"
-            )
+            download_button(label, content, file, mime="text/csv", help=explanation, icon=":material/download:")
     show_scores_table(results, choices)
 
 

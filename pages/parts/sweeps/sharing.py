@@ -14,6 +14,7 @@ from bossa_core.reports.rerunning import PLACEHOLDER, rerun_command, shared_spec
 from bossa_core.reports.thumbnails import samples, stored_thumbnails
 from pages.parts.gallery import show_gallery
 from pages.parts.problems import shown_to_user
+from pages.parts.rights import download_button
 from pages.parts.sweeps.shown import Shown
 from pages.parts.text import plain
 
@@ -89,7 +90,7 @@ def _download(
     label: str, sweep: Sweep, ending: str, make: Callable[[], str | bytes], explanation: str, disabled: bool = False
 ) -> None:
     stem = re.sub(r"\W+", "-", sweep.name).strip("-")[:60] or "sweep"
-    st.download_button(label, make, stem + ending, help=explanation, on_click="ignore", disabled=disabled)
+    download_button(label, make, stem + ending, help=explanation, disabled=disabled)
 
 
 def _imported_images(sweep: Sweep) -> None:
