@@ -74,9 +74,9 @@ def _is_called_manifest(file: str) -> bool:
 
 def _manifests_in(tree: Tree, media: Tree, confined: bool) -> tuple[dict[str, Listing], list[str]]:
     """The tables that read as manifests, and what is wrong with those that only begin like one."""
-    for file in tree.skipped:
-        if _may_be_manifest(file.path) and _is_called_manifest(file.path):  # The folders might give other classes.
-            raise InputError(f"Cannot read {file.path}: {file.reason}.")
+    for skipped in tree.skipped:
+        if _may_be_manifest(skipped.path) and _is_called_manifest(skipped.path):  # The folders may give other classes.
+            raise InputError(f"Cannot read {skipped.path}: {skipped.reason}.")
     # Unlike Path's, this test takes a file that cannot be reached for no file.
     tables = [file for file, path in tree.files.items() if _may_be_manifest(file) and os.path.isfile(path)]  # noqa: PTH113
     tables.sort(key=lambda file: (not _is_called_manifest(file), file.count("/"), file))

@@ -138,7 +138,8 @@ def unpack_study(content: bytes) -> Study:
     fields = upgraded("study", array_to_json(arrays.pop("json")), "The study")
     del fields["format"]
     fields |= {name: _CAUTIONS.validate_python(fields[name]) for name in _CAUTION_FIELDS}
-    return Study(**fields | arrays)
+    fields |= arrays
+    return Study(**fields)
 
 
 def save_study(study: Study) -> None:

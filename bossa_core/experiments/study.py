@@ -55,8 +55,8 @@ class Study:
         """All that is true of this study, beginning with what undermines its scores."""
         labels, sides = np.array(self.classes)[self.labels], _sides(self.parts)
         _, first = np.unique(self.items, return_index=True)
-        used = first[(self.parts != splits.UNUSED).any(axis=0)[first]]
-        tested = sides.test.any(axis=0)[used]
+        used = first[(self.parts[:, first] != splits.UNUSED).any(axis=0)]
+        tested = np.isin(used, self.test_rows[1])
         found = [
             *(about_split(labels, self.groups, sides) if self.protocol == "given" else ()),
             *self.leaks,
