@@ -49,7 +49,7 @@ def test_the_heat_map_shows_level_0_once_and_rounded_as_the_table(visitor, sweep
     visitor.goto(f"/results?sweep={sweep.id}&metric=map&view=heat-map&x=wavelet&y=pooling")
     cells = visitor.locator(".st-key-heat-map .heatmap-label")
     expect(cells.first).to_be_visible()
-    assert visitor.locator(".st-key-heat-map .xtick").all_text_contents() == ["n/a", "bior2.2", "haar", "resize"]
+    assert visitor.locator(".st-key-heat-map .xtick text").all_text_contents() == ["n/a", "bior2.2", "haar", "resize"]
     assert cells.all_text_contents()[::4] == ["56.3%"] * 2
     visitor.goto(f"/results?sweep={sweep.id}&metric=map&view=table&only_level=0")
     expect(visitor.get_by_role("gridcell", name="56.3").first).to_be_attached()

@@ -64,9 +64,8 @@ def images_evidence(sweep: Sweep, results: list[Result]) -> None:
             rows = [f"| Fold | {method_label(pooling)}'s choice | Validation | Test |", "|--:|--|--:|--:|"]
             for number, (result, fold) in enumerate(zip(selection.chosen, selection.folds, strict=True), 1):
                 chosen = describe(result.config | {"c": fold.c}, ["words", "bins", "c"])
-                rows.append(
-                    f"| {number} | {plain(chosen)} | {percent(fold.validation_accuracy or 0)} | {percent(fold.accuracy)} |"
-                )
+                validation, test = percent(fold.validation_accuracy or 0), percent(fold.accuracy)
+                rows.append(f"| {number} | {plain(chosen)} | {validation} | {test} |")
             column.container(key=f"choices-{pooling}").markdown("\n".join(rows))
 
 
