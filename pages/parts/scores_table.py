@@ -19,4 +19,6 @@ def show_scores_table(results: Sequence[Result], choices: Sequence[Choice], only
     formats = dict.fromkeys(tables.SCORE_COLUMNS, "%.1f%%") | {tables.TIME: "%.2f", tables.QUERY_TIME: "%.2f"}
     formats |= {title: "%.2f" for title in frame if title.endswith("(MB)")}
     columns = {title: st.column_config.NumberColumn(format=form) for title, form in formats.items()}
+    if choices:  # Streamlit sizes a column to its usual values, and would cut these longer ones off.
+        columns[frame.columns[0]] = st.column_config.TextColumn(width=20 + 7 * max(len(each.label) for each in choices))
     st.dataframe(frame, column_config=columns, hide_index=True, placeholder="", height=min(38 + 35 * len(frame), 460))
