@@ -18,6 +18,14 @@ def _sweep_with_work(fields: Fields) -> Fields:
     return fields | {"work": fields["id"], "engine": 1, "spec": spec}
 
 
+def _sweep_with_own_choices(fields: Fields) -> Fields:
+    """In format 1, nothing said that a sweep's classes and group no longer follow those of its saved dataset."""
+    dataset = fields["spec"]["dataset"]
+    if not str(dataset["source"]).startswith("saved-"):
+        return fields
+    return fields | {"spec": fields["spec"] | {"dataset": dataset | {"saved_choices": False}}}
+
+
 def _study_with_cautions(fields: Fields) -> Fields:
     """In format 1, a study had `warnings`, which were plain sentences."""
     cautions = list(as_cautions(fields["warnings"], fields["protocol"]))
@@ -30,7 +38,7 @@ def _study_with_cautions(fields: Fields) -> Fields:
 # By kind of record and by format, the step to the next format. A record without one has not changed.
 _STEPS: dict[tuple[str, int], Callable[[Fields], Fields]] = {
     ("study", 1): _study_with_cautions,
-    ("sweep", 1): _sweep_with_work,
+    ("sweep", 1): lambda fields: _sweep_with_own_choices(_sweep_with_work(fields)),
 }
 
 

@@ -109,8 +109,8 @@ def parameter_control(name: str, key: str, *, default: Any = None, several: bool
     field = PARAMETERS[name]
     if default is None and not several:
         default = field.default
-    start = [] if default is None else list(default) if isinstance(default, list | tuple | range) else [default]
-    start = [_as_text(value) for value in start]
+    given = [] if default is None else list(default) if isinstance(default, list | tuple | range) else [default]
+    start = [_as_text(value) for value in given]
     known = CHOICES[name]() if name in CHOICES else _FEW_VALUES.get(name) or _USUAL.get(name, [])
     values = list(dict.fromkeys([*map(_as_text, known), *start]))
     labels = {value: entry.label for value, entry in _REGISTRIES.get(name, {}).items()}

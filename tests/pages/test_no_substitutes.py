@@ -7,11 +7,17 @@ from pathlib import Path
 import pytest
 from streamlit.testing.v1 import AppTest
 
+from bossa_core.cli import main
 from bossa_core.datasets import saved
+from bossa_core.datasets.loading import load_dataset
+from bossa_core.datasets.model import no_progress
+from bossa_core.datasets.spec import DatasetSpec
 from bossa_core.experiments import store
+from bossa_core.experiments.migrations import upgraded
 from bossa_core.experiments.plan import make_plan, plan_again
 from bossa_core.experiments.spec import load_preset, make_spec
 from bossa_core.jobs.foreground import run_here
+from bossa_core.models import library
 from bossa_core.reports.privacy import without_source
 from bossa_core.serving.viewers import Viewer
 
@@ -22,8 +28,8 @@ TWO = ["coffee", "rocket"]
 
 @pytest.fixture(autouse=True)
 def as_owner(monkeypatch):
-    monkeypatch.setattr("pages.parts.frame.current_viewer", lambda: Viewer("owner", is_owner=True))
-    monkeypatch.setattr("pages.parts.problems.current_viewer", lambda: Viewer("owner", is_owner=True))
+    monkeypatch.setattr("pages.parts.rights.has_passed", lambda _: True)  # AppTest has no server, and so no gate.
+    monkeypatch.setattr("pages.parts.rights.identify", lambda *_: Viewer("owner", is_owner=True))
 
 
 @pytest.fixture
@@ -132,6 +138,13 @@ def test_a_sweep_keeps_its_images_when_the_saved_choices_change(record):
     assert not any("settings have changed" in caption.value for caption in app.caption)
 
 
+def test_a_sweep_of_format_1_keeps_its_images_too(record):
+    fields = stored(dataset=record.id).model_dump(mode="json") | {"format": 1}
+    fields["spec"]["dataset"] = {"source": record.id, "classes": [], "group": "auto"}
+    saved.update(record.id, classes=TWO)
+    assert len(load_dataset(DatasetSpec(**upgraded("sweep", fields, "It")["spec"]["dataset"])).classes) == 4
+
+
 def test_values_are_not_added_once_the_files_have_changed(record, photographs):
     sweep = stored(dataset=record.id)
     shutil.rmtree(photographs / "coffee")
@@ -149,3 +162,20 @@ def test_a_copy_of_an_imported_sweep_keeps_its_classes_and_group(record, photogr
     named(app.selectbox, "Dataset").set_value(record.id).run()
     assert dataset_in_form(app) == {"source": record.id, "saved_choices": False} | choices
     assert "Start" in buttons(app)
+
+
+def test_deleting_a_model_that_is_gone_deletes_no_other(record):
+    for letter, pooling in (("a", "bow"), ("b", "bossa")):
+        spec = make_spec(SMALL | {"dataset": record.id, "pooling": pooling})
+        library.train_and_keep(letter * 20, spec, no_progress)
+    app = opened("search")
+    library.delete_model(named(app.selectbox, "Model").value)
+    named(app.button, "Delete this model").click().run()
+    assert len(library.cards()) == 1
+    assert "no longer available" in app.warning[0].value
+
+
+def test_the_command_line_takes_no_dataset_that_was_not_named(tmp_path, capsys):
+    (tmp_path / "sweep.toml").write_text('[dataset]\ngroup = "none"', encoding="utf-8")
+    assert main(["run", "--spec", str(tmp_path / "sweep.toml"), "--dry-run"]) != 0
+    assert "Name a dataset" in capsys.readouterr().err

@@ -41,6 +41,8 @@ def choose_model(cards: list[Card], side: int, other: Card | None) -> Card:
     if st.session_state.get(f"wanted-{side}") in by_id:
         st.session_state[key] = st.session_state.pop(f"wanted-{side}")
     elif st.session_state.get(key) not in by_id:
+        if key in st.session_state:
+            st.warning("The model that was chosen here is no longer available. This is another.")
         st.session_state[key] = next((card for card in cards if card != other), cards[0]).id
     named = dict.fromkeys([*_ALWAYS_NAMED, *varying([flatten(card.config) for card in cards])])
     names = {card.id: f"{card.name or describe(flatten(card.config), named)} · {card.dataset}" for card in cards}
@@ -55,7 +57,8 @@ def examples_for(card: Card, otherwise: DatasetSpec) -> Dataset:
         dataset = dataset_of(card.source)
         read_pixels(dataset.images[0], colour=False, max_side=32)  # The listing is cached, and can outlive them.
     except InputError:
-        return dataset_of(otherwise)
+        dataset = dataset_of(otherwise)
+        st.caption(plain(f"The images of {card.dataset} are gone, so these are from {dataset.name}."))
     return dataset
 
 
@@ -95,9 +98,10 @@ def model_actions(viewer: Viewer, card: Card, side: int) -> None:
             )
         if viewer.is_owner:
             with st.popover("Delete", key=f"delete-{side}-{card.id}", help="Remove this model for everyone."):
-                if st.button("Delete this model", key=f"really-{side}", help="Its dataset and results are kept."):
+                if st.button("Delete this model", key=f"really-{side}-{card.id}", help="Its dataset and results stay."):
                     with shown_to_user():
                         library.delete_model(card.id)
+                    del st.session_state[f"model-{side}"]
                     st.rerun()
 
 
