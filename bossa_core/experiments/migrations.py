@@ -1,5 +1,6 @@
 """Upgrade stored records from earlier formats as they are read. The files themselves are left as they are."""
 
+import secrets
 from collections.abc import Callable
 from typing import Any
 
@@ -35,8 +36,14 @@ def _study_with_cautions(fields: Fields) -> Fields:
     }
 
 
+def _model_with_origin(fields: Fields) -> Fields:
+    """In format 1, a model was trained on every image, and always held their names."""
+    return fields | {"trained_on": "the whole dataset", "names_id": secrets.token_hex(10)}
+
+
 # By kind of record and by format, the step to the next format. A record without one has not changed.
 _STEPS: dict[tuple[str, int], Callable[[Fields], Fields]] = {
+    ("model", 1): _model_with_origin,
     ("study", 1): _study_with_cautions,
     ("sweep", 1): lambda fields: _sweep_with_own_choices(_sweep_with_work(fields)),
 }

@@ -6,7 +6,6 @@ A training file's name may be a patient's id. So the names stay in this machine'
 import contextlib
 import json
 import os
-import secrets
 from pathlib import Path
 from typing import Any
 from zipfile import BadZipFile
@@ -59,7 +58,6 @@ def load_model(path: str | Path) -> Model:
     try:
         arrays = unpack_arrays(path)
         header = upgraded("model", array_to_json(arrays["json"]), path.name)
-        header = {"trained_on": "the whole dataset", "names_id": secrets.token_hex(10)} | header
         channels = []
         for number, network in enumerate(header["networks"]):
             prefix, weights = f"{number}.codebook.", arrays[f"{number}.weights"]
