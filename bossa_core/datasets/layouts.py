@@ -2,7 +2,7 @@
 
 import itertools
 import os
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 
 from bossa_core.datasets.folders import list_folders
 from bossa_core.datasets.listing import Listing, shared_folder
@@ -72,6 +72,14 @@ def _is_called_manifest(file: str) -> bool:
     return PurePosixPath(file).stem.casefold() == "manifest"
 
 
+def _holds_predictions(path: Path) -> bool:
+    """A run's predictions have a path and a label column too, whatever the file is called."""
+    try:
+        return PREDICTIONS.matches(path)
+    except OSError:
+        return False  # Reading it as a manifest names the cause.
+
+
 def _manifests_in(tree: Tree, media: Tree, confined: bool) -> tuple[dict[str, Listing], list[str]]:
     """The tables that read as manifests, and what is wrong with those that only begin like one."""
     for skipped in tree.skipped:
@@ -80,8 +88,7 @@ def _manifests_in(tree: Tree, media: Tree, confined: bool) -> tuple[dict[str, Li
     # Unlike Path's, this test takes a file that cannot be reached for no file.
     tables = [file for file, path in tree.files.items() if _may_be_manifest(file) and os.path.isfile(path)]  # noqa: PTH113
     tables.sort(key=lambda file: (not _is_called_manifest(file), file.count("/"), file))
-    # A run's predictions have a path and a label column too, whatever the file is called.
-    candidates = (file for file in tables if not PREDICTIONS.matches(tree.files[file]))
+    candidates = (file for file in tables if not _holds_predictions(tree.files[file]))
     listings, problems = {}, []
     for file in itertools.islice(candidates, _TABLES_TRIED):
         from bossa_core.datasets.manifests import list_manifest

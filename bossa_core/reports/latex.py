@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from bossa_core.experiments.records import Result
 from bossa_core.reports.choices import Choice
+from bossa_core.reports.conclusions import undermining
 from bossa_core.reports.filters import NO_FILTER, Filter
 from bossa_core.reports.labels import labels_by_id
 from bossa_core.reports.measures import COSTS, Scored, machine_names, spread
@@ -31,6 +32,7 @@ def latex_table(results: Sequence[Result], title: str, choices: Sequence[Choice]
     if only:
         caption += escape(f" Filtered to {only.describe()}.")
     caption += "".join(escape(f" {choice.label}: {choice.chosen}.") for choice in choices)
+    caption += "".join(f" {escape(fact)}" for fact in undermining(results))
     rows = [
         [escape(choice.label), _score(choice.selection, "accuracy"), _score(choice.selection, "map")]
         + [""] * (len(header) - 3)

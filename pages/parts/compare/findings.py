@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import streamlit as st
 
-from bossa_core.datasets.cautions import counted
+from bossa_core.datasets.wording import counted
 from bossa_core.errors import InputError
 from bossa_core.experiments import store
 from bossa_core.experiments.records import Result, Sweep

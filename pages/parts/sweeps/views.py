@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import streamlit as st
 
-from bossa_core.datasets.cautions import counted
+from bossa_core.datasets.wording import counted
 from bossa_core.experiments import store
 from bossa_core.experiments.records import Result
 from bossa_core.papers.differences import describe_data
