@@ -26,12 +26,6 @@ SMALL = {"level": 1, "words": 8, "c": 1, "protocol": "cv:2"}
 TWO = ["coffee", "rocket"]
 
 
-@pytest.fixture(autouse=True)
-def as_owner(monkeypatch):
-    monkeypatch.setattr("pages.parts.rights.has_passed", lambda _: True)  # AppTest has no server, and so no gate.
-    monkeypatch.setattr("pages.parts.rights.identify", lambda *_: Viewer("owner", is_owner=True))
-
-
 @pytest.fixture
 def record(photographs):
     return saved.add_path(photographs, "Mine")

@@ -5,14 +5,12 @@ import pytest
 from bossa_core.experiments.spec import load_preset
 from bossa_core.jobs.foreground import run_here
 from bossa_core.papers.catalogue import IMAGES
-from bossa_core.serving.viewers import Viewer
 from tests.pages.test_no_substitutes import opened
 from tests.reports.test_cautions import LEAK, manifest, plan
 
 
 @pytest.mark.parametrize(("page", "address"), [("", {}), ("results", {"view": "table"}), ("papers", {})])
-def test_a_leak_is_shown_beside_the_conclusion(photographs, monkeypatch, page, address):
-    monkeypatch.setattr("pages.parts.rights.identify", lambda *_: Viewer("owner", is_owner=True))
+def test_a_leak_is_shown_beside_the_conclusion(photographs, page, address):
     sweep = run_here(plan(manifest(photographs), name=load_preset(IMAGES).name))
     app = opened(page, sweep=sweep.id, **address)
     assert not app.exception
