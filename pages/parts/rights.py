@@ -25,7 +25,7 @@ def current_viewer() -> Viewer:
 
 def admit() -> Viewer:
     """The viewer of a page that is about to be drawn. The page ends here if its request did not pass the gate."""
-    if not (st.get_option("global.appTest") or has_passed(st.context.headers)):  # AppTest has no server to guard.
+    if not has_passed(st.context.headers):
         st.error("This server does not check who connects. Start it with `bossa-lab`.")
         st.stop()
     viewer = current_viewer()
