@@ -35,7 +35,7 @@ def test_compares_sentence_quotes_rows_of_its_chart_table_and_csv(visitor, sweep
     visitor.goto(f"/?sweep={sweep.id}")
     conclusion, rows = visitor.locator(".st-key-conclusion"), visitor.locator(".st-key-accuracy .ytick")
     expect(rows.first).to_be_visible()
-    expect(rows).to_have_count(2 + 8, timeout=5000)
+    expect(rows).to_have_count(2 + 8)
     quoted = set(re.findall(r"\d+\.\d%", conclusion.get_by_role("heading").inner_text()))
     assert quoted == {text.split()[-1] for text in rows.all_text_contents() if "validated choice" in text}
     table = pd.read_csv(downloaded(visitor, "CSV"))
@@ -52,7 +52,10 @@ def test_the_heat_map_shows_level_0_once_and_rounded_as_the_table(visitor, sweep
     assert visitor.locator(".st-key-heat-map .xtick text").all_text_contents() == ["n/a", "bior2.2", "haar", "resize"]
     assert cells.all_text_contents()[::4] == ["56.3%"] * 2
     visitor.goto(f"/results?sweep={sweep.id}&metric=map&view=table&only_level=0")
-    expect(visitor.get_by_role("gridcell", name="56.3").first).to_be_attached()
+    row = visitor.locator("canvas tbody tr").first.locator("td")
+    expect(row.first).to_be_attached()
+    titles = visitor.locator("canvas th").all_text_contents()
+    assert row.all_text_contents()[titles.index("MAP")].removesuffix("%") == "56.3"
 
 
 def test_filtered_downloads_keep_the_parameter_and_state_the_filter(visitor, sweep):
