@@ -76,7 +76,7 @@ def test_the_command_and_the_toml_rerun_the_same_sweep(sweep, capsys):
     spec, source = shared_spec(sweep), sweep.spec["dataset"]["source"]
     words = [source if word == "DATASET" else word for word in shlex.split(rerun_command(spec))]
     assert main([*words[1:], "--json"]) == 1  # Level 5 fails again.
-    assert json.loads(capsys.readouterr().out)["sweep"] == sweep.id
+    assert store.load_sweep(json.loads(capsys.readouterr().out)["sweep"]).work == sweep.work
     again = parse_spec(spec.to_toml().encode(), "sweep.toml")
     assert again == make_spec(sweep.spec | {"dataset": sweep.spec["dataset"] | {"source": "DATASET"}})
 
