@@ -49,7 +49,7 @@ def test_the_form_and_the_toml_follow_each_other_and_the_sweep_runs(owner):
     click(owner.get_by_role("radio", name="New sweep"))
     expect(figure(owner, "Configurations")).to_have_text("3")
     press(owner, "Start")
-    expect(owner.locator(".st-key-scores .ytick")).to_have_count(3)
+    expect(owner.locator(".st-key-scores .ytick")).to_have_count(4)  # With BOSSA's validated choice.
     click(owner.get_by_role("radio", name="Channels"))
     expect(owner.locator(".st-key-channels")).to_contain_text("2. Lab colour")
     assert len(store.results_of(store.find_sweep("Typed"))) == 3
@@ -79,7 +79,7 @@ def test_a_sweep_from_the_command_line_is_widened_renamed_and_deleted(owner):
     expect(figure(owner, "Already done")).to_have_text("2")
     before = store.results_of(sweep)
     press(owner, "Start")
-    expect(owner.locator(".st-key-scores .ytick")).to_have_count(4)
+    expect(owner.locator(".st-key-scores .ytick")).to_have_count(6)  # With each method's validated choice.
 
     owner.goto(f"/sweeps?sweep={sweep.id}")
     click(owner.get_by_role("button", name="Name and notes"))
