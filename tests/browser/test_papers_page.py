@@ -74,7 +74,7 @@ def test_generated_videos_run_end_to_end(owner, open_on, tmp_path):
     (tmp_path / "brick/broken.avi").write_bytes(b"RIFF\0\0\0\0AVI no video")
     assert min(run_videos(owner, open_on, tmp_path)) > 0.85
     expect(main(owner)).to_contain_text("16 videos in 2 classes, with 48 key frames")
-    expect(main(owner)).to_contain_text("Skipped brick/broken.avi")
+    expect(main(owner)).to_contain_text("Skipped a file: brick/broken.avi")
     expect(owner.locator(".js-plotly-plot .legend")).to_have_count(2)
     choose(owner, "Video", "brick/3.avi")
     expect(owner.locator(".gallery figcaption")).to_have_text(["Shot 1", "Shot 2", "Shot 3"])
