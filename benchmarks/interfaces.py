@@ -14,9 +14,9 @@ from benchmarks.browsing import chromium, click, settle, wait_for_comparison
 from benchmarks.dashboard import running_server
 from benchmarks.pages import timed
 from benchmarks.processes import BOSSA_LAB, compile_kernels, measure, print_machine, print_row, run_cold
-from bossa_core.datasets import housekeeping
+from bossa_core.classify.registry import KERNELS
+from bossa_core.datasets import cached_files
 from bossa_core.encoding.registry import POOLINGS
-from bossa_core.evaluation.registry import KERNELS
 from bossa_core.experiments.plan import make_plan
 from bossa_core.experiments.spec import make_spec
 from bossa_core.features.registry import DESCRIPTORS
@@ -38,7 +38,7 @@ def time_methods(page, dataset):
         compile_kernels(f"{options} --words 16")
         command = run_cold(dataset, options).seconds
         python = measure(sys.executable, "-c", IN_PYTHON.format(settings=settings), dataset).seconds
-        housekeeping.clear_cache()
+        cached_files.clear_cache()
         sweep = make_plan(make_spec({"dataset": dataset, **settings})).save()
         page.goto(f"/?sweep={sweep.id}")
         settle(page)

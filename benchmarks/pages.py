@@ -19,7 +19,7 @@ from benchmarks.dashboard import Server, running_server
 from benchmarks.student import Tab, new_visitor
 from bossa_core.experiments.plan import make_plan
 from bossa_core.experiments.spec import make_spec
-from bossa_core.jobs.submitting import submit_sweep
+from bossa_core.jobs.background import submit_sweep
 
 PAGES = ("Sweeps", "Results", "Mistakes", "Search", "How it works", "Papers", "Datasets", "Compare")
 # Each adds a value, and so this many rows are in the chart afterwards.

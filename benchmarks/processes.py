@@ -8,8 +8,8 @@ import tempfile
 import time
 from typing import Any, NamedTuple
 
-from bossa_core.experiments.machine import this_machine
-from bossa_core.reports.labels import machine_label
+from bossa_core.analysis.labels import machine_label
+from bossa_core.results.machine import this_machine
 
 BOSSA_LAB = (sys.executable, "-m", "bossa_core")
 

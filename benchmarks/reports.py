@@ -19,15 +19,15 @@ from benchmarks.browsing import chromium, wait_for_script
 from benchmarks.dashboard import running_server
 from benchmarks.pages import timed
 from bossa_core.evaluation.statistics import Rows, paired_difference
-from bossa_core.experiments import store
 from bossa_core.experiments.plan import make_plan
-from bossa_core.experiments.records import Sweep
 from bossa_core.experiments.spec import make_spec
+from bossa_core.export import tables
+from bossa_core.export.bundles import export_bundle, import_bundle
+from bossa_core.export.html import html_report
+from bossa_core.export.latex import latex_table
 from bossa_core.jobs.foreground import run_here
-from bossa_core.reports import tables
-from bossa_core.reports.bundles import export_bundle, import_bundle
-from bossa_core.reports.html import html_report
-from bossa_core.reports.latex import latex_table
+from bossa_core.results import store
+from bossa_core.results.records import Sweep
 
 COMMON = {"level": [1, 2], "words": [8, 32]}
 GRIDS = (

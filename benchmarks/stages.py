@@ -17,15 +17,15 @@ from sklearn.svm import SVC
 
 from benchmarks import peer, vlfeat
 from benchmarks.processes import print_machine, print_row
-from bossa_core.datasets.pixels import decode
+from bossa_core.classify.distances import distances
+from bossa_core.classify.svm import fit_exact
+from bossa_core.datasets.decode.pixels import decode
+from bossa_core.encoding.encoder import Steps
 from bossa_core.encoding.registry import POOLINGS
-from bossa_core.encoding.steps import Steps
-from bossa_core.evaluation.distances import distances
-from bossa_core.evaluation.svm import fit_exact
 from bossa_core.experiments.settings import Channel
 from bossa_core.features.local import describe
 from bossa_core.features.wavelet import reduce
-from bossa_core.pipeline.libraries import single_threaded_libraries
+from bossa_core.library_threads import single_threaded_libraries
 
 
 def milliseconds(function, inputs):

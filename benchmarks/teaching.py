@@ -16,12 +16,13 @@ from playwright.sync_api import Page
 
 from benchmarks.browsing import choose, chromium, settle
 from benchmarks.dashboard import running_server
-from bossa_core.datasets import catalogue, saved
-from bossa_core.datasets.loading import load_dataset
+from bossa_core.datasets import saved
+from bossa_core.datasets.builtin import catalogue
+from bossa_core.datasets.loader import load_dataset
 from bossa_core.datasets.spec import DatasetSpec
 from bossa_core.experiments.spec import make_spec
 from bossa_core.models.files import load_model, save_model
-from bossa_core.models.training import train_model
+from bossa_core.models.trainer import train_model
 
 MOST_SLIDER_MS, MOST_QUERY_MS = 300, 50
 SLIDERS = {

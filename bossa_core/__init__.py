@@ -7,14 +7,14 @@ __version__ = "0.1.0"
 
 # Imported on first use: the command line and the pages should not wait for scikit-learn.
 _PUBLIC = {
-    "compare": "api.comparing",
-    "train": "api.comparing",
+    "compare": "api",
+    "train": "api",
     "load_model": "models.files",
     "save_model": "models.files",
-    "WaveletReducer": "api.images",
-    "LocalDescriptors": "api.images",
-    "Pooler": "api.pooler",
-    "KernelSVM": "api.svm",
+    "WaveletReducer": "estimators.images",
+    "LocalDescriptors": "estimators.images",
+    "Pooler": "estimators.pooler",
+    "KernelSVM": "estimators.svm",
     "LocalFeatures": "features.local",
     "POOLINGS": "encoding.registry",
     "Pooling": "encoding.registry",

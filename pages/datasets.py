@@ -3,26 +3,26 @@
 import streamlit as st
 
 from bossa_core.datasets import saved
-from bossa_core.datasets.loading import load_dataset
+from bossa_core.datasets.loader import load_dataset
 from bossa_core.datasets.spec import DEFAULT_MAX_SIDE, DatasetSpec
 from bossa_core.datasets.summary import summarise
 from pages.parts.compare.settings import first_comparison
-from pages.parts.controls import choose_dataset
-from pages.parts.datasets import adding, managing, overview
-from pages.parts.frame import frame
-from pages.parts.problems import show_problem, shown_to_user
-from pages.parts.running import reading, start
-from pages.parts.text import plain
+from pages.parts.datasets import new_dataset, overview, saved_dataset
+from pages.parts.widgets.controls import choose_dataset
+from pages.parts.widgets.frame import frame
+from pages.parts.widgets.jobs import reading, start
+from pages.parts.widgets.problems import show_problem, shown_to_user
+from pages.parts.widgets.text import plain
 
 viewer = frame("Datasets")
 
 with st.sidebar:
     st.subheader("Add a dataset", anchor=False)
     if viewer.is_owner:
-        if added := adding.add_dataset():
+        if added := new_dataset.add_dataset():
             st.session_state["datasets-dataset"] = added.id
         st.divider()
-        managing.show_cache()
+        saved_dataset.show_cache()
     else:
         st.caption("Only the owner can add datasets, or change them.")
 
@@ -38,7 +38,7 @@ record = saved.find(spec.source) if viewer.is_owner else None
 with actions, st.container(horizontal=True, vertical_alignment="center"):
     explanation = "Run BoW against BOSSA at levels 0 to 2." + " It applies the classes and groups below." * bool(record)
     compare = st.button("Compare on it", type="primary", help=explanation)
-    if record and managing.manage(record):
+    if record and saved_dataset.manage(record):
         del st.session_state["inspected"], st.session_state["datasets-dataset"]
         st.rerun()
 outcome = st.container()
@@ -49,11 +49,11 @@ with shown_to_user(stop=False), reading() as progress:
 choices = None
 if record:
     with st.expander("Choose classes and groups"):
-        choices = managing.choose_classes_and_groups(record, dataset)
+        choices = saved_dataset.choose_classes_and_groups(record, dataset)
 if compare:
     with outcome, shown_to_user(stop=False):
         if choices:
-            managing.apply(choices)
+            saved_dataset.apply(choices)
         st.switch_page("streamlit_app.py", query_params={"sweep": start(viewer, first_comparison(spec)).id})
 
 if dataset:

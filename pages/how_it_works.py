@@ -2,16 +2,16 @@
 
 import streamlit as st
 
-from bossa_core.datasets.pixels import decode
+from bossa_core.datasets.decode.pixels import decode
 from bossa_core.teaching import walkthrough
-from pages.parts.controls import choose_dataset
-from pages.parts.frame import frame
-from pages.parts.problems import shown_to_user
-from pages.parts.teaching.headings import heading_with_views
-from pages.parts.teaching.playground import playground_controls, show_playground
-from pages.parts.teaching.sliders import slider
-from pages.parts.teaching.sources import choose_image, dataset_of, upload_image
-from pages.parts.teaching.steps import STEPS, Subject
+from pages.parts.how_it_works.playground import playground_controls, show_playground
+from pages.parts.how_it_works.sliders import slider
+from pages.parts.how_it_works.steps import STEPS, Subject
+from pages.parts.widgets.controls import choose_dataset
+from pages.parts.widgets.frame import frame
+from pages.parts.widgets.headings import heading_with_views
+from pages.parts.widgets.images import choose_image, dataset_of, upload_image
+from pages.parts.widgets.problems import shown_to_user
 
 PLAYGROUND = "playground"
 TITLES = {

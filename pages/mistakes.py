@@ -2,14 +2,14 @@
 
 import streamlit as st
 
-from pages.parts.frame import frame
-from pages.parts.problems import shown_to_user
-from pages.parts.running import show_failures, watch
-from pages.parts.sweeps.choosing import choose_sweep
-from pages.parts.teaching.examining import choose_results
-from pages.parts.teaching.headings import heading_with_views
-from pages.parts.teaching.mistakes import classes_view, confusion_view, curves_view, disagreements_view
-from pages.parts.text import plain
+from pages.parts.mistakes.chosen_results import choose_results
+from pages.parts.mistakes.views import classes_view, confusion_view, curves_view, disagreements_view
+from pages.parts.results.toolbar import choose_sweep
+from pages.parts.widgets.frame import frame
+from pages.parts.widgets.headings import heading_with_views
+from pages.parts.widgets.jobs import show_failures, watch
+from pages.parts.widgets.problems import shown_to_user
+from pages.parts.widgets.text import plain
 
 TITLES = {
     "confusion": "Confusion matrix",

@@ -2,19 +2,19 @@
 
 import streamlit as st
 
-from bossa_core.experiments import store
+from bossa_core.analysis.comparisons import on_largest_study
 from bossa_core.experiments.spec import make_spec
 from bossa_core.papers.catalogue import WAVELET, papers
 from bossa_core.papers.claims import NO_RESULT, check_claims
 from bossa_core.papers.differences import differences
-from bossa_core.reports.comparing import on_largest_study
-from pages.parts.frame import frame
-from pages.parts.problems import shown_to_user
-from pages.parts.running import watch
-from pages.parts.sweeps.shown import folded_failures, show_data_warnings, show_undermining
-from pages.parts.teaching.evidence import EVIDENCE, show_claims
-from pages.parts.teaching.reproducing import choose_paper, choose_run
-from pages.parts.text import plain
+from bossa_core.results import store
+from pages.parts.papers.evidence import EVIDENCE, show_claims
+from pages.parts.papers.run_panel import choose_paper, choose_run
+from pages.parts.results.context import folded_failures, show_data_warnings, show_undermining
+from pages.parts.widgets.frame import frame
+from pages.parts.widgets.jobs import watch
+from pages.parts.widgets.problems import shown_to_user
+from pages.parts.widgets.text import plain
 
 viewer = frame("Papers")
 with shown_to_user():

@@ -2,15 +2,15 @@
 
 import streamlit as st
 
-from bossa_core.experiments import store
-from bossa_core.reports.conclusions import conclusion
-from pages.parts.frame import frame
-from pages.parts.problems import shown_to_user
-from pages.parts.running import watch
-from pages.parts.sweeps.choosing import choose_metric, choose_sweep, choose_view, filtered
-from pages.parts.sweeps.shown import Shown, folded_failures, show_undermining
-from pages.parts.sweeps.views import VIEWS
-from pages.parts.text import plain
+from bossa_core.analysis.conclusions import conclusion
+from bossa_core.results import store
+from pages.parts.results.context import Shown, folded_failures, show_undermining
+from pages.parts.results.toolbar import choose_metric, choose_sweep, choose_view, filtered
+from pages.parts.results.views import VIEWS
+from pages.parts.widgets.frame import frame
+from pages.parts.widgets.jobs import watch
+from pages.parts.widgets.problems import shown_to_user
+from pages.parts.widgets.text import plain
 
 viewer = frame("Results")
 with st.container(horizontal=True, vertical_alignment="bottom"):

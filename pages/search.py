@@ -2,15 +2,15 @@
 
 import streamlit as st
 
-from bossa_core.datasets.pixels import decode, read_pixels
+from bossa_core.analysis.damage import damaged_models
+from bossa_core.datasets.decode.pixels import decode, read_pixels
 from bossa_core.models import library
-from bossa_core.reports.damage import damaged_models
-from pages.parts.controls import choose_dataset
-from pages.parts.frame import frame
-from pages.parts.problems import show_problem, shown_to_user
-from pages.parts.teaching.answers import WRAPPED_METRICS, choose_model, examples_for, model_actions, show_answer
-from pages.parts.teaching.sources import choose_image, inline, upload_image
-from pages.parts.teaching.training import training_form, watch_training
+from pages.parts.search.answers import WRAPPED_METRICS, choose_model, examples_for, model_actions, show_answer
+from pages.parts.search.model_form import training_form, watch_training
+from pages.parts.widgets.controls import choose_dataset
+from pages.parts.widgets.frame import frame
+from pages.parts.widgets.images import choose_image, inline, upload_image
+from pages.parts.widgets.problems import show_problem, shown_to_user
 
 PREVIEW_SIDE = 320
 

@@ -2,14 +2,14 @@
 
 import streamlit as st
 
-from bossa_core.experiments import store
-from pages.parts.frame import frame
-from pages.parts.problems import shown_to_user
-from pages.parts.running import linked_sweep
-from pages.parts.sweeps.address import choose_in_address
-from pages.parts.sweeps.defining import define_sweep
-from pages.parts.sweeps.listing import import_form, sweep_list, unreadable_sweep_list
-from pages.parts.sweeps.managing import manage
+from bossa_core.results import store
+from pages.parts.sweeps.draft import define_sweep
+from pages.parts.sweeps.sweep_list import import_form, sweep_list, unreadable_sweep_list
+from pages.parts.sweeps.sweep_panel import manage
+from pages.parts.widgets.address import choose_in_address
+from pages.parts.widgets.frame import frame
+from pages.parts.widgets.jobs import linked_sweep
+from pages.parts.widgets.problems import shown_to_user
 
 viewer = frame("Sweeps")
 sweeps = [sweep for sweep in store.list_sweeps() if viewer.may_see(sweep)]

@@ -8,10 +8,10 @@ from collections.abc import Iterable, Iterator, Mapping
 
 import numpy as np
 
-from bossa_core.datasets.fingerprints import digest_of_patient
-from bossa_core.datasets.model import Caution, Dataset
+from bossa_core.datasets.dataset import Caution, Dataset
+from bossa_core.datasets.digests import digest_of_patient
 from bossa_core.datasets.score_cautions import Sides, about_classes, about_split
-from bossa_core.datasets.wording import counted, some_of
+from bossa_core.wording import counted, some_of
 
 _MASK = re.compile(r"/masks?/|[ _-]mask(_\d+)?\.\w+$", re.IGNORECASE)
 

@@ -11,8 +11,9 @@ from pathlib import Path
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from bossa_core.datasets import catalogue, grouping, limits
-from bossa_core.datasets.listing import clean_name
+from bossa_core.datasets import group_rules, limits
+from bossa_core.datasets.builtin import catalogue
+from bossa_core.datasets.layouts.listing import clean_name
 from bossa_core.datasets.spec import DatasetSpec
 from bossa_core.datasets.typed_paths import typed_path
 from bossa_core.errors import InputError
@@ -92,7 +93,7 @@ def add_path(path: str | Path, name: str = "") -> SavedDataset:
 
 
 def add_zip(file_name: str, content: bytes, name: str = "") -> SavedDataset:
-    from bossa_core.datasets.archives import open_zip
+    from bossa_core.datasets.layouts.archives import open_zip
 
     limits.check_bytes(len(content), limits.MAX_UPLOAD_BYTES, file_name)
     with open_zip(io.BytesIO(content), file_name):
@@ -119,7 +120,7 @@ def update(
 ) -> SavedDataset:
     """Change the choices that are given, and keep the others."""
     if group is not None:
-        grouping.check_rule(group)
+        group_rules.check_rule(group)
     changes = {"classes": None if classes is None else tuple(classes), "group": group, "offered": offered}
     return _write(get(id_or_name).model_copy(update={key: new for key, new in changes.items() if new is not None}))
 
@@ -131,7 +132,7 @@ def rename(id_or_name: str, name: str) -> SavedDataset:
 
 def remove(id_or_name: str) -> None:
     """Forget the dataset, and delete BOSSA Lab's own copies of it. The user's files and all results stay."""
-    from bossa_core.datasets.archives import forget
+    from bossa_core.datasets.layouts.archives import forget
 
     record = get(id_or_name)
     try:

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bossa_core.datasets.model import Caution
-from bossa_core.datasets.wording import counted, some_of
+from bossa_core.datasets.dataset import Caution
+from bossa_core.wording import counted, some_of
 
 TINY_CLASS = 10
 UNEQUAL_RATIO = 3

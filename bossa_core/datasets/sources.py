@@ -3,11 +3,13 @@
 import os
 from pathlib import Path
 
-from bossa_core.datasets import catalogue, saved, trees
-from bossa_core.datasets.layouts import list_tree
-from bossa_core.datasets.listing import Listing, clean_name
-from bossa_core.datasets.locating import on_disk
-from bossa_core.datasets.model import Progress, no_progress
+from bossa_core.datasets import saved
+from bossa_core.datasets.builtin import catalogue
+from bossa_core.datasets.dataset import Progress, no_progress
+from bossa_core.datasets.layouts import trees
+from bossa_core.datasets.layouts.detection import list_tree
+from bossa_core.datasets.layouts.file_search import on_disk
+from bossa_core.datasets.layouts.listing import Listing, clean_name
 from bossa_core.datasets.spec import DatasetSpec
 from bossa_core.datasets.typed_paths import typed_path
 from bossa_core.errors import InputError
@@ -70,7 +72,7 @@ def list_source(source: str, progress: Progress = no_progress) -> Listing:
 def _list_file(path: Path, name: str, progress: Progress) -> Listing:
     suffix = path.suffix.lower()
     if suffix in trees.TABLE_SUFFIXES:
-        from bossa_core.datasets.manifests import list_manifest
+        from bossa_core.datasets.layouts.manifests import list_manifest
 
         folder = path.parent
         return list_manifest(path, clean_name(path.name), on_disk(folder), lambda: trees.media_of(trees.walk(folder)))
@@ -81,7 +83,7 @@ def _list_file(path: Path, name: str, progress: Progress) -> Listing:
         raise InputError(
             f"{name} is not a folder, a zip or a CSV manifest. If it is another kind of archive, unpack it first."
         )
-    from bossa_core.datasets.archives import unpack
+    from bossa_core.datasets.layouts.archives import unpack
 
     listing = list_tree(name, unpack(path, name, progress), confined=True)
     listing.name, listing.origin = clean_name(path.stem), str(path)

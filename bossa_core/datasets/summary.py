@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from bossa_core.datasets.cautions import file_indices
-from bossa_core.datasets.model import Dataset, sentences
-from bossa_core.datasets.wording import counted
+from bossa_core.datasets.dataset import Dataset, sentences
+from bossa_core.wording import counted
 
 
 def summarise(dataset: Dataset, max_side: int) -> dict[str, Any]:

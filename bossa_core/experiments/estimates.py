@@ -7,15 +7,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from bossa_core.classify.registry import KERNELS
 from bossa_core.encoding.registry import NEAREST, POOLINGS
 from bossa_core.errors import InputError
 from bossa_core.evaluation import splits
-from bossa_core.evaluation.registry import KERNELS
-from bossa_core.experiments.machine import usable_memory
-from bossa_core.experiments.records import Entry
+from bossa_core.experiments.folds import Study
 from bossa_core.experiments.settings import LANDMARKS, Channel, Config
-from bossa_core.experiments.study import Study
 from bossa_core.features.registry import DESCRIPTORS
+from bossa_core.results.machine import usable_memory
+from bossa_core.results.records import Entry
 from bossa_core.storage import cache
 from bossa_core.storage.files import write_atomically
 from bossa_core.storage.places import data_folder

@@ -5,19 +5,19 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 
-from bossa_core.datasets.loading import load_dataset
-from bossa_core.datasets.model import Image, Progress, no_progress, sentences
+from bossa_core.datasets.dataset import Image, Progress, no_progress, sentences
+from bossa_core.datasets.loader import load_dataset
 from bossa_core.datasets.sources import resolve_spec
 from bossa_core.encoding.registry import POOLINGS
 from bossa_core.environment import check_environment
 from bossa_core.errors import InputError
-from bossa_core.experiments import store
 from bossa_core.experiments.estimates import memory_objection
-from bossa_core.experiments.records import ENGINE_VERSION, Entry, Sweep
+from bossa_core.experiments.folds import Study, make_study
 from bossa_core.experiments.settings import Config
 from bossa_core.experiments.spec import Spec, make_spec
-from bossa_core.experiments.study import Study, make_study
 from bossa_core.features.registry import DESCRIPTORS
+from bossa_core.results import store
+from bossa_core.results.records import ENGINE_VERSION, Entry, Sweep
 from bossa_core.storage.files import content_id
 
 

@@ -5,8 +5,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, PlainSerializer, model_validator
 
+from bossa_core.classify.registry import KERNELS
 from bossa_core.encoding.registry import POOLINGS
-from bossa_core.evaluation.registry import KERNELS
 from bossa_core.features.registry import DESCRIPTORS
 
 COUNTS = ("balanced", "raw", "frequency", "scaled", "in-range")

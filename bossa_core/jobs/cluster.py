@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from bossa_core.datasets.model import Progress
+from bossa_core.datasets.dataset import Progress
 from bossa_core.errors import InputError
 from bossa_core.experiments.plan import Plan, plan_again
-from bossa_core.experiments.records import Result, Sweep
 from bossa_core.pipeline import runner
+from bossa_core.results.records import Result, Sweep
 
 _STAGE = "Running on the cluster"
 _one_task_at_a_time = threading.Lock()  # Each already uses all of its worker's cores.

@@ -2,13 +2,13 @@
 
 import time
 
-from bossa_core.datasets.model import Progress, no_progress
-from bossa_core.experiments import store
+from bossa_core.datasets.dataset import Progress, no_progress
 from bossa_core.experiments.estimates import estimate, learn_pace
 from bossa_core.experiments.plan import Plan
-from bossa_core.experiments.records import Sweep
 from bossa_core.jobs import board
 from bossa_core.pipeline import runner
+from bossa_core.results import store
+from bossa_core.results.records import Sweep
 from bossa_core.threads import thread_count
 
 

@@ -10,13 +10,13 @@ from pathlib import Path
 from typing import Any
 from zipfile import BadZipFile
 
-from bossa_core.encoding.codebook import Codebook
+from bossa_core.encoding.vocabulary.codebook import Codebook
 from bossa_core.errors import InputError, check_type
-from bossa_core.experiments.migrations import upgraded
-from bossa_core.experiments.records import FORMAT
 from bossa_core.experiments.settings import Config
-from bossa_core.experiments.store import path_of
 from bossa_core.models.model import Model, TrainedChannel
+from bossa_core.results.migrations import upgraded
+from bossa_core.results.records import FORMAT
+from bossa_core.results.store import path_of
 from bossa_core.storage.files import array_to_json, json_to_array, pack_arrays, unpack_arrays, write_atomically
 from bossa_core.storage.outputs import MODEL
 

@@ -5,18 +5,18 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from bossa_core.datasets.model import Progress
+from bossa_core.datasets.dataset import Progress
 from bossa_core.datasets.spec import DatasetSpec
 from bossa_core.encoding.registry import POOLINGS
 from bossa_core.errors import InputError
 from bossa_core.experiments.estimates import estimate
 from bossa_core.experiments.plan import pinned
-from bossa_core.experiments.records import Id, Record
 from bossa_core.experiments.spec import Spec
-from bossa_core.experiments.store import path_of
-from bossa_core.jobs.submitting import submit
+from bossa_core.jobs.background import submit
 from bossa_core.models.files import export_model
-from bossa_core.models.training import ModelPlan, train_model
+from bossa_core.models.trainer import ModelPlan, train_model
+from bossa_core.results.records import Id, Record
+from bossa_core.results.store import path_of
 from bossa_core.storage.files import content_id, is_whole_zip, remove, write_atomically
 from bossa_core.storage.places import data_folder
 

@@ -7,20 +7,20 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bossa_core.datasets.model import Image
-from bossa_core.datasets.pixels import decode, read_pixels
-from bossa_core.encoding.codebook import Codebook
-from bossa_core.encoding.steps import Steps, pyramid_cells
+from bossa_core.classify.classifier import decision_values
+from bossa_core.classify.distances import distances
+from bossa_core.classify.kernels import similarity, weighted_sum
+from bossa_core.classify.registry import KERNELS
+from bossa_core.datasets.dataset import Image
+from bossa_core.datasets.decode.pixels import decode, read_pixels
+from bossa_core.encoding.encoder import Steps, pyramid_cells
+from bossa_core.encoding.vocabulary.codebook import Codebook
 from bossa_core.errors import InputError, check_type
-from bossa_core.evaluation.classifier import decision_values
-from bossa_core.evaluation.distances import distances
-from bossa_core.evaluation.kernels import similarity, weighted_sum
 from bossa_core.evaluation.metrics import decide
-from bossa_core.evaluation.registry import KERNELS
 from bossa_core.experiments.settings import Channel, Config
 from bossa_core.features.registry import DESCRIPTORS
 from bossa_core.features.wavelet import reduce
-from bossa_core.pipeline.describing import Recipe
+from bossa_core.pipeline.descriptors import Recipe
 from bossa_core.threads import parallel_map
 
 _BATCH = 128

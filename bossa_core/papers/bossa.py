@@ -4,12 +4,12 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
-from bossa_core.experiments.records import Result
+from bossa_core.analysis.comparisons import on_largest_study
+from bossa_core.analysis.labels import describe
+from bossa_core.analysis.selection import Selection, choose
 from bossa_core.papers.catalogue import NOT_MEASURED, Finding
 from bossa_core.papers.leads import judge_lead
-from bossa_core.reports.comparing import on_largest_study
-from bossa_core.reports.labels import describe
-from bossa_core.reports.selection import Selection, choose
+from bossa_core.results.records import Result
 
 
 def having(results: Sequence[Result], **settings: Any) -> list[Result]:

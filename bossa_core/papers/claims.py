@@ -5,10 +5,10 @@ import pkgutil
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from bossa_core.experiments.records import Entry, Result
+from bossa_core.analysis.labels import labels_for
 from bossa_core.papers.catalogue import NOT_MEASURED, Finding, papers
 from bossa_core.papers.levels import CONTROL
-from bossa_core.reports.labels import labels_for
+from bossa_core.results.records import Entry, Result
 
 NO_RESULT = "No result"
 _MOST_NAMED = 3

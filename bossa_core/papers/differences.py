@@ -3,8 +3,8 @@
 import numpy as np
 
 from bossa_core.evaluation import splits
+from bossa_core.experiments.folds import Study
 from bossa_core.experiments.spec import Spec, load_preset
-from bossa_core.experiments.study import Study
 from bossa_core.papers.catalogue import IMAGES, VIDEO, WAVELET, papers
 
 # The Papers page varies these on purpose, and shows them in its charts.

@@ -5,14 +5,14 @@ from typing import Any
 
 import plotly.graph_objects as go
 
-from bossa_core.experiments.records import Result
+from bossa_core.analysis.labels import in_order
+from bossa_core.analysis.measures import in_a_sentence
+from bossa_core.analysis.percentages import percent
 from bossa_core.papers.bossa import having
 from bossa_core.papers.levels import Measure, by_level, by_size
-from bossa_core.reports.drawing import Trace, axis, draw, log_axis, method_trace, score_axis
-from bossa_core.reports.labels import in_order
-from bossa_core.reports.measures import in_a_sentence
-from bossa_core.reports.palette import NEUTRAL, PARTS, colour_of, symbol_of
-from bossa_core.reports.percentages import percent
+from bossa_core.plots.palette import NEUTRAL, PARTS, colour_of, symbol_of
+from bossa_core.plots.style import Trace, axis, draw, log_axis, method_trace, score_axis
+from bossa_core.results.records import Result
 
 _HEIGHT = 320
 _LEVEL_COLOURS = (PARTS[4], PARTS[1], PARTS[2], PARTS[3], PARTS[5], PARTS[6])

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable
 
+from bossa_core.analysis.comparisons import compare
+from bossa_core.analysis.percentages import percent, points
+from bossa_core.analysis.selection import Selection
 from bossa_core.evaluation.statistics import Difference
-from bossa_core.experiments.records import Result
 from bossa_core.papers.catalogue import Finding
-from bossa_core.reports.comparing import compare
-from bossa_core.reports.percentages import percent, points
-from bossa_core.reports.selection import Selection
+from bossa_core.results.records import Result
 
 
 def exceeds(interval: tuple[float, float] | None, bound: float) -> bool | None:

@@ -3,11 +3,11 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from bossa_core.experiments.records import Result
-from bossa_core.experiments.store import load_study
-from bossa_core.reports.comparing import on_largest_study
-from bossa_core.reports.labels import format_bytes, format_seconds
-from bossa_core.reports.percentages import percent
+from bossa_core.analysis.comparisons import on_largest_study
+from bossa_core.analysis.labels import format_bytes, format_seconds
+from bossa_core.analysis.percentages import percent
+from bossa_core.results.records import Result
+from bossa_core.results.store import load_study
 
 CONTROL = "resize"
 # What we take "almost the same accuracy" to mean.

@@ -3,15 +3,15 @@
 import shlex
 
 from bossa_core.datasets.cautions import file_indices
-from bossa_core.datasets.model import Dataset
+from bossa_core.datasets.dataset import Dataset
 from bossa_core.datasets.sources import resolve_spec
 from bossa_core.datasets.spec import DatasetSpec
-from bossa_core.experiments.records import Sweep
 from bossa_core.experiments.spec import Spec, load_preset
-from bossa_core.experiments.store import list_sweeps
+from bossa_core.export.rerun import PLACEHOLDER, option_words
 from bossa_core.papers.catalogue import WAVELET, papers
 from bossa_core.papers.levels import CONTROL
-from bossa_core.reports.rerunning import PLACEHOLDER, option_words
+from bossa_core.results.records import Sweep
+from bossa_core.results.store import list_sweeps
 
 
 def wavelet_spec(source: DatasetSpec, dataset: Dataset, *, control: bool, growing: bool) -> Spec:

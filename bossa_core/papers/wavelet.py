@@ -2,7 +2,9 @@
 
 from collections.abc import Sequence
 
-from bossa_core.experiments.records import Result
+from bossa_core.analysis.comparisons import accuracy_interval, compare
+from bossa_core.analysis.labels import format_bytes, format_seconds
+from bossa_core.analysis.percentages import percent
 from bossa_core.papers.catalogue import NOT_MEASURED, Finding
 from bossa_core.papers.leads import all_hold, describe_lead, exceeds, judge_lead, opposite
 from bossa_core.papers.levels import (
@@ -17,9 +19,7 @@ from bossa_core.papers.levels import (
     training_seconds,
     vocabulary_seconds,
 )
-from bossa_core.reports.comparing import accuracy_interval, compare
-from bossa_core.reports.labels import format_bytes, format_seconds
-from bossa_core.reports.percentages import percent
+from bossa_core.results.records import Result
 
 _OTHER_MACHINES = Finding("The times come from different machines", None)
 

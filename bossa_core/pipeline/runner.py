@@ -7,17 +7,17 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from bossa_core.datasets.model import Progress, no_progress
+from bossa_core.datasets.dataset import Progress, no_progress
 from bossa_core.errors import Cancelled, InputError
-from bossa_core.experiments import store
 from bossa_core.experiments.estimates import folds_at_once
 from bossa_core.experiments.plan import Plan
-from bossa_core.experiments.records import Entry, Result
 from bossa_core.experiments.settings import Config
-from bossa_core.pipeline.describing import Recipe
-from bossa_core.pipeline.libraries import single_threaded_libraries
-from bossa_core.pipeline.scoring import FoldOutcome, make_result, score_fold
-from bossa_core.pipeline.workbench import Workbench
+from bossa_core.library_threads import single_threaded_libraries
+from bossa_core.pipeline.descriptors import Recipe
+from bossa_core.pipeline.distances import Workbench
+from bossa_core.pipeline.scores import FoldOutcome, make_result, score_fold
+from bossa_core.results import store
+from bossa_core.results.records import Entry, Result
 from bossa_core.threads import tracked_map
 
 log = logging.getLogger(__name__)

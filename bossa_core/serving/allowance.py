@@ -3,17 +3,17 @@
 import math
 import threading
 
-from bossa_core.datasets.model import Progress, no_progress
+from bossa_core.datasets.dataset import Progress, no_progress
 from bossa_core.datasets.spec import DEFAULT_MAX_SIDE
 from bossa_core.errors import InputError
 from bossa_core.experiments.estimates import estimate, fold_memory
 from bossa_core.experiments.plan import Plan, make_plan, plan_again
-from bossa_core.experiments.records import Sweep
 from bossa_core.experiments.settings import Config
 from bossa_core.experiments.spec import Spec, make_spec
 from bossa_core.features.registry import DESCRIPTORS
 from bossa_core.jobs import board
-from bossa_core.jobs.submitting import submit_sweep
+from bossa_core.jobs.background import submit_sweep
+from bossa_core.results.records import Sweep
 from bossa_core.serving.viewers import Viewer
 
 MAX_CONFIGURATIONS = 60
@@ -64,11 +64,11 @@ def _submit(viewer: Viewer, plan: Plan) -> Sweep:
 
 def train_as(viewer: Viewer, spec: Spec, *, all_images: bool = False) -> str:
     """Have a model trained and kept, within the limits of a sweep. Returns its id."""
-    from bossa_core.models import library, training  # They import the whole engine, which no other request needs.
+    from bossa_core.models import library, trainer
 
     if not viewer.is_owner:
         _check_settings(viewer, spec)
-    planned = training.plan_model(spec, all_images=all_images)
+    planned = trainer.plan_model(spec, all_images=all_images)
     identifier, entry, study = library.model_id(spec, planned), planned.entry, planned.study
     with _admitting:
         if not viewer.is_owner and not library.is_kept(identifier):

@@ -5,11 +5,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from bossa_core.datasets import catalogue, saved
+from bossa_core.datasets import saved
+from bossa_core.datasets.builtin import catalogue
 from bossa_core.datasets.sources import resolve_spec
 from bossa_core.datasets.spec import DatasetSpec
-from bossa_core.experiments.records import Sweep
-from bossa_core.serving.fetching import awaits_download
+from bossa_core.results.records import Sweep
+from bossa_core.serving.downloads import awaits_download
 from bossa_core.serving.keys import Keys
 from bossa_core.storage.places import APP_FOLDER, cache_folder, data_folder
 

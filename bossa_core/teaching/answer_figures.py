@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 import numpy as np
 import plotly.graph_objects as go
 
-from bossa_core.reports.drawing import axis, class_labels, draw, row_axis, score_axis
-from bossa_core.reports.labels import for_plotly
-from bossa_core.reports.palette import NEUTRAL, colour_of
-from bossa_core.reports.percentages import percent
+from bossa_core.analysis.labels import for_plotly
+from bossa_core.analysis.percentages import percent
+from bossa_core.plots.palette import NEUTRAL, colour_of
+from bossa_core.plots.style import axis, class_labels, draw, row_axis, score_axis
 from bossa_core.teaching.mistakes import RECALLS
 
 

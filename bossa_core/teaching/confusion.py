@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from bossa_core.reports.drawing import class_labels
+from bossa_core.plots.style import class_labels
 from bossa_core.teaching.mistakes import cell_name
 
 MOST_NUMBERED = 25  # Classes. With more, the cells are too small for their counts.

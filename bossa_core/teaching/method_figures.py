@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 import plotly.graph_objects as go
 
-from bossa_core.reports.drawing import Trace, axis, draw
-from bossa_core.reports.palette import NEUTRAL, PARTS, SEQUENTIAL, colour_of
-from bossa_core.reports.percentages import percent
+from bossa_core.analysis.percentages import percent
+from bossa_core.plots.palette import NEUTRAL, PARTS, SEQUENTIAL, colour_of
+from bossa_core.plots.style import Trace, axis, draw
 from bossa_core.teaching.playground import Play
 from bossa_core.teaching.walkthrough import Signatures
 

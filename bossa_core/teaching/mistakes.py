@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from bossa_core.analysis.comparisons import on_largest_study
+from bossa_core.analysis.selection import by_method, leading
 from bossa_core.evaluation.metrics import average_precisions
-from bossa_core.experiments.records import Result
-from bossa_core.experiments.study import Study
-from bossa_core.reports.comparing import on_largest_study
-from bossa_core.reports.selection import by_method, leading
+from bossa_core.experiments.folds import Study
+from bossa_core.results.records import Result
 
 # The middles of 200 equal steps, so that a curve's mean is its area.
 RECALLS = (np.arange(200) + 0.5) / 200

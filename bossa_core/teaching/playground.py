@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bossa_core.encoding.codebook import Codebook
-from bossa_core.encoding.nearest import assign
-from bossa_core.encoding.vocabulary import learn_words
-from bossa_core.evaluation.distances import distances
+from bossa_core.classify.distances import distances
+from bossa_core.encoding.vocabulary.codebook import Codebook
+from bossa_core.encoding.vocabulary.kmeans import learn_words
+from bossa_core.encoding.vocabulary.nearest import assign
 from bossa_core.teaching.walkthrough import Signatures, pool
 
 _CENTRES = np.array([(-3.2, -1.8), (3.2, -1.8), (0, 3.4)])

@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bossa_core.datasets.model import Dataset, Image
-from bossa_core.datasets.pixels import read_pixels
-from bossa_core.encoding import sampling
-from bossa_core.encoding.codebook import Codebook
-from bossa_core.encoding.nearest import Codes, assign
-from bossa_core.encoding.steps import Steps
-from bossa_core.encoding.vocabulary import learn_words
+from bossa_core.datasets.dataset import Dataset, Image
+from bossa_core.datasets.decode.pixels import read_pixels
+from bossa_core.encoding.encoder import Steps
+from bossa_core.encoding.vocabulary import sampling
+from bossa_core.encoding.vocabulary.codebook import Codebook
+from bossa_core.encoding.vocabulary.kmeans import learn_words
+from bossa_core.encoding.vocabulary.nearest import Codes, assign
 from bossa_core.experiments.settings import Channel
 from bossa_core.features.lattice import CELLS
 from bossa_core.features.local import LocalFeatures, describe

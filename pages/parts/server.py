@@ -9,7 +9,7 @@ from collections.abc import AsyncIterator
 import streamlit as st
 from starlette.middleware import Middleware
 
-from bossa_core.jobs.submitting import ensure_workers
+from bossa_core.jobs.background import ensure_workers
 from bossa_core.serving.gate import Gate
 from bossa_core.serving.keys import load_keys
 from bossa_core.serving.launch import OPEN_BROWSER

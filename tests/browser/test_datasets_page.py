@@ -5,12 +5,12 @@ import pytest
 from playwright.sync_api import expect
 
 from benchmarks.browsing import choose, click, press, settle, wait_for_comparison
-from bossa_core.datasets import housekeeping, saved
-from bossa_core.experiments import store
+from bossa_core.analysis.percentages import percent
+from bossa_core.datasets import cached_files, saved
 from bossa_core.experiments.plan import make_plan
 from bossa_core.experiments.spec import make_spec
 from bossa_core.jobs.foreground import run_here
-from bossa_core.reports.percentages import percent
+from bossa_core.results import store
 from tests.datasets.samples import encoded, picture, write_files, zipped
 
 HOSTILE = ["![x](http://127.0.0.1:9/x)", "<b>x</b>", "=1+1", ":smile: :red[x] $x$ www.x.invalid a@x.invalid -> *x*"]
@@ -156,7 +156,7 @@ def test_a_folder_can_be_uploaded_and_a_broken_zip_is_named(owner, folder):
 
 def test_clearing_the_cache_keeps_results(owner, folder):
     sweep = run_here(make_plan(make_spec({"dataset": folder, "words": 8})))
-    leftover = write_files(housekeeping.generated_folder(), {"leftover": b"x" * 10**6}) / "leftover"
+    leftover = write_files(cached_files.generated_folder(), {"leftover": b"x" * 10**6}) / "leftover"
     owner.goto("/datasets")
     expect(figure(owner, "Images")).to_have_text("384")
     before = owner.get_by_text("The cache holds").inner_text()

@@ -5,9 +5,9 @@ import pytest
 from playwright.sync_api import expect
 
 from benchmarks.browsing import choose, settle
-from bossa_core.experiments import store
-from bossa_core.reports.bundles import export_bundle, import_bundle
-from bossa_core.reports.percentages import percent
+from bossa_core.analysis.percentages import percent
+from bossa_core.export.bundles import export_bundle, import_bundle
+from bossa_core.results import store
 from tests.browser.classroom import HOSTILE, hostile_manifest, main, run, switch_to
 
 

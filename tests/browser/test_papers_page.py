@@ -9,14 +9,14 @@ from playwright.sync_api import expect
 from benchmarks.browsing import choose, click, press, settle
 from bossa_core.datasets import saved
 from bossa_core.evaluation import splits
-from bossa_core.experiments import store
 from bossa_core.experiments.plan import make_plan
 from bossa_core.experiments.spec import load_preset
+from bossa_core.export.bundles import export_bundle, import_bundle
 from bossa_core.jobs.foreground import run_here
 from bossa_core.papers.catalogue import IMAGES, VIDEO, WAVELET
 from bossa_core.papers.claims import check_claims
 from bossa_core.papers.levels import trade_sentence
-from bossa_core.reports.bundles import export_bundle, import_bundle
+from bossa_core.results import store
 from tests.browser.classroom import main, shown_sweep, slide, switch_to, tiles
 from tests.datasets.samples import write_files
 

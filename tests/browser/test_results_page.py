@@ -10,17 +10,17 @@ from playwright.sync_api import expect
 from benchmarks.browsing import choose, click
 from benchmarks.dashboard import running_server
 from benchmarks.reports import VIEWS
-from bossa_core.experiments import store
+from bossa_core.analysis.choices import validated_choices
+from bossa_core.analysis.comparisons import compare
+from bossa_core.analysis.conclusions import conclusion
+from bossa_core.analysis.percentages import percent, points
+from bossa_core.analysis.selection import select
+from bossa_core.analysis.text_tables import interval_text
 from bossa_core.experiments.plan import make_plan
 from bossa_core.experiments.spec import make_spec
+from bossa_core.export.bundles import import_bundle
 from bossa_core.jobs.foreground import run_here
-from bossa_core.reports.bundles import import_bundle
-from bossa_core.reports.choices import validated_choices
-from bossa_core.reports.comparing import compare
-from bossa_core.reports.conclusions import conclusion
-from bossa_core.reports.percentages import percent, points
-from bossa_core.reports.selection import select
-from bossa_core.reports.summaries import interval_text
+from bossa_core.results import store
 
 HOSTILE = "![x](http://127.0.0.1:9/x) </script><b>x</b>"
 BOW_BLUE, BOSSA_ORANGE = "rgb(43, 140, 214)", "rgb(224, 123, 0)"

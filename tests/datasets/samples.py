@@ -11,7 +11,7 @@ import pydicom
 from PIL import Image
 from pydicom.uid import ExplicitVRLittleEndian, SecondaryCaptureImageStorage
 
-from bossa_core.datasets.loading import load_dataset
+from bossa_core.datasets.loader import load_dataset
 from bossa_core.datasets.spec import DatasetSpec
 
 

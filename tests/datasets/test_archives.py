@@ -4,8 +4,8 @@ import zipfile
 import numpy as np
 import pytest
 
-from bossa_core.datasets import housekeeping, limits
-from bossa_core.datasets.pixels import read_pixels
+from bossa_core.datasets import cached_files, limits
+from bossa_core.datasets.decode.pixels import read_pixels
 from bossa_core.errors import InputError
 from tests.datasets.samples import encoded, images_named, labels, load, picture, reasons, write_files, zipped
 
@@ -62,22 +62,22 @@ def test_archives_past_a_limit_are_refused_before_unpacking(archive, monkeypatch
     monkeypatch.setattr(limits, limit, 1)
     with pytest.raises(InputError, match=message):
         load(archive(zipped(PAIR)))
-    assert not list(housekeeping.generated_folder().iterdir())
+    assert not list(cached_files.generated_folder().iterdir())
 
 
 def test_a_replaced_zip_is_unpacked_afresh(archive):
     for seed in (1, 2):
         [image] = load(archive(zipped({"x/a.bmp": encoded(picture(seed), "BMP")}))).images
         np.testing.assert_array_equal(read_pixels(image, colour=True, max_side=64), picture(seed))
-    assert len(list(housekeeping.generated_folder().glob("*/*"))) == 1
+    assert len(list(cached_files.generated_folder().glob("*/*"))) == 1
 
 
 def test_the_cache_counts_and_clears_unpacked_files_and_a_run_survives_that(archive):
     large = picture(width=900, height=900)
     [image] = load(archive(zipped({"x/a.bmp": encoded(large, "BMP")}))).images
-    size = housekeeping.cache_size()
-    housekeeping.clear_cache()
-    assert size - housekeeping.cache_size() >= large.nbytes
+    size = cached_files.cache_size()
+    cached_files.clear_cache()
+    assert size - cached_files.cache_size() >= large.nbytes
     assert not image.path.exists()
     np.testing.assert_array_equal(read_pixels(image, colour=True, max_side=900), large)
 

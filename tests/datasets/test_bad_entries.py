@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from bossa_core.datasets.loading import load_files
+from bossa_core.datasets.loader import load_files
 from bossa_core.errors import InputError
 from tests.datasets.samples import images_named, labels, load, reasons, warning, write_files, zipped
 
@@ -95,7 +95,7 @@ def test_a_manifest_row_nested_too_deeply_is_skipped(folder):
     ],
 )
 def test_a_pattern_that_would_never_end_is_refused(tmp_path, monkeypatch, pattern, cause):
-    monkeypatch.setattr("bossa_core.datasets.grouping._PATTERN_SECONDS", 0.1)
+    monkeypatch.setattr("bossa_core.datasets.group_rules._PATTERN_SECONDS", 0.1)
     write_files(tmp_path, images_named(*(f"{label}/{'patient_scan_left_' * 4}1.png" for label in "xy")))
     with pytest.raises(InputError, match=f"{re.escape(pattern)}.*({cause})"):
         load(tmp_path, group=f"pattern:{pattern}")

@@ -13,10 +13,11 @@ import numpy as np
 import pytest
 from scipy.io import savemat
 
-from bossa_core.datasets import catalogue, housekeeping, tiles
-from bossa_core.datasets.downloads import download_folder
-from bossa_core.datasets.loading import load_dataset
-from bossa_core.datasets.pixels import read_pixels
+from bossa_core.datasets import cached_files
+from bossa_core.datasets.builtin import catalogue, tiles
+from bossa_core.datasets.builtin.downloads import download_folder
+from bossa_core.datasets.decode.pixels import read_pixels
+from bossa_core.datasets.loader import load_dataset
 from bossa_core.datasets.spec import DatasetSpec
 from bossa_core.errors import Cancelled, InputError
 from tests.datasets.samples import encoded, load, picture, write_files
@@ -45,10 +46,10 @@ def test_a_view_shows_no_pixel_of_another_quadrant():
 
 def test_tiles_are_made_again_the_same_even_by_two_processes_at_once():
     first = load("tiles")
-    housekeeping.clear_cache()
+    cached_files.clear_cache()
     assert read_pixels(first.images[0], colour=True, max_side=192).shape == (192, 192, 3)
-    housekeeping.clear_cache()
-    script = "from bossa_core.datasets.loading import *; assert len(load_dataset(DatasetSpec()).images) == 384"
+    cached_files.clear_cache()
+    script = "from bossa_core.datasets.loader import *; assert len(load_dataset(DatasetSpec()).images) == 384"
     rivals = [subprocess.Popen([sys.executable, "-c", script]) for _ in range(2)]
     assert [rival.wait() for rival in rivals] == [0, 0]
     first.images[5].path.write_bytes(b"")
@@ -125,7 +126,7 @@ def test_flowers_is_downloaded_once_with_its_three_splits(server, published, tmp
     assert [split[by_number[1]] for split in dataset.splits] == ["train", "test", "val"]
     assert [Counter(split) for split in dataset.splits] == [{"train": 17, "val": 17, "test": 17}] * 3
     (tmp_path / "17flowers.tgz").unlink()
-    housekeeping.clear_cache()
+    cached_files.clear_cache()
     assert readiness()["flowers17"]
     assert load("flowers17") == dataset
 

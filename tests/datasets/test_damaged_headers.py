@@ -7,8 +7,8 @@ import numpy as np
 import pydicom.data
 from skimage import data
 
-from bossa_core.datasets.loading import load_files
-from bossa_core.datasets.pixels import read_pixels
+from bossa_core.datasets.decode.pixels import read_pixels
+from bossa_core.datasets.loader import load_files
 from tests.datasets.samples import encoded, picture, write_files
 
 
@@ -31,6 +31,6 @@ def test_a_jpeg_with_a_damaged_header_is_skipped_or_can_be_read(tmp_path):
 def test_decoders_print_nothing_of_their_own(tmp_path):
     cut_dicom = Path(pydicom.data.get_testdata_file("MR_small_RLE.dcm", download=False)).read_bytes()[:3000]
     write_files(tmp_path, {"a.dcm": cut_dicom, "b.tif": encoded(picture(), "TIFF", compression="tiff_lzw")[:900]})
-    script = "import sys; from bossa_core.datasets.loading import load_files; print(len(load_files(sys.argv[1:])[1]))"
+    script = "import sys; from bossa_core.datasets.loader import load_files; print(len(load_files(sys.argv[1:])[1]))"
     result = subprocess.run([sys.executable, "-c", script, tmp_path], capture_output=True, text=True, check=True)
     assert (result.stdout, result.stderr) == ("2\n", "")

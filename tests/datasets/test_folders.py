@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from bossa_core.datasets import limits
-from bossa_core.datasets.loading import load_dataset
+from bossa_core.datasets.loader import load_dataset
 from bossa_core.datasets.spec import DatasetSpec
 from bossa_core.datasets.summary import summarise
 from bossa_core.errors import Cancelled, InputError

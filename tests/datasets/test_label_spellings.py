@@ -1,6 +1,6 @@
 import pytest
 
-from bossa_core.datasets.loading import load_dataset
+from bossa_core.datasets.loader import load_dataset
 from bossa_core.datasets.spec import DatasetSpec
 
 

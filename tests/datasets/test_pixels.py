@@ -17,8 +17,8 @@ from hypothesis import strategies as st
 from PIL import Image, ImageOps
 from pydicom import uid
 
-from bossa_core.datasets.loading import load_files
-from bossa_core.datasets.pixels import bounded_size, decode, read_pixels, thumbnail
+from bossa_core.datasets.decode.pixels import bounded_size, decode, read_pixels, thumbnail
+from bossa_core.datasets.loader import load_files
 from bossa_core.errors import InputError
 from tests.datasets.samples import dicom, encoded, mean_error, picture, write_files
 

@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from bossa_core.datasets import housekeeping, limits, saved
+from bossa_core.datasets import cached_files, limits, saved
 from bossa_core.errors import InputError
 from tests.datasets.samples import images_named, labels, load, write_files, zipped
 
@@ -20,7 +20,7 @@ def test_a_path_a_zip_and_an_uploaded_folder_give_the_same_dataset(folder):
         saved.add_zip("scans.zip", zipped(FILES)),
         saved.add_folder((f"scans/{name}", content) for name, content in FILES.items()),
     ]
-    housekeeping.clear_cache()
+    cached_files.clear_cache()
     assert saved.list_saved() == records
     datasets = [load(record.id) for record in records]
     assert [dataset.name for dataset in datasets] == ["scans", "scans (2)", "scans (3)"]

@@ -3,9 +3,10 @@ import shutil
 import numpy as np
 import pytest
 
-from bossa_core.datasets import housekeeping, videos
-from bossa_core.datasets.loading import load_files
-from bossa_core.datasets.pixels import read_pixels
+from bossa_core.datasets import cached_files
+from bossa_core.datasets.decode import videos
+from bossa_core.datasets.decode.pixels import read_pixels
+from bossa_core.datasets.loader import load_files
 from bossa_core.datasets.summary import summarise
 from bossa_core.errors import InputError
 from tests.datasets.samples import load, mean_error, reasons, warning, write_files, write_video
@@ -51,7 +52,7 @@ def test_key_frames_come_back_the_same_after_the_cache_is_cleared(tmp_path):
     write_video(tmp_path / "x/a.avi", [20, 20])
     images = load(tmp_path).images
     before = [pixels_of(image) for image in images]
-    housekeeping.clear_cache()
+    cached_files.clear_cache()
     videos._extract.cache_clear()
     np.testing.assert_array_equal([pixels_of(image) for image in images], before)
     write_video(tmp_path / "x/a.avi", [20, 20], seed=5)

@@ -9,11 +9,11 @@ from sklearn.multiclass import OneVsRestClassifier
 from sklearn.preprocessing import normalize
 from sklearn.svm import SVC
 
-from bossa_core.evaluation.classifier import C_GRID, Problem, train
-from bossa_core.evaluation.distances import distances
-from bossa_core.evaluation.kernels import balanced_distances, join_blocks, mean_distance
-from bossa_core.evaluation.registry import KERNELS
-from bossa_core.evaluation.svm import fit_exact
+from bossa_core.classify.classifier import C_GRID, Problem, train
+from bossa_core.classify.distances import distances
+from bossa_core.classify.kernels import balanced_distances, join_blocks, mean_distance
+from bossa_core.classify.registry import KERNELS
+from bossa_core.classify.svm import fit_exact
 
 DIGITS, LABELS = load_digits(return_X_y=True)
 DIGITS, LABELS = DIGITS[:500].astype(np.float32), LABELS[:500]

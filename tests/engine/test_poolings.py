@@ -7,9 +7,9 @@ from skimage import data
 from skimage.feature import fisher_vector
 from sklearn.mixture import GaussianMixture
 
-from bossa_core.encoding.codebook import Codebook
+from bossa_core.encoding.encoder import Steps, pyramid_cells
 from bossa_core.encoding.registry import POOLINGS
-from bossa_core.encoding.steps import Steps, pyramid_cells
+from bossa_core.encoding.vocabulary.codebook import Codebook
 from bossa_core.experiments.settings import Channel
 from bossa_core.features.local import describe
 

@@ -12,11 +12,11 @@ from skimage import data
 from sklearn.cluster import KMeans
 from sklearn.mixture import GaussianMixture
 
-from bossa_core.encoding import sampling, tile_search
-from bossa_core.encoding.codebook import Codebook
-from bossa_core.encoding.mixture import learn_mixture
-from bossa_core.encoding.nearest import assign
-from bossa_core.encoding.vocabulary import learn_words
+from bossa_core.encoding.vocabulary import sampling, tile_search
+from bossa_core.encoding.vocabulary.codebook import Codebook
+from bossa_core.encoding.vocabulary.kmeans import learn_words
+from bossa_core.encoding.vocabulary.mixture import learn_mixture
+from bossa_core.encoding.vocabulary.nearest import assign
 from bossa_core.errors import InputError
 from bossa_core.features.local import describe
 from bossa_core.storage.shelf import Shelf

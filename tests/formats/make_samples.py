@@ -6,15 +6,15 @@ import shutil
 import tempfile
 from pathlib import Path
 
-from bossa_core.datasets.loading import load_dataset
-from bossa_core.experiments import store
+from bossa_core.datasets.loader import load_dataset
 from bossa_core.experiments.plan import make_plan
-from bossa_core.experiments.records import FORMAT
 from bossa_core.experiments.spec import make_spec
+from bossa_core.export.bundles import export_bundle
 from bossa_core.jobs.foreground import run_here
 from bossa_core.models.files import save_model
-from bossa_core.models.training import train_model
-from bossa_core.reports.bundles import export_bundle
+from bossa_core.models.trainer import train_model
+from bossa_core.results import store
+from bossa_core.results.records import FORMAT
 
 
 def main():

@@ -7,12 +7,12 @@ from pathlib import Path
 import pytest
 
 from bossa_core.evaluation.metrics import measure
-from bossa_core.experiments import store
 from bossa_core.experiments.spec import make_spec
+from bossa_core.export.bundles import import_bundle
+from bossa_core.export.html import html_report
+from bossa_core.export.thumbnails import stored_thumbnails
 from bossa_core.models.files import load_model, save_model
-from bossa_core.reports.bundles import import_bundle
-from bossa_core.reports.html import html_report
-from bossa_core.reports.thumbnails import stored_thumbnails
+from bossa_core.results import store
 
 
 @pytest.fixture(params=sorted(Path(__file__).parent.glob("format*")), ids=lambda folder: folder.name)

@@ -5,10 +5,10 @@ import sys
 import numpy as np
 import pytest
 
-from bossa_core.datasets.loading import load_dataset
+from bossa_core.analysis.percentages import percent
+from bossa_core.datasets.loader import load_dataset
 from bossa_core.datasets.spec import DatasetSpec
 from bossa_core.evaluation import splits
-from bossa_core.experiments import store
 from bossa_core.experiments.plan import make_plan
 from bossa_core.experiments.spec import load_preset, make_spec
 from bossa_core.jobs.foreground import run_here
@@ -18,7 +18,7 @@ from bossa_core.papers.claims import check_claims
 from bossa_core.papers.differences import differences, videos_on_both_sides
 from bossa_core.papers.leads import judge_lead
 from bossa_core.papers.runs import command_for, earlier_runs, preset_of, wavelet_spec
-from bossa_core.reports.percentages import percent
+from bossa_core.results import store
 from bossa_core.storage.files import content_id
 
 FOUR_CLASSES = DatasetSpec(classes=("brick", "cat", "coins", "grass"))

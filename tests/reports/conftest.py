@@ -2,12 +2,12 @@ import shutil
 
 import pytest
 
-from bossa_core.datasets.loading import load_dataset
+from bossa_core.datasets.loader import load_dataset
 from bossa_core.datasets.spec import DatasetSpec
-from bossa_core.experiments import store
 from bossa_core.experiments.plan import make_plan
 from bossa_core.experiments.spec import make_spec
 from bossa_core.jobs.foreground import run_here
+from bossa_core.results import store
 
 HOSTILE = "![x](http://127.0.0.1:9/x) </script><b>x</b> $%{y}_"
 CLASSES = {"brick": "=1+1", "cat": "<b>x</b>", "coffee": "it's; $(x)"}

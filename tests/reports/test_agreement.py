@@ -13,15 +13,16 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 import bossa_core
+from bossa_core.analysis.choices import validated_choices
+from bossa_core.analysis.conclusions import findings
+from bossa_core.analysis.filters import Filter
+from bossa_core.analysis.percentages import percent
 from bossa_core.cli import main
-from bossa_core.experiments import store
-from bossa_core.reports import figures, tables
-from bossa_core.reports.choices import validated_choices
-from bossa_core.reports.conclusions import findings
-from bossa_core.reports.filters import Filter
-from bossa_core.reports.html import html_report
-from bossa_core.reports.latex import latex_table
-from bossa_core.reports.percentages import percent
+from bossa_core.export import tables
+from bossa_core.export.html import html_report
+from bossa_core.export.latex import latex_table
+from bossa_core.plots import figures
+from bossa_core.results import store
 from tests.datasets.samples import encoded, picture, write_files, write_video
 
 

@@ -8,16 +8,16 @@ import zipfile
 import numpy as np
 import pytest
 
-from bossa_core.datasets.model import Caution
+from bossa_core.analysis.conclusions import conclusion
+from bossa_core.datasets.dataset import Caution
 from bossa_core.errors import InputError
-from bossa_core.experiments import store
 from bossa_core.experiments.plan import make_plan, plan_again
 from bossa_core.experiments.spec import make_spec
-from bossa_core.reports import bundles
-from bossa_core.reports.bundles import export_bundle, import_bundle
-from bossa_core.reports.conclusions import conclusion
-from bossa_core.reports.html import html_report
-from bossa_core.reports.privacy import WITHHELD, shared_study
+from bossa_core.export import bundles
+from bossa_core.export.bundles import export_bundle, import_bundle
+from bossa_core.export.html import html_report
+from bossa_core.export.privacy import WITHHELD, shared_study
+from bossa_core.results import store
 from bossa_core.storage.files import pack_arrays
 
 

@@ -7,13 +7,13 @@ import pytest
 
 import bossa_core
 from bossa_core.cli import main
-from bossa_core.experiments import store
 from bossa_core.experiments.plan import make_plan
 from bossa_core.experiments.spec import make_spec
+from bossa_core.export.bundles import export_bundle, import_bundle
+from bossa_core.export.html import html_report
+from bossa_core.export.latex import latex_table
 from bossa_core.jobs.foreground import run_here
-from bossa_core.reports.bundles import export_bundle, import_bundle
-from bossa_core.reports.html import html_report
-from bossa_core.reports.latex import latex_table
+from bossa_core.results import store
 from bossa_core.storage.files import array_to_json, json_to_array, pack_arrays, unpack_arrays
 
 QUICK = {"pooling": "bow", "words": 8, "level": 0, "c": 10}

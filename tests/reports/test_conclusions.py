@@ -8,15 +8,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from bossa_core.analysis.comparisons import compare, equal_length_matches
+from bossa_core.analysis.conclusions import cautions, conclusion, findings, state_difference
+from bossa_core.analysis.labels import format_bytes, format_seconds, labels_for
+from bossa_core.analysis.percentages import percent
+from bossa_core.analysis.selection import by_method, select
 from bossa_core.errors import InputError
 from bossa_core.evaluation.statistics import Difference
-from bossa_core.experiments import store
 from bossa_core.experiments.spec import make_spec
-from bossa_core.reports.comparing import compare, equal_length_matches
-from bossa_core.reports.conclusions import cautions, conclusion, findings, state_difference
-from bossa_core.reports.labels import format_bytes, format_seconds, labels_for
-from bossa_core.reports.percentages import percent
-from bossa_core.reports.selection import by_method, select
+from bossa_core.results import store
 
 
 def labels(**fields):
@@ -140,5 +140,5 @@ def test_results_on_other_folds_are_not_paired(results):
 
 def test_the_command_line_gets_conclusions_without_heavy_imports():
     heavy = "{'pandas', 'plotly', 'scipy', 'sklearn', 'streamlit'}"
-    code = f"import sys, bossa_core.reports.conclusions; print({heavy} & sys.modules.keys())"
+    code = f"import sys, bossa_core.analysis.conclusions; print({heavy} & sys.modules.keys())"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

@@ -13,16 +13,16 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from bossa_core.analysis.percentages import percent
 from bossa_core.cli import main
-from bossa_core.experiments import store
 from bossa_core.experiments.plan import make_plan
 from bossa_core.experiments.spec import make_spec, parse_spec
+from bossa_core.export import tables
+from bossa_core.export.html import html_report
+from bossa_core.export.latex import latex_table
+from bossa_core.export.rerun import rerun_command, shared_spec
 from bossa_core.jobs.foreground import run_here
-from bossa_core.reports import tables
-from bossa_core.reports.html import html_report
-from bossa_core.reports.latex import latex_table
-from bossa_core.reports.percentages import percent
-from bossa_core.reports.rerunning import rerun_command, shared_spec
+from bossa_core.results import store
 
 
 def rows_of(frame):

@@ -5,17 +5,17 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from bossa_core.analysis.conclusions import cautions, conclusion
+from bossa_core.analysis.effects import cells, effect, points_of, varied_parameters
+from bossa_core.analysis.measures import pareto_front
+from bossa_core.analysis.percentages import percent, points
 from bossa_core.experiments.spec import make_spec
-from bossa_core.reports import figures, sweep_figures
-from bossa_core.reports.conclusions import cautions, conclusion
-from bossa_core.reports.drawing import class_labels
-from bossa_core.reports.effects import cells, effect, points_of, varied_parameters
-from bossa_core.reports.latex import latex_table
-from bossa_core.reports.measures import pareto_front
-from bossa_core.reports.palette import colour_of
-from bossa_core.reports.parallel import parallel_figure
-from bossa_core.reports.percentages import percent, points
-from bossa_core.reports.tables import results_table
+from bossa_core.export.latex import latex_table
+from bossa_core.export.tables import results_table
+from bossa_core.plots import figures, sweep_figures
+from bossa_core.plots.palette import colour_of
+from bossa_core.plots.parallel import parallel_figure
+from bossa_core.plots.style import class_labels
 
 
 def changed(result, **settings):

@@ -3,10 +3,10 @@ import json
 import pytest
 
 from bossa_core.cli import main
-from bossa_core.experiments import store
 from bossa_core.experiments.plan import make_plan
 from bossa_core.experiments.spec import make_spec
 from bossa_core.jobs.foreground import run_here
+from bossa_core.results import store
 
 
 @pytest.fixture

@@ -10,10 +10,10 @@ import pytest
 from skimage import data
 
 from bossa_core.errors import InputError
-from bossa_core.experiments import store
 from bossa_core.experiments.plan import make_plan
 from bossa_core.experiments.spec import make_spec
-from bossa_core.pipeline import describing, runner, workbench
+from bossa_core.pipeline import descriptors, distances, runner
+from bossa_core.results import store
 from bossa_core.storage import cache
 
 
@@ -21,7 +21,7 @@ from bossa_core.storage import cache
 def calls(monkeypatch):
     """Notes each image read and each distance matrix computed, and lets both go ahead."""
     noted = []
-    for module, name in ((describing, "read_pixels"), (workbench, "balanced_distances")):
+    for module, name in ((descriptors, "read_pixels"), (distances, "balanced_distances")):
         real = getattr(module, name)
         monkeypatch.setattr(module, name, lambda *a, real=real, name=name, **k: noted.append(name) or real(*a, **k))
     return noted
@@ -108,7 +108,7 @@ def test_a_run_needs_no_cache_at_all(run, photographs, home, monkeypatch):
     shutil.rmtree(home / "results")
     shutil.rmtree(home / "cache")
     (home / "cache").write_text("A file where the folder should be.")
-    monkeypatch.setattr("bossa_core.pipeline.entries._MEMORY", 0)
+    monkeypatch.setattr("bossa_core.pipeline.stage_cache._MEMORY", 0)
     np.testing.assert_array_equal(store.load_scores(run(photographs)[1].id), expected)
 
 

@@ -9,10 +9,10 @@ import pytest
 
 from bossa_core.datasets import saved
 from bossa_core.errors import InputError
-from bossa_core.experiments import store
 from bossa_core.experiments.spec import make_spec
 from bossa_core.jobs import board
 from bossa_core.models import library
+from bossa_core.results import store
 from bossa_core.serving import allowance
 from bossa_core.serving.viewers import Viewer
 from bossa_core.worker import attempt
@@ -90,7 +90,7 @@ def test_a_damaged_sweep_is_named_keeps_its_results_and_comes_back(command, phot
 
 @pytest.mark.parametrize("suffix", [".json", ".bossa"])
 def test_a_damaged_model_is_named_and_can_be_trained_again(command, photographs, monkeypatch, suffix):
-    monkeypatch.setattr("bossa_core.jobs.submitting.ensure_workers", lambda: None)
+    monkeypatch.setattr("bossa_core.jobs.background.ensure_workers", lambda: None)
 
     def train():
         spec = make_spec({"dataset": photographs, "pooling": "bow", "words": 8, "c": 10, "level": 1})

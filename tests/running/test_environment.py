@@ -9,8 +9,8 @@ import tracemalloc
 import pytest
 
 import bossa_core
-from bossa_core.experiments import store
-from bossa_core.experiments.machine import usable_memory
+from bossa_core.results import store
+from bossa_core.results.machine import usable_memory
 from bossa_core.storage import cache
 from bossa_core.threads import thread_count
 

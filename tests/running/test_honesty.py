@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 from skimage import data
 
-from bossa_core.experiments import store
+from bossa_core.analysis.selection import select
 from bossa_core.experiments.spec import load_preset
-from bossa_core.reports.selection import select
+from bossa_core.results import store
 from bossa_core.storage import cache
 
 JOINED = {

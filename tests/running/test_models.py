@@ -6,7 +6,7 @@ import pytest
 
 import bossa_core
 from bossa_core.errors import InputError
-from bossa_core.experiments import store
+from bossa_core.results import store
 from bossa_core.storage.files import pack_arrays, unpack_arrays
 
 SETTINGS = [

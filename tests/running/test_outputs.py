@@ -3,10 +3,10 @@ import shutil
 import pytest
 
 import bossa_core
-from bossa_core.datasets.loading import load_dataset
+from bossa_core.datasets.loader import load_dataset
 from bossa_core.datasets.spec import DatasetSpec
 from bossa_core.errors import InputError
-from bossa_core.experiments import store
+from bossa_core.results import store
 from bossa_core.storage.places import data_folder
 
 QUICK = ("--words", 8, "--pooling", "bow", "--c", 1)

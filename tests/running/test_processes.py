@@ -10,12 +10,12 @@ import numpy as np
 import psutil
 import pytest
 
-from bossa_core.experiments import store
 from bossa_core.experiments.plan import make_plan
 from bossa_core.experiments.spec import make_spec
 from bossa_core.jobs import board
+from bossa_core.jobs.background import ensure_workers, submit, submit_sweep, sweep_status
 from bossa_core.jobs.foreground import run_here
-from bossa_core.jobs.submitting import ensure_workers, submit, submit_sweep, sweep_status
+from bossa_core.results import store
 
 GRID = {"level": "0,1,2", "words": "32,64", "bins": "2,4,6", "radius": "1,2", "limit": "144"}
 

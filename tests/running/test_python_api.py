@@ -22,7 +22,7 @@ from bossa_core import (
     save_model,
     train,
 )
-from bossa_core.encoding.bow import pool_bow
+from bossa_core.encoding.poolings.bow import pool_bow
 from bossa_core.experiments.settings import Channel
 
 

@@ -11,12 +11,12 @@ import pytest
 
 from bossa_core.datasets import saved
 from bossa_core.errors import InputError
-from bossa_core.experiments import store
 from bossa_core.experiments.plan import make_plan, plan_again
 from bossa_core.experiments.spec import load_preset, make_spec
+from bossa_core.export.bundles import export_bundle
 from bossa_core.jobs.foreground import run_here
 from bossa_core.papers.runs import earlier_runs
-from bossa_core.reports.bundles import export_bundle
+from bossa_core.results import store
 
 FORMAT_1 = Path(__file__).parents[1] / "formats" / "format1" / "home"
 

@@ -4,11 +4,11 @@ import pytest
 from filelock import FileLock
 
 from bossa_core.datasets import saved
-from bossa_core.datasets.downloads import download_folder
+from bossa_core.datasets.builtin.downloads import download_folder
 from bossa_core.errors import InputError
-from bossa_core.experiments import store
 from bossa_core.experiments.spec import make_spec
 from bossa_core.jobs import board
+from bossa_core.results import store
 from bossa_core.serving import allowance
 from bossa_core.serving.viewers import Viewer
 from tests.datasets.samples import encoded, picture, write_files

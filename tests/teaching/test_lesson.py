@@ -6,15 +6,15 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from bossa_core.datasets.loading import load_dataset
+from bossa_core.analysis.conclusions import conclusion
+from bossa_core.analysis.decisions import decisions
+from bossa_core.datasets.loader import load_dataset
 from bossa_core.datasets.spec import DatasetSpec
-from bossa_core.experiments import store
 from bossa_core.experiments.plan import make_plan
 from bossa_core.experiments.spec import make_spec
 from bossa_core.jobs.foreground import run_here
-from bossa_core.models.training import train_model
-from bossa_core.reports.conclusions import conclusion
-from bossa_core.reports.decisions import decisions
+from bossa_core.models.trainer import train_model
+from bossa_core.results import store
 from bossa_core.teaching import walkthrough
 from bossa_core.teaching.playground import SCENES, play
 

@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 from sklearn.metrics import precision_recall_curve
 
-from bossa_core.experiments import store
+from bossa_core.analysis.decisions import decisions
 from bossa_core.experiments.plan import make_plan
 from bossa_core.experiments.spec import make_spec
 from bossa_core.jobs.foreground import run_here
-from bossa_core.reports.decisions import decisions
+from bossa_core.results import store
 from bossa_core.teaching import mistakes
 from bossa_core.teaching.confusion import confusion_html
 from tests.datasets.samples import write_video

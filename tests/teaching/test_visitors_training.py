@@ -4,10 +4,10 @@ import pytest
 
 from bossa_core import worker
 from bossa_core.datasets import saved
-from bossa_core.datasets.model import no_progress
+from bossa_core.datasets.dataset import no_progress
 from bossa_core.errors import InputError
 from bossa_core.experiments.spec import make_spec
-from bossa_core.jobs import board, submitting
+from bossa_core.jobs import background, board
 from bossa_core.models import library
 from bossa_core.serving import allowance
 from bossa_core.serving.viewers import Viewer
@@ -18,7 +18,7 @@ VISITOR, OWNER = Viewer("visitor", is_owner=False), Viewer("owner", is_owner=Tru
 @pytest.fixture(autouse=True)
 def no_workers(monkeypatch):
     """Jobs stay in the queue."""
-    monkeypatch.setattr(submitting, "ensure_workers", lambda: None)
+    monkeypatch.setattr(background, "ensure_workers", lambda: None)
 
 
 def small(**fields):

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import pywt
 
-from bossa_core.datasets.loading import load_dataset
+from bossa_core.datasets.loader import load_dataset
 from bossa_core.datasets.spec import DatasetSpec
 from bossa_core.errors import InputError
 from bossa_core.features.wavelet import reduce

@@ -4,24 +4,24 @@ from collections.abc import Sequence
 
 import streamlit as st
 
-from bossa_core.datasets.wording import counted
+from bossa_core.analysis import conclusions
+from bossa_core.analysis.choices import Choice, validated_choices
+from bossa_core.analysis.labels import labels_for, method_label, method_of
+from bossa_core.analysis.measures import COSTS
 from bossa_core.errors import InputError
-from bossa_core.experiments import store
-from bossa_core.experiments.records import Result, Sweep
-from bossa_core.experiments.study import Study
-from bossa_core.reports import conclusions
-from bossa_core.reports.choices import Choice, validated_choices
-from bossa_core.reports.labels import labels_for, method_label, method_of
-from bossa_core.reports.measures import COSTS
-from bossa_core.reports.thumbnails import samples, stored_thumbnails
-from bossa_core.serving.fetching import awaits_download
-from pages.parts import charts
-from pages.parts.frame import Viewer
-from pages.parts.gallery import show_gallery
-from pages.parts.rights import download_button, fragment
-from pages.parts.scores_table import show_scores_table
-from pages.parts.sweeps.shown import show_data_warnings, show_undermining
-from pages.parts.text import plain
+from bossa_core.experiments.folds import Study
+from bossa_core.export.thumbnails import samples, stored_thumbnails
+from bossa_core.results import store
+from bossa_core.results.records import Result, Sweep
+from bossa_core.serving.downloads import awaits_download
+from bossa_core.wording import counted
+from pages.parts.results.context import show_data_warnings, show_undermining
+from pages.parts.widgets import charts
+from pages.parts.widgets.frame import Viewer
+from pages.parts.widgets.gallery import show_gallery
+from pages.parts.widgets.rights import download_button, fragment
+from pages.parts.widgets.scores_table import show_scores_table
+from pages.parts.widgets.text import plain
 
 _MOST_ROWS = 60  # Beyond this, a chart with a row per result no longer reads.
 _HOW_CHOSEN = "Each fold chooses by its validation accuracy, and only then is tested. These are the scores to report."
@@ -52,7 +52,7 @@ def show_conclusion(sweep: Sweep, results: Sequence[Result], *, is_final: bool) 
 
 
 def show_charts(sweep: Sweep, results: Sequence[Result]) -> None:
-    from bossa_core.reports import figures  # Not at the top, so that the controls appear before Plotly is loaded.
+    from bossa_core.plots import figures
 
     rows, choices = results[:_MOST_ROWS], _choices(sweep, results)
     if len(rows) < len(results):
@@ -76,7 +76,7 @@ def show_charts(sweep: Sweep, results: Sequence[Result]) -> None:
 def show_channels(results: Sequence[Result]) -> None:
     """For the first result that joins several, if any."""
     if combined := [result for result in results if result.config.get("channels")]:
-        from bossa_core.reports.sweep_figures import channels_figure
+        from bossa_core.plots.sweep_figures import channels_figure
 
         _heading("What each channel adds", "The test accuracy with a channel alone, and without it, at the same C.")
         if len(combined) > 1:
@@ -87,7 +87,7 @@ def show_channels(results: Sequence[Result]) -> None:
 
 @fragment
 def show_cost(results: Sequence[Result]) -> None:
-    from bossa_core.reports import figures
+    from bossa_core.plots import figures
 
     _heading("Accuracy against cost", "No configuration is both cheaper and more accurate than one on the front.")
     cost = st.selectbox("Cost", list(COSTS), format_func=lambda name: COSTS[name].title, help="The horizontal axis.")
@@ -95,7 +95,7 @@ def show_cost(results: Sequence[Result]) -> None:
 
 
 def show_table(sweep: Sweep, results: Sequence[Result]) -> None:
-    from bossa_core.reports import tables
+    from bossa_core.export import tables
 
     choices = _choices(sweep, results)
     with st.container(horizontal=True, vertical_alignment="center"):

@@ -7,14 +7,14 @@ from streamlit.delta_generator import DeltaGenerator
 
 from bossa_core.datasets.spec import DatasetSpec
 from bossa_core.errors import InputError
-from bossa_core.experiments.records import Sweep
 from bossa_core.experiments.settings import PARAMETERS, Config
 from bossa_core.experiments.spec import Spec, load_preset, make_spec, preset_names
-from pages.parts.controls import available, choose_dataset, if_available, parameter_control
-from pages.parts.frame import Viewer
-from pages.parts.open_list import open_list
-from pages.parts.problems import show_problem, shown_to_user
-from pages.parts.text import plain
+from bossa_core.results.records import Sweep
+from pages.parts.widgets.controls import available, choose_dataset, if_available, parameter_control
+from pages.parts.widgets.frame import Viewer
+from pages.parts.widgets.open_list import open_list
+from pages.parts.widgets.problems import show_problem, shown_to_user
+from pages.parts.widgets.text import plain
 
 _IN_VIEW: dict[str, dict[str, str]] = {
     "level": {"label": "Wavelet levels"},

@@ -5,15 +5,15 @@ from typing import Any
 import plotly.graph_objects as go
 import streamlit as st
 
-from bossa_core.datasets.model import Dataset
-from bossa_core.reports.drawing import class_labels, row_axis
-from bossa_core.reports.labels import for_plotly
-from bossa_core.reports.percentages import percent
-from pages.parts import charts
-from pages.parts.frame import Viewer
-from pages.parts.gallery import across_classes, show_gallery
-from pages.parts.rights import fragment
-from pages.parts.text import plain
+from bossa_core.analysis.labels import for_plotly
+from bossa_core.analysis.percentages import percent
+from bossa_core.datasets.dataset import Dataset
+from bossa_core.plots.style import class_labels, row_axis
+from pages.parts.widgets import charts
+from pages.parts.widgets.frame import Viewer
+from pages.parts.widgets.gallery import across_classes, show_gallery
+from pages.parts.widgets.rights import fragment
+from pages.parts.widgets.text import plain
 
 _MOST_BARS = 200
 _MOST_SKIPPED = 2000

@@ -5,15 +5,15 @@ from typing import Any
 
 import streamlit as st
 
+from bossa_core.analysis.labels import parameter_title
 from bossa_core.datasets.spec import DatasetSpec
 from bossa_core.experiments.settings import PARAMETERS, Channel
 from bossa_core.experiments.spec import Spec, make_spec
-from bossa_core.reports.labels import parameter_title
-from pages.parts.controls import choose_dataset, if_available, parameter_control
-from pages.parts.frame import Viewer
-from pages.parts.open_list import open_list
-from pages.parts.problems import shown_to_user
-from pages.parts.sweeps.shown import MAIN_PARAMETERS
+from pages.parts.results.context import MAIN_PARAMETERS
+from pages.parts.widgets.controls import choose_dataset, if_available, parameter_control
+from pages.parts.widgets.frame import Viewer
+from pages.parts.widgets.open_list import open_list
+from pages.parts.widgets.problems import shown_to_user
 
 
 def spec_form(viewer: Viewer, start: Spec, key: str) -> Spec:

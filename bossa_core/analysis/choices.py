@@ -1,0 +1,64 @@
+"""Validated choices as rows, for charts and tables to show beside the configurations.
+
+Each fold chooses its own configuration, so a choice's score is in no configuration's row. It is what conclusions quote.
+"""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from bossa_core.analysis.comparisons import fair_sides, on_largest_study, rival_methods
+from bossa_core.analysis.labels import labels_by_id, method_label
+from bossa_core.analysis.percentages import percent
+from bossa_core.analysis.selection import Selection, by_method, choose, grouped, validation_key
+from bossa_core.results.records import Result
+
+ANY_POOLING = "Any pooling"
+
+
+class Choice(NamedTuple):
+    label: str  # Such as "BOSSA, validated choice".
+    method: str
+    chosen: str  # Which configurations, in how many folds.
+    selection: Selection
+
+    def sentence(self, metric: str = "accuracy") -> str:
+        among = f"{self.selection.candidates:,} configurations"
+        return f"{self.label} ({percent(self.selection.mean(metric))}, among {among}): {self.chosen}."
+
+    def summary(self) -> dict[str, Any]:
+        """As plain values, for JSON."""
+        return {"label": self.label, "chosen": self.chosen, **self.selection.summary()}
+
+
+def validated_choices(
+    results: Sequence[Result], metric: str = "accuracy", *, overall: bool = False, named: Sequence[str] = ()
+) -> list[Choice]:
+    """Each pooling's choice among its configurations, and every narrower one that a conclusion rests on.
+
+    `overall` adds the choice among all poolings, and those of the smaller limits. `named` is as for `labels_by_id`.
+    """
+    labels, studies = labels_by_id(results, named), list(grouped(results, lambda result: result.study).values())
+    kind = "validated choice" + " by MAP" * (validation_key(metric)[0] == "validation_map")
+    choices = []
+    for own in studies if overall else [on_largest_study(results)]:
+        for method, rival, selection in _selections(own, metric, overall):
+            if selection and selection.candidates > 1:  # With one candidate, its own row has the score.
+                against = f" against {method_label(rival)}" if rival else ""
+                items = f", {own[0].config.get('limit') or 'all'} items" if len(studies) > 1 else ""
+                label = f"{method_label(method)}, {kind}{against}{items}"
+                choices.append(Choice(label, method, selection.describe(labels), selection))
+    return choices
+
+
+def _selections(results: Sequence[Result], metric: str, overall: bool) -> list[tuple[str, str, Selection | None]]:
+    """Each with its pooling and, if only the settings shared with another pooling could be chosen, that other."""
+    methods = by_method(results)
+    free = {method: choose(own, metric, method) for method, own in methods.items()}
+    found = [(ANY_POOLING, "", choose(results, metric))] if overall and len(methods) > 1 else []
+    found += [(method, "", selection) for method, selection in free.items()]
+    for pair in rival_methods(methods, metric):
+        sides = fair_sides(methods[pair[0]], methods[pair[1]], metric) or ()
+        for method, rival, side in zip(pair, pair[::-1], sides, strict=False):
+            if (own := free[method]) and side.chosen != own.chosen:
+                found.append((method, rival, side))
+    return found

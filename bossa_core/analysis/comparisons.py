@@ -1,0 +1,110 @@
+"""Set two stored results, or two choices among results, against each other on the same folds."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from bossa_core.analysis.labels import flatten
+from bossa_core.analysis.selection import Selection, by_method, choose, grouped, validation_key
+from bossa_core.errors import InputError
+from bossa_core.evaluation.statistics import Difference, Rows, paired_difference
+from bossa_core.results import store
+from bossa_core.results.records import Result
+
+# What two poolings must have in common for the difference to be theirs.
+_DESCRIBING = ("level", "wavelet", "descriptor", "step", "scales", "position")
+_SHARED = (*_DESCRIBING, "pyramid", "c", "solver", "channels", "weights")
+LENGTH_TOLERANCE = 1.25
+
+
+@dataclass(frozen=True)
+class Match:
+    first: Selection
+    second: Selection
+    difference: Difference
+
+
+def compare(first: Result | Selection, second: Result | Selection, metric: str = "accuracy") -> Match:
+    one, other = (side if isinstance(side, Selection) else Selection.of(side) for side in (first, second))
+    if one.study != other.study:
+        raise InputError(
+            "These results were tested on different images or folds, so they cannot be paired. "
+            "Run both with the same dataset, protocol, repeats, seed and limit."
+        )
+    rows = _test_rows(one.study)
+    return Match(one, other, paired_difference(_scores(one, rows.folds), _scores(other, rows.folds), rows, metric))
+
+
+def accuracy_interval(result: Result) -> tuple[float, float] | None:
+    """The 95% interval of one result's accuracy, from its difference to a perfect one. None with too few groups."""
+    rows, scores = _test_rows(result.study), store.load_scores(result.id)
+    perfect = (rows.labels[:, None] == np.arange(scores.shape[1])).astype(scores.dtype)
+    interval = paired_difference(scores, perfect, rows).interval
+    return interval and (1 + interval[0], min(1 + interval[1], 1))
+
+
+def _test_rows(identifier: str) -> Rows:
+    study = store.load_study(identifier)
+    folds, images = study.test_rows
+    return Rows(folds, study.labels[images], study.items[images], study.groups[images])
+
+
+def _scores(selection: Selection, folds: np.ndarray) -> np.ndarray:
+    stored = {identifier: store.load_scores(identifier) for identifier in {each.id for each in selection.chosen}}
+    return np.concatenate([stored[result.id][folds == number] for number, result in enumerate(selection.chosen)])
+
+
+def fair_match(first: Sequence[Result], second: Sequence[Result], metric: str) -> Match | None:
+    """The comparison of the two `fair_sides`, if there are any."""
+    sides = fair_sides(first, second, metric)
+    return compare(*sides, metric) if sides else None
+
+
+def fair_sides(first: Sequence[Result], second: Sequence[Result], metric: str) -> tuple[Selection, Selection] | None:
+    """Each side's choice on validation data, among the settings that both have tried. None if there are none.
+
+    Without validation scores, each is represented by the first such setting.
+    """
+    sides = [grouped(side, _shared_settings) for side in (first, second)]
+    if not (common := [settings for settings in sides[0] if settings in sides[1]]):
+        return None
+    one, other = ([result for settings in common for result in side[settings]] for side in sides)
+    return choose(one, metric) or Selection.of(one[0]), choose(other, metric) or Selection.of(other[0])
+
+
+def rival_methods(methods: Mapping[str, Sequence[Result]], metric: str) -> list[tuple[str, str]]:
+    """The pairs of poolings that conclusions compare: the two that lead in validation, and BOSSA and BoW."""
+
+    def validation_score(method: str) -> float:
+        selection = choose(methods[method], metric)
+        return selection.mean(validation_key(metric)[0]) if selection else 0.0
+
+    if len(methods) < 2:
+        return []
+    first, second = sorted(methods, key=lambda method: -validation_score(method))[:2]
+    classic = {"bossa", "bow"}
+    is_left_out = classic <= methods.keys() and classic != {first, second}
+    return [(first, second), ("bossa", "bow")] if is_left_out else [(first, second)]
+
+
+def _shared_settings(result: Result) -> tuple[object, ...]:
+    return tuple(map(flatten(result.config).get, _SHARED))
+
+
+def on_largest_study(results: Sequence[Result]) -> list[Result]:
+    """Each `limit` has its own test images. Conclusions are drawn from the largest set."""
+    studies = grouped(results, lambda result: result.study).values()
+    return max(studies, key=lambda own: own[0].config.get("limit") or float("inf"), default=[])
+
+
+def equal_length_matches(results: Sequence[Result], metric: str) -> list[Match]:
+    """For each length of BoW's signature, BOSSA at the nearest length within the tolerance, against that BoW."""
+    methods = by_method(on_largest_study(results))
+    bow, bossa = (grouped(methods.get(name, []), lambda result: result.signature_length) for name in ("bow", "bossa"))
+    matches = []
+    for length in sorted(bow) if bossa else ():
+        ratio, nearest = min((max(other / length, length / other), other) for other in bossa)
+        if ratio <= LENGTH_TOLERANCE and (match := fair_match(bossa[nearest], bow[length], metric)):
+            matches.append(match)
+    return matches

@@ -1,0 +1,121 @@
+"""What the results say, in plain sentences. They are plain text: escape them wherever they are shown."""
+
+from collections.abc import Sequence
+
+from bossa_core.analysis.comparisons import fair_match, on_largest_study, rival_methods
+from bossa_core.analysis.labels import labels_by_id, method_label, method_of
+from bossa_core.analysis.measures import in_a_sentence, machine_names
+from bossa_core.analysis.percentages import percent, points, rounded_percent
+from bossa_core.analysis.selection import by_method, choose
+from bossa_core.evaluation.statistics import FEWEST_GROUPS, Difference
+from bossa_core.results import store
+from bossa_core.results.records import Result
+
+SCOPE = (
+    "The 95% interval comes from a paired bootstrap over groups of test items. "
+    "It holds for these trained models; other training data would move the scores further."
+)
+_FEW_GROUPS = 60
+
+
+def conclusion(results: Sequence[Result], metric: str = "accuracy") -> str:
+    """One sentence on which pooling is ahead and by how much. No test score has a say in what is compared."""
+    if not (own := on_largest_study(results)):
+        return "No configuration has finished yet."
+    methods = by_method(own)
+    if len(methods) == 1:
+        return _alone(own, metric)
+    first, second = rival_methods(methods, metric)[0]
+    sentence = _between(methods[first], methods[second], metric)
+    return sentence if len(methods) == 2 else f"Of {len(methods)} poolings, these two lead in validation: {sentence}"
+
+
+def findings(results: Sequence[Result], metric: str = "accuracy") -> list[str]:
+    """The conclusion, and then BoW against BOSSA where other poolings took their place in it."""
+    methods = by_method(on_largest_study(results))
+    further = [_between(methods[one], methods[other], metric) for one, other in rival_methods(methods, metric)[1:]]
+    return [conclusion(results, metric), *further]
+
+
+def _alone(results: Sequence[Result], metric: str) -> str:
+    name, measure = method_label(method_of(results[0].config)), in_a_sentence(metric)
+    scores = [result.mean(metric) or 0 for result in results]
+    if len(results) == 1:
+        return f"{name} reaches {percent(scores[0])} {measure}."
+    if not (selection := choose(results, metric)):
+        return f"{name} reaches {percent(min(scores))} to {percent(max(scores))} {measure}, depending on its settings."
+    labels = labels_by_id(results)
+    settled = f" ({selection.describe(labels)})" if len({each.id for each in selection.chosen}) == 1 else ""
+    return (
+        f"{name} reaches {percent(selection.mean(metric))} {measure} with the best of "
+        f"{selection.candidates:,} settings on validation data{settled}."
+    )
+
+
+def _between(first: Sequence[Result], second: Sequence[Result], metric: str) -> str:
+    names = [method_label(method_of(side[0].config)) for side in (first, second)]
+    if not (match := fair_match(first, second, metric)):
+        return f"{' and '.join(sorted(names))} have no finished settings in common, so they cannot be compared fairly."
+    how = ""
+    if match.first.candidates > 1 or match.second.candidates > 1:
+        how = "with settings chosen on validation data"
+    elif len(first) + len(second) > 2:
+        how = "at the first settings that both share"
+    return state_difference(match.difference, names[0], names[1], metric, how)
+
+
+def state_difference(difference: Difference, first: str, second: str, metric: str, how: str = "") -> str:
+    """The leader comes first, whichever side it is."""
+    sign = -1 if difference.value < 0 else 1
+    ahead, behind = (first, second)[::sign]
+    high, low = (difference.first, difference.second)[::sign]
+    measure, how = in_a_sentence(metric), f" {how}" if how else ""
+    if difference.interval:
+        start, end = sorted(sign * bound for bound in difference.interval)
+        interval = f"95% interval {points(start)} to {points(end)}"
+        doubt = "but that is within the noise, so we cannot tell which is better"
+    else:
+        interval = f"an interval needs {FEWEST_GROUPS} independent test groups, and there are {difference.groups}"
+        doubt = "but we cannot tell which is better"
+    if not rounded_percent(high - low):
+        return f"{' and '.join(sorted([first, second]))} are level at {percent(high)} {measure}{how} ({interval})."
+    ending = doubt if difference.verdict == "cannot tell" else "which is more than chance would explain"
+    return (
+        f"{ahead} is ahead of {behind} by {percent(high - low, '')} points of {measure}{how} "
+        f"({percent(high)} against {percent(low)}; {interval}), {ending}."
+    )
+
+
+def undermining(results: Sequence[Result]) -> list[str]:
+    """The facts about the data that make these scores misleading. Show them wherever the conclusion is shown."""
+    own = on_largest_study(results)
+    return [f"{each.fact}." for each in store.load_study(own[0].study).cautions if each.undermines] if own else []
+
+
+def cautions(results: Sequence[Result]) -> list[str]:
+    """What else a reader could get wrong. None of them names a file."""
+    if not (own := on_largest_study(results)):
+        return []
+    study, notes = store.load_study(own[0].study), []
+    if len(own) > len(by_method(own)):
+        notes.append(
+            f"The best test score of {len(own):,} configurations is optimistic, because part of its lead is luck. "
+            "Report the score of a choice made on validation data instead."
+        )
+    if len(own) < len(results):
+        notes.append("Each limit is tested on its own images. The conclusion is drawn from the largest set.")
+    if (machines := len(machine_names(results))) > 1:
+        notes.append(f"Times were measured on {machines} different machines, and compare only within each.")
+    if (groups := len(set(study.groups[study.test_rows[1]].tolist()))) < _FEW_GROUPS:
+        notes.append(f"The test items form only {groups} independent groups, so small differences cannot be detected.")
+    if empty := max(result.empty_images for result in results):
+        notes.append(f"Up to {empty:,} of the images gave no descriptors, and were classified from a zero signature.")
+    if study.shrunk:
+        notes.append(
+            f"{study.shrunk:,} of the images were first shrunk to {study.max_side:,} px on their longest side."
+        )
+    if any(result.config.get("solver") == "map" for result in results):
+        notes.append("The map solver approximates the kernel, and gives no retrieval scores.")
+    if study.is_video:
+        notes.append("Accuracy is over videos, whose key frames vote. MAP is over key frames.")
+    return notes

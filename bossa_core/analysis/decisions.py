@@ -1,0 +1,67 @@
+"""The class that a result predicted for each test item, from its stored scores."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from bossa_core.evaluation.metrics import decide
+from bossa_core.experiments.folds import Study
+
+
+@dataclass(frozen=True, eq=False)
+class Decisions:
+    """A row per test item and fold. Two results of one study have the same rows."""
+
+    classes: list[str]
+    folds: np.ndarray
+    images: np.ndarray  # Positions in the study. A video is stood for by its first key frame.
+    truth: np.ndarray
+    predicted: np.ndarray
+    score: np.ndarray  # The SVM's decision value for the predicted class; a video's mean.
+
+    @property
+    def right(self) -> np.ndarray:
+        return self.truth == self.predicted
+
+    def confusion(self) -> np.ndarray:
+        """Summed over the folds. Rows are true classes, columns predicted ones."""
+        n = len(self.classes)
+        return np.bincount(self.truth * n + self.predicted, minlength=n * n).reshape(n, n)
+
+    def class_accuracies(self) -> np.ndarray:
+        """NaN for a class that was never tested."""
+        confusion = self.confusion()
+        tested = confusion.sum(axis=1)
+        return confusion.diagonal() / np.where(tested, tested, np.nan)
+
+    def commonest_mistake(self) -> tuple[int, int]:
+        """Its true and predicted class. With no mistake at all, the first cell."""
+        wrong = self.confusion() * (1 - np.eye(len(self.classes)))
+        truth, predicted = divmod(int(wrong.argmax()), len(self.classes))
+        return truth, predicted
+
+    def in_cell(self, truth: int, predicted: int) -> np.ndarray:
+        return self._surest_first((self.truth == truth) & (self.predicted == predicted))
+
+    def right_unlike(self, other: "Decisions") -> np.ndarray:
+        """The rows that this result gets right and the other wrong."""
+        return self._surest_first(self.right & ~other.right)
+
+    def once_each(self, rows: np.ndarray) -> np.ndarray:
+        """Repeats test an item several times. This keeps the first of its rows."""
+        return rows[np.sort(np.unique(self.images[rows], return_index=True)[1])]
+
+    def _surest_first(self, wanted: np.ndarray) -> np.ndarray:
+        rows = np.flatnonzero(wanted)
+        return rows[np.argsort(-self.score[rows], kind="stable")]
+
+
+def decisions(study: Study, scores: np.ndarray) -> Decisions:
+    """`scores` has a row for each of the study's `test_rows`. A video's key frames vote within each fold."""
+    folds, images = study.test_rows
+    # Items keep their numbers in the whole dataset, so under a limit these exceed the study's length.
+    tested = np.unique(folds * (int(study.items.max()) + 1) + study.items[images], return_inverse=True)[1]
+    first, predicted = decide(scores, tested)
+    mean_score = np.bincount(tested, scores[np.arange(len(scores)), predicted[tested]]) / np.bincount(tested)
+    truth = study.labels[images[first]].astype(int)
+    return Decisions(study.classes, folds[first], images[first], truth, predicted, mean_score)

@@ -1,0 +1,143 @@
+"""Short names for configurations, parameters and amounts. Light to import."""
+
+import html
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from bossa_core.classify.registry import KERNELS
+from bossa_core.encoding.registry import POOLINGS
+from bossa_core.experiments.settings import PARAMETERS
+from bossa_core.features.registry import DESCRIPTORS
+from bossa_core.results.records import Machine, Result
+
+Settings = Mapping[str, Any]
+_REGISTRIES: dict[str, Mapping[str, Any]] = {"pooling": POOLINGS, "descriptor": DESCRIPTORS, "kernel": KERNELS}
+_FORMS = {
+    "words": "M={}",
+    "bins": "B={}",
+    "radius": "λ={}",
+    "c": "C={}",
+    "pca": "PCA {}",
+    "limit": "{} items",
+    "kernel": "{} kernel",
+    "counts": "{} counts",
+    "solver": "{} solver",
+    "weights": "{} weights",
+    "channels": "channels: {}",
+    **dict.fromkeys(("pooling", "descriptor", "wavelet"), "{}"),
+}
+_JOIN = " + "
+
+
+def flatten(config: Settings) -> dict[str, Any]:
+    """One value per parameter, and the number of channels. Where channels differ, their values are joined by +."""
+    others = config.get("channels") or ()
+    flat = {name: config.get(name) for name in PARAMETERS} | {"channels": 1 + len(others)}
+    flat["limit"] = flat["limit"] or "all"
+    for name in PARAMETERS if others else ():
+        flat[name] = _joined([flat[name], *(other.get(name) for other in others)])
+    return flat
+
+
+def _joined(of_channels: Iterable[Any]) -> Any:
+    values = [value for value in of_channels if value is not None]
+    return _JOIN.join(map(str, values)) if len(set(values)) > 1 else next(iter(values), None)
+
+
+def method_of(config: Settings) -> str:
+    """The pooling, or "bossa + fisher" where channels differ in it."""
+    return flatten(config)["pooling"] if config.get("channels") else config["pooling"]
+
+
+def varying(flats: Sequence[Settings], named: Sequence[str] = ()) -> list[str]:
+    """The parameters that differ or are `named`, pooling first.
+
+    Those that only follow from a pooling or descriptor do not count as differing.
+    """
+
+    def differs(name: str) -> bool:
+        values = {flat[name] for flat in flats} - {None}
+        return len(values) > 1 and any(flat[name] not in {None, _implied(name, flat)} for flat in flats)
+
+    return [name for name in dict.fromkeys(["pooling", *PARAMETERS, "channels"]) if name in named or differs(name)]
+
+
+def _implied(name: str, flat: Settings) -> Any:
+    if name == "step":
+        return _joined(getattr(DESCRIPTORS.get(part), "step", None) for part in flat["descriptor"].split(_JOIN))
+    poolings = [POOLINGS[part] for part in flat["pooling"].split(_JOIN) if part in POOLINGS]
+    return _joined(pooling.kernel if name == "kernel" else pooling.settings.get(name) for pooling in poolings)
+
+
+def labels_for(configs: Iterable[Settings], named: Sequence[str] = ()) -> list[str]:
+    """A name for each configuration that says only how it differs from the others, such as "BOSSA, level 1, B=4".
+
+    The parameters in `named` are told even where they do not differ.
+    """
+    flats = [flatten(config) for config in configs]
+    names = varying(flats, named)
+    return [describe(flat, names) or describe(flat, ["pooling"]) for flat in flats]
+
+
+def labels_by_id(results: Sequence[Result], named: Sequence[str] = ()) -> dict[str, str]:
+    return dict(zip((each.id for each in results), labels_for((each.config for each in results), named), strict=True))
+
+
+def describe(flat: Settings, names: Iterable[str]) -> str:
+    return ", ".join(
+        _FORMS.get(name, name.replace("_", " ") + " {}").format(format_value(name, flat[name]))
+        for name in names
+        if flat[name] is not None
+    )
+
+
+def format_value(name: str, value: Any) -> str:
+    if value is None:
+        return "n/a"
+    if registry := _REGISTRIES.get(name):
+        return _JOIN.join(registry[part].label if part in registry else part for part in value.split(_JOIN))
+    return f"{value:g}" if isinstance(value, float) else str(value)
+
+
+def method_label(method: str) -> str:
+    return format_value("pooling", method)
+
+
+def parameter_title(name: str) -> str:
+    return "Channels" if name == "channels" else PARAMETERS[name].title or name
+
+
+def in_order(values: Iterable[Any]) -> list[Any]:
+    """A parameter's distinct values: "does not apply", then numbers by size, then names as they came."""
+    return sorted(
+        dict.fromkeys(values),
+        key=lambda value: (0, 0) if value is None else (2, 0) if isinstance(value, str) else (1, value),
+    )
+
+
+def machine_label(machine: Machine) -> str:
+    instructions = f", {machine.integer_instructions}" if machine.integer_instructions else ""
+    return f"{machine.processor}{instructions}, {machine.cores} cores, {machine.memory_gb} GB, {machine.system}"
+
+
+def format_seconds(seconds: float) -> str:
+    for size, unit, start in ((3600, "h", 5400), (60, "min", 120), (1, "s", 1)):
+        if seconds >= start:
+            return f"{_rounded(seconds / size)} {unit}"
+    return f"{_rounded(seconds * 1000)} ms"
+
+
+def format_bytes(count: float) -> str:
+    for size, unit in ((1e12, "TB"), (1e9, "GB"), (1e6, "MB"), (1e3, "kB")):
+        if count >= size * 0.9995:
+            return f"{_rounded(count / size)} {unit}"
+    return f"{count:.0f} B"
+
+
+def _rounded(number: float) -> str:
+    return f"{number:,.0f}" if number >= 9.95 else f"{number:.2g}"
+
+
+def for_plotly(text: str) -> str:
+    """Users' text made inert: Plotly reads tags in every label, and %{...} in hover templates."""
+    return html.escape(text, quote=False).replace("%{", "%&#123;").replace("$", "&#36;")

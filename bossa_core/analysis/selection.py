@@ -1,0 +1,111 @@
+"""Choose among configurations in each fold by their validation scores, and report that choice's test score."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from bossa_core.analysis.labels import method_of
+from bossa_core.analysis.measures import METRICS
+from bossa_core.results.records import FoldScore, Result
+
+Item = TypeVar("Item")
+Key = TypeVar("Key", bound=Hashable)
+
+
+@dataclass(frozen=True)
+class Selection:
+    chosen: tuple[Result, ...]  # One for each fold.
+    candidates: int
+    pooling: str | None = None  # None for a choice among all poolings.
+
+    @classmethod
+    def of(cls, result: Result) -> "Selection":
+        """One configuration in every fold."""
+        return cls((result,) * len(result.folds), 1, method_of(result.config))
+
+    @property
+    def study(self) -> str:
+        return self.chosen[0].study
+
+    @property
+    def folds(self) -> list[FoldScore]:
+        return [result.folds[number] for number, result in enumerate(self.chosen)]
+
+    def mean(self, metric: str) -> float:
+        """NaN for a score that a chosen configuration lacks, as the map solver lacks retrieval."""
+        scores = [getattr(fold, metric) for fold in self.folds]
+        return math.nan if None in scores else sum(scores) / len(scores)
+
+    def summary(self) -> dict[str, Any]:
+        """As plain values, for JSON."""
+        folds = zip(self.chosen, self.folds, strict=True)
+        return {
+            "pooling": self.pooling,
+            "study": self.study,
+            "candidates": self.candidates,
+            **{metric: self.mean(metric) for metric in METRICS},
+            "folds": [{"result": result.id, "config": result.config, **fold.model_dump()} for result, fold in folds],
+        }
+
+    def describe(self, labels: dict[str, str]) -> str:
+        """What was chosen, given each result's label by id."""
+        counts = Counter(labels[result.id] for result in self.chosen).most_common()
+        if len(counts) == 1:
+            return counts[0][0]
+        return "; ".join(f"{label} ({count} of {len(self.chosen)} folds)" for label, count in counts)
+
+
+def validation_key(metric: str) -> tuple[str, str]:
+    """The validation score to choose by, and the one that settles ties."""
+    names = "validation_accuracy", "validation_map"
+    return names[::-1] if metric.endswith("map") else names
+
+
+def choose(results: Sequence[Result], metric: str = "accuracy", pooling: str | None = None) -> Selection | None:
+    """Among results of one study; the earlier wins a full tie. None if there are no validation scores to go by."""
+    main, tie = validation_key(metric)
+    usable = [result for result in results if result.mean(main) is not None]
+    if not usable:
+        return None
+
+    def best(number: int) -> Result:
+        return max(usable, key=lambda each: (getattr(each.folds[number], main), getattr(each.folds[number], tie) or 0))
+
+    return Selection(tuple(map(best, range(len(usable[0].folds)))), len(usable), pooling)
+
+
+def select(results: Sequence[Result], metric: str = "accuracy") -> list[Selection]:
+    """For each study: the choice among all its results and then, if there are several poolings, within each."""
+    selections = []
+    for own in grouped(results, lambda result: result.study).values():
+        selections.append(choose(own, metric))
+        if len(methods := by_method(own)) > 1:
+            selections += [choose(group, metric, method) for method, group in methods.items()]
+    return [selection for selection in selections if selection]
+
+
+def leading(results: Sequence[Result], metric: str, count: int) -> list[Result]:
+    """The `count` results with the best validation scores, in their given order."""
+    main = validation_key(metric)[0]
+    best = {result.id for result in sorted(results, key=lambda result: -(result.mean(main) or 0))[:count]}
+    return [result for result in results if result.id in best]
+
+
+def leading_note(shown: Sequence[Result], results: Sequence[Result]) -> str:
+    """Which results `leading` kept, if it left any out."""
+    is_ranked = any(result.mean("validation_accuracy") is not None for result in shown)
+    order = "with the best validation scores" if is_ranked else "that come first"
+    return f"The {len(shown)} of {len(results):,} {order}. The table has them all." if len(shown) < len(results) else ""
+
+
+def by_method(results: Iterable[Result]) -> dict[str, list[Result]]:
+    return grouped(results, lambda result: method_of(result.config))
+
+
+def grouped(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, list[Item]]:
+    groups = defaultdict(list)
+    for item in items:
+        groups[key(item)].append(item)
+    return dict(groups)

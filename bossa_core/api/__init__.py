@@ -1,1 +1,0 @@
-"""The Python interface. Its names are imported from `bossa_core` itself."""

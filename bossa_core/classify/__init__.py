@@ -1,0 +1,1 @@
+"""From signatures to classes: distances, kernels and the SVM."""

@@ -1,0 +1,64 @@
+"""The `bossa-lab` command. Each subcommand is imported only when chosen, so that help comes at once."""
+
+import argparse
+import gc
+import io
+import pkgutil
+import sys
+from collections.abc import Sequence
+
+from bossa_core import __version__
+from bossa_core.environment import check_environment
+from bossa_core.errors import Cancelled, InputError
+
+# Each names a function of bossa_core.cli that adds the subcommand's options and returns what runs it.
+COMMANDS = {
+    "dashboard": ("dashboard:dashboard", "Open the dashboard. This is the default."),
+    "inspect": ("inspect:inspect", "Show what a dataset holds and what may mislead, without computing."),
+    "run": ("run:run", "Compare a grid of configurations on a dataset."),
+    "list": ("sweeps:list_sweeps", "List the stored sweeps."),
+    "report": ("sweeps:report", "Write a sweep as one HTML file that works offline."),
+    "export": ("sweeps:export", "Write a sweep as a bundle that a colleague can import."),
+    "import": ("sweeps:import_", "Add a bundle's sweep to this machine's."),
+    "train": ("models:train", "Train one configuration on a whole dataset, and save the model."),
+    "predict": ("models:predict", "Classify images or videos with a saved model."),
+    "search": ("models:search", "Find a saved model's training images that are nearest to an image."),
+}
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Returns 0 on success, 2 for bad input, and 1 when a configuration failed."""
+    words = list(sys.argv[1:] if arguments is None else arguments)
+    if not words or (words[0].startswith("-") and words[0] not in {"-h", "--help", "--version"}):
+        words.insert(0, "dashboard")
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):  # Redirected on Windows, it would have no χ and few files' names.
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    parser = argparse.ArgumentParser("bossa-lab", description="Compare image classifiers built on visual words.")
+    parser.add_argument("--version", action="version", version=f"bossa-lab {__version__}")
+    subparsers = parser.add_subparsers(metavar="COMMAND", required=True)
+    for name, (function, summary) in COMMANDS.items():
+        subparser = subparsers.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+        if name == words[0]:
+            subparser.set_defaults(action=pkgutil.resolve_name(f"bossa_core.cli.{function}")(subparser))
+    options = parser.parse_args(words)
+    try:
+        check_environment()
+        return int(options.action(options) or 0)
+    except InputError as error:
+        return _fail(str(error), 2)
+    except BrokenPipeError:
+        return 1
+    except OSError as error:
+        return _fail(f"Cannot use {error.filename or 'the disk'}: {error.strerror}. Finished results are kept.", 2)
+    except (Cancelled, KeyboardInterrupt):
+        return _fail("Stopped. Finished results are kept, and the same command resumes the rest.", 130)
+    finally:
+        gc.freeze()  # Spares the exit a last collection over Numba's many objects.
+
+
+def _fail(message: str, status: int) -> int:
+    from bossa_core.cli.terminal import warn
+
+    warn(message)
+    return status

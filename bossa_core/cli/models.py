@@ -1,0 +1,107 @@
+"""`bossa-lab train`, `predict` and `search`."""
+
+import argparse
+import dataclasses
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from bossa_core.cli.options import add_spec_options, spec_from
+from bossa_core.cli.terminal import Action, add_json_option, print_json, print_table, progress_bars, say, warn
+from bossa_core.errors import InputError
+
+if TYPE_CHECKING:
+    from bossa_core.models.model import Answer
+
+
+def train(parser: argparse.ArgumentParser) -> Action:
+    add_spec_options(parser, sweep=False)
+    parser.add_argument("-o", "--output", type=Path, required=True, metavar="MODEL.bossa", help="The file to write.")
+    parser.add_argument("--all-images", action="store_true", help="Train on a given split's test part too.")
+    parser.add_argument(
+        "--names", action="store_true", help="Put the training files' names in the model, for search on other machines."
+    )
+    return _train
+
+
+def predict(parser: argparse.ArgumentParser) -> Action:
+    _add_query_options(parser, "Images, videos, or folders of them.")
+    return _predict
+
+
+def search(parser: argparse.ArgumentParser) -> Action:
+    _add_query_options(parser, "The query image, or several.")
+    parser.add_argument("--top", type=int, default=10, metavar="K", help="How many matches to show; 10 by default.")
+    return _search
+
+
+def _add_query_options(parser: argparse.ArgumentParser, files: str) -> None:
+    parser.add_argument("model", type=Path, metavar="MODEL", help="A file from `bossa-lab train` or the Search page.")
+    parser.add_argument("files", nargs="+", metavar="FILE", help=files)
+    add_json_option(parser)
+
+
+def _train(options: argparse.Namespace) -> None:
+    from bossa_core.analysis.percentages import percent
+    from bossa_core.models.files import save_model
+    from bossa_core.models.trainer import train_model
+    from bossa_core.storage.outputs import MODEL
+
+    MODEL.check(options.output)
+    with progress_bars() as progress:
+        model = train_model(spec_from(options), progress, all_images=options.all_images, notify=warn)
+    save_model(model, options.output, names=options.names)
+    checked = "" if model.validation_accuracy is None else f", inner-fold accuracy {percent(model.validation_accuracy)}"
+    say(
+        f"Wrote {options.output}: {len(model.labels):,} images from {model.trained_on}, "
+        f"{len(model.classes)} classes, C = {model.c:g}{checked}."
+    )
+
+
+def _ask(options: argparse.Namespace, top: int) -> tuple[dict[str, "Answer"], list[dict[str, str]]]:
+    """The answers, and the files that could not be read. One bad file among many stops nothing."""
+    from bossa_core.datasets.loader import load_files
+    from bossa_core.library_threads import single_threaded_libraries
+    from bossa_core.models.files import load_model
+
+    model = load_model(options.model)
+    images, skipped = load_files(dict.fromkeys(options.files))
+    if not images:
+        raise InputError("\n".join(f"Cannot use {file.path}: {file.reason}" for file in skipped))
+    with single_threaded_libraries():
+        answers = model.ask_files(images, top=top)
+    if top and not model.names:
+        warn("The training files' names are not on this machine, so matches are numbered. `train --names` stores them.")
+    for file in skipped:
+        warn(f"Skipped {file.path}: {file.reason}")
+    for name in (name for name, answer in answers.items() if answer.blank):
+        warn(f"{name} is blank or too small for this model, so its answer says nothing about it.")
+    return answers, [dataclasses.asdict(file) for file in skipped]
+
+
+def _predict(options: argparse.Namespace) -> None:
+    answers, skipped = _ask(options, 0)
+    if options.json:
+        rows = [
+            {"path": name, "label": each.label, "scores": each.scores, "blank": each.blank}
+            for name, each in answers.items()
+        ]
+        print_json({"predictions": rows, "skipped": skipped})
+    else:
+        table = [(name, each.label, f"{each.scores[each.label]:+.2f}") for name, each in answers.items()]
+        print_table(["File", "Class", "Score"], table, left=2)
+
+
+def _search(options: argparse.Namespace) -> None:
+    if options.top < 1:
+        raise InputError(f"--top cannot be {options.top}. Use 1 or more.")
+    answers, skipped = _ask(options, options.top)
+    if options.json:
+        matches = [
+            {"query": name} | dataclasses.asdict(match) for name, each in answers.items() for match in each.matches
+        ]
+        print_json({"matches": matches, "skipped": skipped})
+        return
+    for name, answer in answers.items():
+        say(f"{name} looks like {answer.label}. Nearest images:")
+        rows = [(match.path, match.label, f"{match.distance:.3f}") for match in answer.matches]
+        print_table(["File", "Class", "Distance"], rows, left=2)

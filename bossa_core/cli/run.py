@@ -1,0 +1,162 @@
+"""`bossa-lab run`."""
+
+import argparse
+import statistics
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from bossa_core.analysis.labels import format_bytes, format_seconds, labels_for
+from bossa_core.analysis.percentages import percent
+from bossa_core.cli.options import add_spec_options, spec_from
+from bossa_core.cli.terminal import Action, add_json_option, print_json, print_table, progress_bars, say, warn
+
+if TYPE_CHECKING:
+    from bossa_core.experiments.plan import Plan
+    from bossa_core.results.records import Result
+
+
+def run(parser: argparse.ArgumentParser) -> Action:
+    add_spec_options(parser, sweep=True)
+    parser.add_argument("--predictions", type=Path, metavar="FILE.csv", help="Also write a row per test item.")
+    parser.add_argument("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster. Needs the dask extra.")
+    parser.add_argument("--dry-run", action="store_true", help="Only count the configurations and estimate their cost.")
+    add_json_option(parser)
+    return _run
+
+
+def _run(options: argparse.Namespace) -> int:
+    spec = spec_from(options)  # Before the slow imports, so that a typing error is answered at once.
+
+    from bossa_core.experiments.plan import make_plan
+    from bossa_core.jobs.foreground import run_here
+    from bossa_core.results import store
+    from bossa_core.storage.outputs import PREDICTIONS
+
+    if options.predictions:
+        PREDICTIONS.check(options.predictions)
+    with progress_bars() as progress:
+        plan = make_plan(spec, progress)
+    entries = plan.sweep.entries
+    labels = dict(zip((entry.result for entry in entries), labels_for(entry.config for entry in entries), strict=True))
+    forecast = _announce(plan, labels)
+    if options.dry_run:
+        if options.json:
+            print_json({"sweep": plan.sweep.id, "estimate": forecast})
+        return 0
+    with progress_bars() as progress:
+        sweep = run_here(plan, progress, scheduler=options.scheduler)
+    results, failures = store.results_of(sweep), store.failures_of(sweep)
+    if options.json:
+        failed = [
+            {"config": entry.config, "reason": failures[entry.result]} for entry in entries if entry.result in failures
+        ]
+        print_json(
+            {"sweep": sweep.id, "failures": failed, "estimate": forecast} | _findings(plan, results, options.preset)
+        )
+    elif results:
+        _print_findings(plan, results, labels, options.preset)
+    for result, reason in failures.items():
+        warn(f"{labels[result]} failed: {reason}")
+    if options.predictions and results:
+        from bossa_core.export.tables import predictions_table, to_csv
+
+        PREDICTIONS.write(options.predictions, to_csv(predictions_table(results)))
+    return 1 if failures else 0
+
+
+def _announce(plan: "Plan", labels: dict[str, str]) -> dict[str, float]:
+    """Say what is wrong and what lies ahead, before anything runs."""
+    from bossa_core.experiments.estimates import estimate
+    from bossa_core.results import store
+
+    for warning in plan.warnings():
+        warn(f"Warning: {warning}")
+    if store.path_of("sweeps", plan.sweep.id).exists():
+        for problem in store.damage_of(plan.sweep, ()):
+            warn(f"{problem} It is computed again.")
+    refused = [entry for entry in plan.sweep.entries if entry.objection]
+    for entry in refused:
+        warn(f"{labels[entry.result]} cannot run: {entry.objection}")
+    missing, total = plan.missing(), len(plan.sweep.entries)
+    cost, done = estimate(missing, plan.studies), total - len(missing) - len(refused)
+    disk = cost.cache_bytes + cost.result_bytes
+    ahead = (
+        f" About {format_seconds(max(cost.seconds, 1))} and {format_bytes(disk)} of disk, or less if stages are cached."
+    )
+    warn(f"{total:,} configuration{'s' * (total > 1)}, {done:,} already done.{ahead if missing else ''}")
+    return {"configurations": total, "done": done, "seconds": cost.seconds, "bytes": round(disk)}
+
+
+def _findings(plan: "Plan", results: list["Result"], preset: str | None) -> dict[str, object]:
+    from bossa_core.analysis.choices import validated_choices
+    from bossa_core.analysis.conclusions import cautions, conclusion, undermining
+    from bossa_core.analysis.selection import select
+    from bossa_core.papers.claims import check_claims
+    from bossa_core.results.summaries import summarise_result
+
+    found: dict[str, object] = {
+        "results": [summarise_result(result) for result in results],
+        "choices": [choice.summary() for choice in validated_choices(results)],
+        "conclusion": conclusion(results),
+        "undermined_by": undermining(results),
+        "warnings": [*plan.warnings(), *cautions(results)],
+    }
+    if plan.sweep.spec["select"]:
+        found["selection"] = [selection.summary() for selection in select(results)]
+    if preset and results:
+        found["claims"] = [claim._asdict() for claim in check_claims(preset, results, plan.sweep.entries)]
+    return found
+
+
+def _print_findings(plan: "Plan", results: list["Result"], labels: dict[str, str], preset: str | None) -> None:
+    from bossa_core.analysis.choices import validated_choices
+    from bossa_core.analysis.conclusions import cautions, findings, undermining
+    from bossa_core.papers.claims import check_claims
+
+    rows = [
+        (
+            labels[result.id],
+            _percent([fold.accuracy for fold in result.folds]),
+            _percent([fold.map for fold in result.folds]),
+            format_seconds(sum(result.seconds.values())),
+            format_bytes(result.bytes["signatures"]),
+        )
+        for result in results
+    ]
+    choices = validated_choices(results, overall=plan.sweep.spec["select"])
+    for choice in choices:
+        folds = choice.selection.folds
+        rows.append((choice.label, _percent([f.accuracy for f in folds]), _percent([f.map for f in folds]), "", ""))
+    print_table(["Configuration", "Accuracy %", "MAP %", "CPU per fold", "Signatures"], rows)
+    say("")
+    for result in (result for result in results if result.config["channels"]):
+        _print_channels(result, labels[result.id])
+    for choice in choices:
+        say(choice.sentence())
+    for claim in check_claims(preset or "", results, plan.sweep.entries):
+        say(f"{claim.verdict}: {claim.claim}. Paper: {claim.paper}. Measured: {claim.measured}.")
+    for sentence in (*findings(results), *(f"Caution: {fact}" for fact in undermining(results)), *cautions(results)):
+        say(sentence)
+    say(f"Stored as sweep {plan.sweep.id}.")
+
+
+def _print_channels(result: "Result", label: str) -> None:
+    names = labels_for([result.config | {"channels": []}, *result.config["channels"]])
+    rows = [
+        (
+            name,
+            f"{statistics.fmean(fold.weight for fold in folds):.2f}",
+            _percent([fold.alone for fold in folds]),
+            _percent([fold.without for fold in folds]),
+        )
+        for name, *folds in zip(names, *(fold.channels for fold in result.folds), strict=True)
+    ]
+    say(f"The channels of {label}:")
+    print_table(["Channel", "Weight", "Accuracy alone %", "Without it %"], rows)
+    say("")
+
+
+def _percent(values: list[float]) -> str:
+    """The mean, and the standard deviation between folds."""
+    spread = f" ± {percent(statistics.stdev(values), '')}" if len(values) > 1 else ""
+    return percent(statistics.fmean(values), "") + spread

@@ -1,0 +1,81 @@
+"""Output for people and for programs. Users' text is printed as text: no markup, and no control characters."""
+
+import argparse
+import contextlib
+import json
+import re
+import sys
+import threading
+from collections.abc import Callable, Iterable, Iterator, Sequence
+
+from bossa_core.datasets.dataset import Progress
+
+Action = Callable[[argparse.Namespace], int | None]
+
+
+def add_json_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="Print one JSON object, with progress on standard error.")
+
+
+def print_json(value: object) -> None:
+    print(json.dumps(value, allow_nan=False))
+
+
+def say(text: str) -> None:
+    print(_inert(text))
+
+
+def warn(text: str) -> None:
+    print(_inert(text), file=sys.stderr)
+
+
+def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]], *, left: int = 1) -> None:
+    """The first `left` columns hold words, and the rest numbers."""
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for number, heading in enumerate(headings):
+        table.add_column(heading, justify="left" if number < left else "right", overflow="fold", no_wrap=number >= left)
+    for row in rows:
+        table.add_row(*(Text(_inert(str(cell))) for cell in row))
+    Console(width=None if sys.stdout.isatty() else 240).print(table)
+
+
+@contextlib.contextmanager
+def progress_bars() -> Iterator[Progress]:
+    """A bar per stage on a terminal; elsewhere, a line when a stage begins."""
+    lock = threading.Lock()
+    if not sys.stderr.isatty():
+        current = [""]
+
+        def announce(stage: str, done: int, total: int) -> None:
+            with lock:
+                if stage != current[0]:
+                    current[0] = stage
+                    warn(f"{stage}...")
+
+        yield announce
+        return
+
+    from rich import progress
+    from rich.console import Console
+
+    name = progress.TextColumn("{task.description}", markup=False)
+    columns = name, progress.BarColumn(), progress.MofNCompleteColumn()
+    with progress.Progress(*columns, console=Console(stderr=True), transient=True) as bars:
+        tasks: dict[str, progress.TaskID] = {}
+
+        def update(stage: str, done: int, total: int) -> None:
+            with lock:
+                if stage not in tasks:
+                    tasks[stage] = bars.add_task(_inert(stage))
+                bars.update(tasks[stage], completed=done, total=total)
+
+        yield update
+
+
+def _inert(text: str) -> str:
+    return re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", lambda found: repr(found[0])[1:-1], text)

@@ -1,0 +1,1 @@
+"""The datasets of the catalogue: tiles and Oxford Flowers 17."""

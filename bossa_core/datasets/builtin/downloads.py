@@ -1,0 +1,74 @@
+"""Fetch a catalogue entry's files into the user's data folder, with progress and a checksum."""
+
+from pathlib import Path
+from typing import Any
+
+from bossa_core.datasets.dataset import Progress
+from bossa_core.datasets.digests import digest_of_file
+from bossa_core.errors import InputError
+from bossa_core.storage.places import data_folder
+
+_TIMEOUT_SECONDS = 20
+
+
+class _ProgressBar:
+    """The interface that pooch expects of a progress bar."""
+
+    def __init__(self, stage: str, size: int, progress: Progress) -> None:
+        self.stage, self.size, self.progress = stage, size, progress
+        self.total = self.done = 0
+
+    def update(self, count: int) -> None:
+        self.done = min(self.done + count, self.size)
+        self.progress(self.stage, self.done, self.size)
+
+    def reset(self) -> None:
+        self.done = 0
+
+    def close(self) -> None:
+        """Nothing is held open."""
+
+
+def download_folder(name: str) -> Path:
+    return data_folder() / "downloads" / name
+
+
+def missing_files(name: str, record: dict[str, Any]) -> list[dict[str, Any]]:
+    return [file for file in record.get("files", ()) if not (download_folder(name) / file["name"]).is_file()]
+
+
+def fetch(name: str, record: dict[str, Any], progress: Progress) -> Path:
+    """The folder that holds the entry's files, once all are there."""
+    folder = download_folder(name)
+    for file in missing_files(name, record):
+        import pooch
+        import requests
+
+        pooch.get_logger().setLevel("WARNING")
+        bar = _ProgressBar(f"Downloading {file['name']}", file["bytes"], progress)
+        downloader = pooch.HTTPDownloader(progressbar=bar, chunk_size=1 << 18, timeout=_TIMEOUT_SECONDS)
+        by_hand = (
+            f"You can also fetch {' and '.join(other['name'] for other in record['files'])} from {record['url']} "
+            f"yourself, and put them in {folder}."
+        )
+        failed = f"Cannot download {file['name']}"
+        try:
+            pooch.retrieve(record["url"] + file["name"], file["sha256"], file["name"], folder, downloader=downloader)
+        except requests.HTTPError as error:
+            status = getattr(error.response, "status_code", "an error")
+            raise InputError(f"{failed}: the server answered {status}. {by_hand}") from error
+        except requests.RequestException as error:
+            raise InputError(f"{failed}: you seem to be offline, or the server is down. {by_hand}") from error
+        except OSError as error:
+            raise InputError(f"{failed} into {folder}: {error.strerror or error}.") from error
+        except ValueError as error:
+            raise InputError(f"{failed}: what arrived has the wrong checksum, and was deleted. {by_hand}") from error
+    return folder
+
+
+def verify(name: str, record: dict[str, Any]) -> None:
+    """Files put there by hand have had no check yet."""
+    for file in record["files"]:
+        path = download_folder(name) / file["name"]
+        if digest_of_file(path) != file["sha256"]:
+            raise InputError(f"{path} has the wrong checksum. Delete it, and it will be downloaded again.")

@@ -1,0 +1,1 @@
+"""Decoders from a file's bytes to 8-bit pixels: images, DICOM and video."""

@@ -1,0 +1,147 @@
+"""From a `DatasetSpec` to a `Dataset`: list, choose classes, scan, group, and say what may mislead."""
+
+import dataclasses
+import posixpath
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from bossa_core.datasets import group_rules
+from bossa_core.datasets.cautions import find_cautions, mask_patients
+from bossa_core.datasets.dataset import Caution, Dataset, Image, Part, Progress, Skipped, no_progress
+from bossa_core.datasets.digests import digest_of_patient
+from bossa_core.datasets.layouts.listing import Entry, Listing, clean_name
+from bossa_core.datasets.layouts.trees import media_of, walk
+from bossa_core.datasets.scans import Scan, scan_file, scan_files
+from bossa_core.datasets.sources import list_source, resolve_spec
+from bossa_core.datasets.spec import DatasetSpec
+from bossa_core.errors import InputError
+from bossa_core.threads import parallel_map
+from bossa_core.wording import counted, reasons_of, some_of
+
+
+def load_dataset(spec: DatasetSpec, progress: Progress = no_progress) -> Dataset:
+    """Images come in order of name, and a video's key frames in order of time.
+
+    Naming a catalogue entry that is not yet on disk downloads it.
+    """
+    spec = resolve_spec(spec)
+    group_rules.check_rule(spec.group)
+    listing = list_source(spec.source, progress)
+    entries, scans = _usable_files(listing, spec, progress)
+    file_groups, own_groups = _groups(listing, entries, scans, spec.group)
+    by_image = listing.is_mura and spec.group == "none"
+    file_splits = [] if by_image else _given_splits(listing, entries)
+
+    images: list[Image] = []
+    files: list[int] = []
+    for file, (entry, scan) in enumerate(zip(entries, scans, strict=True)):
+        images += scan.images(entry.name, entry.label, entry.path, listing.origin)
+        files += [file] * (len(images) - len(files))
+    dataset = Dataset(
+        name=listing.name,
+        images=tuple(images),
+        groups=tuple(file_groups[file] for file in files),
+        splits=tuple(tuple(split[file] for file in files) for split in file_splits),
+        description=listing.description,
+        credit=listing.credit,
+        skipped=tuple(sorted(listing.skipped, key=lambda file: file.path)),
+        all_classes=tuple(sorted({entry.label for entry in listing.entries})),
+        columns=listing.columns,
+        own_groups=tuple(own_groups[file] for file in files),
+        patients={
+            entry.name: scan.patient or digest_of_patient(entry.patient)
+            for entry, scan in zip(entries, scans, strict=True)
+            if scan.patient or entry.patient
+        },
+    )
+    cautions = dict.fromkeys([*listing.cautions, *find_cautions(dataset)])
+    return dataclasses.replace(dataset, cautions=mask_patients(cautions, dataset.patients))
+
+
+def load_files(paths: Iterable[str | Path]) -> tuple[tuple[Image, ...], tuple[Skipped, ...]]:
+    """Loose images and videos, or folders of them, unlabelled and in order. Each name begins with the path as given."""
+    files: dict[str, Path] = {}
+    skipped: list[Skipped] = []
+    for given in map(str, paths):
+        path = Path(given).expanduser().absolute()
+        if not path.is_dir():
+            files[given] = path
+            continue
+        media = media_of(walk(path))
+        files |= {posixpath.join(given, name): file for name, file in media.files.items()}
+        skipped += [Skipped(posixpath.join(given, file.path), file.reason) for file in media.skipped]
+        if not media.files:
+            skipped.append(Skipped(given, "the folder holds no images or videos"))
+    images: list[Image] = []
+    for (name, file), scan in zip(files.items(), parallel_map(scan_file, list(files.values())), strict=True):
+        if scan.problem:
+            skipped.append(Skipped(name, scan.problem))
+        else:
+            images += scan.images(name, "", file)
+    return tuple(images), tuple(skipped)
+
+
+def _usable_files(listing: Listing, spec: DatasetSpec, progress: Progress) -> tuple[list[Entry], list[Scan]]:
+    """The readable files of the chosen classes. What was left out is added to the listing's notes."""
+    classes = _chosen_classes(listing, spec.classes)
+    chosen = sorted((entry for entry in listing.entries if entry.label in classes), key=lambda entry: entry.name)
+    scanned = list(zip(chosen, scan_files([entry.path for entry in chosen], spec.source, progress), strict=True))
+    listing.skipped += [Skipped(entry.name, scan.problem) for entry, scan in scanned if scan.problem]
+    usable = [(entry, scan) for entry, scan in scanned if not scan.problem]
+    if not usable:
+        reasons = reasons_of(listing.skipped)
+        raise InputError(f"{listing.name} has no readable image or video. Skipped: {reasons or 'nothing'}.")
+    if lost := sorted(classes - {entry.label for entry, _ in usable}):
+        listing.cautions.append(Caution("Classes with no readable file are left out", some_of(lost)))
+    if paged := [entry.name for entry, scan in usable if scan.partly_used and not scan.frames]:
+        listing.cautions.append(Caution("Only the first page or frame is used of files with several", some_of(paged)))
+    if short := [entry.name for entry, scan in usable if scan.partly_used and scan.frames]:
+        listing.cautions.append(Caution("Videos that seem cut off are used as far as they play", some_of(short)))
+    return [entry for entry, _ in usable], [scan for _, scan in usable]
+
+
+def _chosen_classes(listing: Listing, wanted: Sequence[str]) -> set[str]:
+    labels = {entry.label for entry in listing.entries}
+    chosen = set()
+    for name in map(clean_name, wanted):
+        folded = name.strip().casefold().removeprefix("xr_" if listing.is_mura else "")
+        matches = {name} & labels or {label for label in labels if label.casefold() == folded}
+        if not matches:
+            raise InputError(f"{listing.name} has no class {name!r}. Its classes are: {', '.join(sorted(labels))}.")
+        chosen |= matches
+    return chosen or labels
+
+
+def _groups(listing: Listing, entries: list[Entry], scans: list[Scan], rule: str) -> tuple[list[int], list[int]]:
+    """Each file's group number under the rule, and under the source's own groups and patients."""
+
+    def numbered(key_lists: list[list[str]]) -> list[int]:
+        rows = zip(*key_lists, [scan.digest for scan in scans], strict=True)
+        return group_rules.number_groups([[(kind, key) for kind, key in enumerate(row) if key] for row in rows])
+
+    key_lists = own = [[entry.group for entry in entries], [scan.patient for scan in scans]]
+    if rule != "auto":
+        key_lists = [] if rule == "none" else [group_rules.chosen_keys(rule, entries, listing.columns)]
+    loose = [entry.name for entry, *keys in zip(entries, *key_lists, strict=True) if not any(keys)]
+    if 0 < len(loose) < len(entries):
+        fact = f"No group was found for {counted(len(loose), 'file')}, so each stands alone"
+        listing.cautions.append(Caution(fact, some_of(loose)))
+    groups = numbered(key_lists)
+    return groups, groups if rule == "auto" else numbered(own)
+
+
+def _given_splits(listing: Listing, entries: list[Entry]) -> list[Sequence[Part]]:
+    """The splits that can be both trained on and tested."""
+    splits: list[Sequence[Part]] = []
+    for split in zip(*(entry.parts for entry in entries), strict=True):
+        parts = set(split)
+        if {"train", "test"} <= parts:
+            splits.append(split)
+        elif {"train", "val"} <= parts:
+            splits.append(["test" if part == "val" else part for part in split])
+            fact = "The given split has no test part, so its validation part is the test part"
+            listing.cautions.append(Caution(fact, scope="split"))
+        elif parts != {"unused"}:
+            missing = "test" if "train" in parts else "training"
+            listing.cautions.append(Caution(f"The given split has no labelled {missing} part, so it is not used"))
+    return splits

@@ -1,0 +1,113 @@
+"""Look at each file once: its digest and size, or why it cannot be used. The findings are cached per dataset."""
+
+import stat
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from bossa_core.datasets import limits
+from bossa_core.datasets.dataset import Image, Progress
+from bossa_core.datasets.decode import formats
+from bossa_core.datasets.decode.images import decode_picture
+from bossa_core.datasets.decode.pixels import check_decodes
+from bossa_core.datasets.digests import digest_of, digest_of_file, digest_of_patient, stamp_of
+from bossa_core.errors import InputError
+from bossa_core.storage import cache
+from bossa_core.storage.files import content_id
+from bossa_core.threads import parallel_map
+
+_VERSION = 1
+_BATCH = 256
+_sound_codings: set[int] = set()
+
+
+class Scan(NamedTuple):
+    stamp: str = ""
+    digest: str = ""
+    width: int = 0
+    height: int = 0
+    frames: Sequence[int] = ()  # A video's key frames.
+    patient: str = ""  # A hash of DICOM's patient id, so that the id itself is never stored.
+    partly_used: bool = False  # A file of several pages, or a video that ends early.
+    problem: str = ""
+
+    def images(self, name: str, label: str, path: Path, origin: str = "") -> list[Image]:
+        digests: dict[int | None, str] = {frame: f"{self.digest}-{frame}" for frame in self.frames}
+        return [
+            Image(name, label, digest, self.width, self.height, path, frame, self.stamp, origin)
+            for frame, digest in (digests or {None: self.digest}).items()
+        ]
+
+
+def scan_files(paths: Sequence[Path], dataset_id: str, progress: Progress) -> list[Scan]:
+    key = "scan-" + content_id(_VERSION, dataset_id)
+    known = {path: Scan(*fields) for path, fields in (cache.get_json(key) or {}).items()}
+    pending = [path for path in paths if not _is_current(known.get(str(path)), path)]
+    # Small first batches keep progress and cancelling prompt when each file is a long video.
+    done, batch_size = 0, 4
+    try:
+        while done < len(pending):
+            progress("Reading files", done, len(pending))
+            batch = pending[done : done + batch_size]
+            scans = parallel_map(scan_file, batch)
+            known.update(zip(map(str, batch), scans, strict=True))
+            done += len(batch)
+            batch_size = 4 if any(scan.frames for scan in scans) else min(4 * batch_size, _BATCH)
+    finally:
+        if done:  # Also after a cancel. Problems are looked at afresh each time: a decoder may have been installed.
+            cache.put_json(key, {path: scan for path, scan in known.items() if not scan.problem})
+    if pending:
+        progress("Reading files", done, len(pending))
+    return [known[str(path)] for path in paths]
+
+
+def scan_file(path: Path) -> Scan:
+    try:
+        return _examine(path)
+    except InputError as error:
+        return Scan(problem=str(error).rstrip("."))
+    except FileNotFoundError:
+        return Scan(problem="the file does not exist")
+    except OSError as error:
+        return Scan(problem=f"it cannot be opened ({error.strerror})")
+
+
+def _is_current(scan: Scan | None, path: Path) -> bool:
+    try:
+        return scan is not None and bool(scan.stamp) and scan.stamp == stamp_of(path.stat())
+    except OSError:
+        return False
+
+
+def _examine(path: Path) -> Scan:
+    status = path.stat()
+    if not stat.S_ISREG(status.st_mode):
+        raise InputError("it is not a file")
+    stamp = stamp_of(status)
+    with path.open("rb", buffering=0) as file:
+        # One read takes in a typical photograph, and no more than the start of a video.
+        content = file.read(min(status.st_size, 1 << 22))
+        if formats.identify(content) == "video":
+            return _examine_video(path, stamp)
+        if len(content) < status.st_size:
+            limits.check_bytes(status.st_size, limits.MAX_IMAGE_BYTES, "the file")
+            content += file.readall()
+    if header := formats.ordinary_header(content, verify=True):
+        limits.check_pixels(header.width, header.height)
+        if header.coding and (coding := hash(header.coding)) not in _sound_codings:
+            # Files from one camera or program share their tables, so few of them need this.
+            check_decodes(content)
+            _sound_codings.add(coding)
+        return Scan(stamp, digest_of(content), *header.upright_size)
+    picture = decode_picture(content)
+    height, width = picture.pixels.shape[:2]
+    patient = digest_of_patient(picture.patient)
+    return Scan(stamp, digest_of(content), width, height, patient=patient, partly_used=picture.pages > 1)
+
+
+def _examine_video(path: Path, stamp: str) -> Scan:
+    from bossa_core.datasets.decode.videos import cache_key_frames
+
+    digest = digest_of_file(path)
+    video = cache_key_frames(path, digest)
+    return Scan(stamp, digest, video.width, video.height, tuple(video.key_frames), partly_used=video.ends_early)

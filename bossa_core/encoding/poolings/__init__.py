@@ -1,0 +1,1 @@
+"""A file per pooling. Each is listed in `encoding/registry.py`."""

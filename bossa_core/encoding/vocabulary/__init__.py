@@ -1,0 +1,1 @@
+"""Visual vocabularies: sampling, k-means, the Gaussian mixture and nearest-word search."""

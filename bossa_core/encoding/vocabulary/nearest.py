@@ -1,0 +1,62 @@
+"""Coding: each descriptor's nearest words and its distances to them (equation 3 of the BOSSA paper)."""
+
+import numpy as np
+
+from bossa_core.compiled import Scalar, compiled
+from bossa_core.encoding.vocabulary import integer_search, tile_search
+from bossa_core.encoding.vocabulary.codebook import Codebook
+
+Codes = dict[str, np.ndarray]
+_FEW = 32
+_BLOCK_VALUES = 131_072  # A block of products stays in the L2 cache.
+
+
+def assign(descriptors: np.ndarray, codebook: Codebook, *, neighbours: int | str = 1) -> Codes:
+    """`word` and `distance`, both of shape (n_descriptors, neighbours). The nearest word comes first."""
+    n_words = len(codebook.centres)
+    k = n_words if neighbours == "all" else min(int(neighbours), n_words)
+    word, distance = np.empty((len(descriptors), k), np.uint16), np.empty((len(descriptors), k), np.float32)
+    are_bytes = descriptors.dtype == codebook.centres.dtype == np.uint8
+    if k <= _FEW and tile_search.INSTRUCTIONS and are_bytes and descriptors.shape[1] <= integer_search.LONGEST:
+        integer_search.search(descriptors, codebook.packed, word, distance)
+        return {"word": word, "distance": distance}
+    rows = max(64, _BLOCK_VALUES // n_words)
+    for start in range(0, len(descriptors), rows):
+        # For 7-bit values every sum here stays below 2²⁴, so float32 is exact.
+        block, part = descriptors[start : start + rows].astype(np.float32), slice(start, start + rows)
+        squares = np.einsum("ij,ij->i", block, block)
+        _keep_nearest(block @ codebook.float_centres.T, squares, codebook.squared_norms, word[part], distance[part])
+    return {"word": word, "distance": distance}
+
+
+@compiled
+def _keep_nearest(
+    products: np.ndarray, squares: np.ndarray, norms: np.ndarray, word: np.ndarray, distance: np.ndarray
+) -> None:
+    n_words, k = len(norms), word.shape[1]
+    squared = np.empty(n_words, np.float32)
+    bits = squared.view(np.int32)  # Non-negative floats sort like their bits, and integer minima vectorise.
+    for row in range(len(products)):
+        product, square = products[row], squares[row]
+        for m in range(n_words):
+            squared[m] = max(square + norms[m] - np.float32(2) * product[m], np.float32(0))
+        if k == n_words:
+            # Every word is kept, so only the nearest needs its place.
+            nearest = _first_smallest(bits)
+            for m in range(n_words):
+                word[row, m], distance[row, m] = m, np.sqrt(squared[m])
+            word[row, nearest], distance[row, nearest] = 0, distance[row, 0]
+            word[row, 0], distance[row, 0] = nearest, np.sqrt(squared[nearest])
+        else:
+            for rank in range(k):
+                nearest = _first_smallest(bits)
+                word[row, rank], distance[row, rank] = nearest, np.sqrt(squared[nearest])
+                squared[nearest] = np.float32(3e38)
+
+
+@compiled
+def _first_smallest(bits: np.ndarray) -> Scalar:
+    smallest = np.int64(2**62)
+    for m in range(len(bits)):
+        smallest = min(smallest, np.int64(bits[m]) << 16 | m)
+    return smallest & 0xFFFF

@@ -1,0 +1,1 @@
+"""The stages of a method as scikit-learn estimators."""

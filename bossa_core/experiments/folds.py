@@ -1,0 +1,196 @@
+"""A study: the images in use and their folds. Results of one study can be compared image by image."""
+
+import functools
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from bossa_core.datasets.cautions import find_leaks
+from bossa_core.datasets.dataset import Caution, Dataset, Image
+from bossa_core.datasets.score_cautions import Sides, about_classes, about_split
+from bossa_core.errors import InputError
+from bossa_core.evaluation import splits
+from bossa_core.experiments.spec import Spec
+from bossa_core.storage.files import content_id
+
+_PARTS = {"train": splits.TRAIN, "val": splits.VALIDATION, "test": splits.TEST, "unused": splits.UNUSED}
+
+
+@dataclass(frozen=True, eq=False)
+class Fold:
+    """Positions in the study's images."""
+
+    train: np.ndarray
+    validation: np.ndarray
+    test: np.ndarray
+    seed: int
+    inner: np.ndarray  # The inner fold of each training image.
+
+
+@dataclass(frozen=True, eq=False)
+class Study:
+    id: str
+    dataset: str
+    description: str
+    credit: str
+    protocol: str
+    repeats: int
+    seed: int
+    max_side: int
+    classes: list[str]
+    labels: np.ndarray  # Per image, its position in `classes`.
+    groups: np.ndarray
+    items: np.ndarray  # Per image, the item it belongs to: itself, or its video.
+    sizes: np.ndarray  # (images, 2): width and height, before any shrinking.
+    parts: np.ndarray  # (folds, images): TRAIN, VALIDATION, TEST or UNUSED.
+    is_video: bool
+    names: list[str] = field(default_factory=list)  # Per image. Like a caution's, they are exported only on request.
+    # Leaks in these folds that the arrays do not show. They hold for these images, whichever source gave them.
+    leaks: list[Caution] = field(default_factory=list)
+    # About the source's files. Two sources can give one study, so a sweep has its own: see `store.study_of`.
+    notes: list[Caution] = field(default_factory=list)
+
+    @functools.cached_property
+    def cautions(self) -> list[Caution]:
+        """All that is true of this study, beginning with what undermines its scores."""
+        labels, sides = np.array(self.classes)[self.labels], _sides(self.parts)
+        _, first = np.unique(self.items, return_index=True)
+        used = first[(self.parts[:, first] != splits.UNUSED).any(axis=0)]
+        tested = np.isin(used, self.test_rows[1])
+        found = [
+            *(about_split(labels, self.groups, sides) if self.protocol == "given" else ()),
+            *self.leaks,
+            *about_classes(labels[used], self.groups[used], tested if tested.any() else None),
+            *self.notes,
+        ]
+        return sorted(found, key=lambda caution: not caution.undermines)
+
+    @functools.cached_property
+    def folds(self) -> list[Fold]:
+        per_repeat = len(self.parts) // self.repeats
+        return [
+            make_fold(self, parts, self.seed + index // per_repeat * 2**32) for index, parts in enumerate(self.parts)
+        ]
+
+    @functools.cached_property
+    def test_rows(self) -> tuple[np.ndarray, np.ndarray]:
+        """The fold and the image of each row of a result's scores."""
+        folds, images = np.nonzero(self.parts == splits.TEST)
+        return folds, images
+
+    @property
+    def shrunk(self) -> int:
+        """How many images are longer than `max_side`."""
+        return int((self.sizes.max(axis=1) > self.max_side).sum())
+
+
+def make_fold(study: Study, parts: np.ndarray, seed: int) -> Fold:
+    train, validation, test = (np.flatnonzero(parts == part) for part in (splits.TRAIN, splits.VALIDATION, splits.TEST))
+    inner = splits.inner_folds(study.labels[train], study.groups[train], [seed, 1])
+    return Fold(train, validation, test, seed, inner)
+
+
+def make_study(dataset: Dataset, spec: Spec, limit: int | None, *, whole: bool = False) -> tuple[Study, list[Image]]:
+    """The study and its images. With `whole`, one fold trains on every image, as a saved model does."""
+    protocol = "whole" if whole else spec.protocol or ("given" if dataset.splits else "cv:4")
+    if protocol == "given" and not dataset.splits:
+        raise InputError(f"{dataset.name} has no splits of its own. Use the protocol cv:4 or holdout:0.5.")
+    classes = dataset.classes
+    if len(classes) < 2:
+        raise InputError(f"Classification needs two classes or more, and {dataset.name} has {len(classes)}.")
+    position = {name: index for index, name in enumerate(classes)}
+    labels, groups = np.array([position[image.label] for image in dataset.images]), np.array(dataset.groups)
+    numbers: dict[object, int] = {}
+    owners = [index if image.frame is None else (image.name, image.label) for index, image in enumerate(dataset.images)]
+    items = np.array([numbers.setdefault(owner, len(numbers)) for owner in owners])
+    given = np.array([[_PARTS[part] for part in split] for split in dataset.splits]) if protocol == "given" else None
+    kept = _draw(labels if given is None else labels * 4 + given[0] + 1, groups, items, limit, spec.seed)
+    images, labels, groups, items = [dataset.images[index] for index in kept], labels[kept], groups[kept], items[kept]
+    advice = f" With a limit of {limit} too few are drawn; raise it." if len(kept) < len(dataset.images) else ""
+    if len(missing := np.setdiff1d(np.arange(len(classes)), labels)):
+        raise InputError(f"The class {classes[missing[0]]!r} has no items.{advice}")
+    repeats = 1 if whole else spec.repeats
+    if whole:
+        parts = np.full((1, len(images)), splits.TRAIN)
+    elif given is not None:
+        parts = np.tile(_checked_given(given[:, kept], labels, classes, advice), (repeats, 1))
+    else:
+        parts = _random_parts(protocol, labels, groups, classes, spec, advice)
+    sizes = np.array([(image.width, image.height) for image in images])
+    bound = spec.max_side if sizes.max() > spec.max_side else None
+    content = [image.digest for image in images], classes, *(array.tolist() for array in (labels, groups, items, parts))
+    study = Study(
+        content_id(content, spec.seed, repeats, bound),
+        dataset.name,
+        dataset.description,
+        dataset.credit,
+        protocol,
+        repeats,
+        spec.seed,
+        spec.max_side,
+        classes,
+        labels,
+        groups,
+        items,
+        sizes,
+        parts.astype(np.int8),
+        dataset.is_video,
+        [image.name for image in images],
+        list(find_leaks(dataset.subset(kept.tolist()), _sides(parts))),
+        _notes(dataset, protocol),
+    )
+    return study, images
+
+
+def _sides(parts: np.ndarray) -> Sides:
+    return Sides(parts == splits.TRAIN, parts == splits.VALIDATION, parts == splits.TEST)
+
+
+def _notes(dataset: Dataset, protocol: str) -> list[Caution]:
+    scopes = ("files", "split") if protocol == "given" else ("files",)
+    skipped = [Caution("Skipped a file", f"{file.path} ({file.reason})") for file in dataset.skipped]
+    return [caution for caution in dataset.cautions if caution.scope in scopes] + skipped
+
+
+def _draw(strata: np.ndarray, groups: np.ndarray, items: np.ndarray, limit: int | None, seed: int) -> np.ndarray:
+    """The images of `limit` items. A smaller draw is part of every larger one."""
+    _, first = np.unique(items, return_index=True)
+    if limit is None or limit >= len(first):
+        return np.arange(len(items))
+    return np.flatnonzero(np.isin(items, splits.drawing_order(strata[first], groups[first], [seed, 2])[:limit]))
+
+
+def _checked_given(parts: np.ndarray, labels: np.ndarray, classes: list[str], advice: str) -> np.ndarray:
+    for split in parts:
+        if splits.TEST not in split:  # With only training and validation parts, the latter is the test.
+            split[split == splits.VALIDATION] = splits.TEST
+        if splits.TEST not in split:
+            raise InputError(f"The given split has no test images.{advice or ' Use the protocol cv:4.'}")
+        if len(missing := np.setdiff1d(labels, labels[split == splits.TRAIN])):
+            raise InputError(
+                f"The given split has no training image of the class {classes[missing[0]]!r}."
+                f"{advice or ' Leave that class out, or use the protocol cv:4.'}"
+            )
+    return parts
+
+
+def _random_parts(
+    protocol: str, labels: np.ndarray, groups: np.ndarray, classes: list[str], spec: Spec, advice: str
+) -> np.ndarray:
+    kind, value = protocol.split(":")
+    counts, needed = splits.groups_per_class(labels, groups), int(value) if kind == "cv" else 2
+    if (fewest := int(counts.min())) < needed:
+        unit = "image" if len(np.unique(groups)) == len(groups) else "independent group"
+        remedy = f"Use cv:{fewest}" if fewest > 1 else "Add more"
+        raise InputError(
+            f"The class {classes[counts.argmin()]!r} has {fewest} {unit}{'s' * (fewest > 1)}, and {protocol} needs "
+            f"{needed}. {remedy}, or leave that class out.{advice}"
+        )
+    return np.concatenate(
+        [
+            splits.cross_validation(labels, groups, needed, [spec.seed, repeat])
+            if kind == "cv"
+            else splits.holdout(labels, groups, float(value), [spec.seed, repeat])
+            for repeat in range(spec.repeats)
+        ]
+    )

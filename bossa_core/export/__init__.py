@@ -1,0 +1,1 @@
+"""Files for other people: the HTML report, LaTeX, CSV and bundles."""

@@ -1,0 +1,191 @@
+"""A sweep with its studies and results as one zip, which opens on another machine without the images."""
+
+import contextlib
+import dataclasses
+import io
+import json
+import threading
+import zipfile
+import zlib
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from pydantic import TypeAdapter, ValidationError
+
+from bossa_core.datasets.layouts.archives import open_zip
+from bossa_core.datasets.limits import check_bytes
+from bossa_core.errors import InputError
+from bossa_core.experiments.folds import Study
+from bossa_core.experiments.spec import load_preset, preset_names
+from bossa_core.export import bundle_checks as checks
+from bossa_core.export.privacy import shared_reasons, shared_study, without_source
+from bossa_core.export.thumbnails import pack_thumbnails, thumbnails
+from bossa_core.results import store
+from bossa_core.results.migrations import upgraded
+from bossa_core.results.records import FORMAT, Result, Sweep
+from bossa_core.storage.files import DAMAGE, is_whole_zip, unpack_arrays, write_atomically
+
+MAX_BUNDLE_BYTES = 2_000_000_000
+MAX_UNPACKED_BYTES = 4_000_000_000
+_WRITERS = 8  # Storing mostly waits for the disk to confirm each file.
+_INDEX = "bundle.json"
+
+
+class Imported(NamedTuple):
+    sweep: Sweep
+    new_results: int
+
+
+class _Contents(NamedTuple):
+    sweep: Sweep
+    failures: dict[str, str]
+    studies: dict[str, Study]
+    results: list[Result]
+    illustrated: list[str]  # The studies that have thumbnails.
+
+
+def studies_of(sweep: Sweep) -> list[Study]:
+    return [store.study_of(sweep, study) for study in dict.fromkeys(entry.study for entry in sweep.entries) if study]
+
+
+def export_bundle(sweep: Sweep, *, names: bool = False, images: bool = False) -> bytes:
+    """With `names` it holds file names, also in its cautions, and with `images` a thumbnail of each image."""
+    studies, results = studies_of(sweep), store.results_of(sweep)
+    reasons = store.failures_of(sweep) | {entry.result: entry.objection for entry in sweep.entries if entry.objection}
+    reasons = shared_reasons(reasons, studies, names=names)
+    entries = [e.model_copy(update={"objection": reasons[e.result]}) if e.objection else e for e in sweep.entries]
+    index = {
+        "format": FORMAT,
+        "sweep": without_source(_without_former_title(sweep))
+        .model_copy(update={"entries": entries})
+        .model_dump(mode="json"),
+        "results": [result.id for result in results],
+        "failures": {e.result: reasons[e.result] for e in sweep.entries if e.result in reasons and not e.objection},
+        "thumbnails": [study.id for study in studies] if images else [],
+    }
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:  # Only the text is worth compressing.
+        archive.writestr(_INDEX, json.dumps(index), zipfile.ZIP_DEFLATED)
+        for study in studies:
+            archive.writestr(f"studies/{study.id}.npz", store.pack_study(shared_study(study, names=names)))
+            if images:
+                pictures = thumbnails(sweep, study, range(len(study.labels)))
+                archive.writestr(f"thumbnails/{study.id}.npz", pack_thumbnails(pictures))
+        for result in results:
+            archive.writestr(f"results/{result.id}.json", result.model_dump_json(), zipfile.ZIP_DEFLATED)
+            archive.writestr(f"results/{result.id}.npz", store.path_of("results", result.id, ".npz").read_bytes())
+            check_bytes(buffer.tell(), MAX_BUNDLE_BYTES, "Only part of this sweep's bundle already")
+    return buffer.getvalue()
+
+
+def _without_former_title(sweep: Sweep) -> Sweep:
+    """A name or notes that were replaced stay here. A preset's name travels, since Papers finds its runs by it."""
+    public = {"", *(load_preset(preset).name for preset in preset_names())}
+    name = sweep.spec["name"] if sweep.spec["name"] in public else sweep.name
+    return sweep.model_copy(update={"spec": sweep.spec | {"name": name, "notes": sweep.notes}})
+
+
+def import_bundle(source: bytes | Path, name: str = "The bundle") -> Imported:
+    """Everything is checked before anything is stored, and what is already here stays as it is, unless damaged."""
+    if isinstance(source, Path) and source.exists() and not source.is_file():
+        raise InputError(f"{source} is not a file. Give the zip that `bossa-lab export` wrote.")
+    check_bytes(len(source) if isinstance(source, bytes) else source.stat().st_size, MAX_BUNDLE_BYTES, name)
+    file = io.BytesIO(source) if isinstance(source, bytes) else source.open("rb")
+    with file, open_zip(file, name) as archive:
+        check_bytes(sum(each.file_size for each in archive.infolist()), MAX_UNPACKED_BYTES, f"Unpacked, {name}")
+        if _INDEX not in archive.namelist():
+            raise InputError(f"{name} is cut off or is not a BOSSA Lab bundle: it has no {_INDEX}.")
+        return _store(_checked(archive, name), archive)
+
+
+def _checked(archive: zipfile.ZipFile, name: str) -> _Contents:
+    @contextlib.contextmanager
+    def reading(member: str) -> Iterator[bytes]:
+        try:
+            checks.require(member in archive.NameToInfo, "it is missing")
+            check_bytes(archive.getinfo(member).file_size, checks.MAX_PART_BYTES, "it")
+            yield archive.read(member)
+        except (*DAMAGE, OSError, MemoryError) as error:
+            raise InputError(f"{name} was refused, and nothing was imported. In {member}: {_cause(error)}.") from error
+
+    with reading(_INDEX) as content:
+        index = upgraded("bundle", json.loads(content), "it")
+        sweep = without_source(checks.checked_sweep(index["sweep"]))
+        checks.require((_local_sweep(sweep) or sweep).work == sweep.work, "another sweep here has its id")
+        entries = {entry.result: entry for entry in sweep.entries}
+        failures = TypeAdapter(dict[str, str]).validate_python(index["failures"])
+        wanted = dict.fromkeys(entry.study for entry in sweep.entries if entry.study)
+        checks.require({*index["results"], *failures} <= entries.keys(), "it lists results that are not the sweep's")
+        checks.require({*index["thumbnails"]} <= wanted.keys(), "it lists studies that are not the sweep's")
+    studies, results = {}, []
+    for identifier in wanted:
+        with reading(f"studies/{identifier}.npz") as content:
+            studies[identifier] = study = checks.checked_study(content, identifier)
+            checks.require(checks.is_same_study(study, _local_study(study) or study), "it differs from the one here")
+        if identifier in index["thumbnails"]:
+            with reading(f"thumbnails/{identifier}.npz") as content:
+                checks.check_thumbnails(content, study)
+    for identifier in dict.fromkeys(index["results"]):
+        with reading(f"results/{identifier}.json") as content:
+            study = studies[entries[identifier].study or ""]
+            results.append(checks.checked_result(content, entries[identifier], study))
+        with reading(f"results/{identifier}.npz") as content:
+            checks.check_scores(content, study)
+    sweep = sweep.model_copy(update={"cautions": next(iter(studies.values())).notes})
+    return _Contents(sweep, failures, studies, results, index["thumbnails"])
+
+
+def _cause(error: Exception) -> str:
+    if isinstance(error, ValidationError):
+        first = error.errors()[0]
+        return f"{'.'.join(map(str, first['loc'])) or 'a value'} is wrong ({first['msg']})"
+    if isinstance(error, zipfile.BadZipFile | zlib.error | EOFError | json.JSONDecodeError | UnicodeError):
+        return "it is damaged"
+    if isinstance(error, KeyError):
+        return f"{str(error)[:60]} is missing"
+    return str(error)[:300].rstrip(".") if isinstance(error, ValueError) else "it does not have the expected form"
+
+
+def _local_sweep(sweep: Sweep) -> Sweep | None:
+    """None if it is missing or damaged."""
+    with contextlib.suppress(store.Damaged):
+        if store.path_of("sweeps", sweep.id).exists():
+            return store.load_sweep(sweep.id)
+    return None
+
+
+def _local_study(study: Study) -> Study | None:
+    with contextlib.suppress(InputError):
+        return store.load_study(study.id)
+    return None
+
+
+def _store(contents: _Contents, archive: zipfile.ZipFile) -> Imported:
+    """The sweep goes last, so one that can be seen is whole, and an import that was cut short can be repeated."""
+    for study in contents.studies.values():
+        local = _local_study(study) or study
+        store.save_study(dataclasses.replace(local, names=local.names or study.names, leaks=study.leaks))
+        if study.id in contents.illustrated and not is_whole_zip(path := store.path_of("thumbnails", study.id, ".npz")):
+            write_atomically(path, archive.read(f"thumbnails/{study.id}.npz"))
+    present = store.finished(entry.result for entry in contents.sweep.entries)
+    new = [result for result in contents.results if result.id not in present]
+
+    def save(result: Result) -> None:
+        with reading:
+            content = archive.read(f"results/{result.id}.npz")
+        store.save_result(result, unpack_arrays(content)["scores"].astype(np.float32))
+
+    reading = threading.Lock()
+    with ThreadPoolExecutor(_WRITERS) as pool:
+        list(pool.map(save, new))
+    if here := _local_sweep(contents.sweep):
+        if not here.spec["dataset"]["source"] and any(note.names for note in contents.sweep.cautions or ()):
+            store.save_sweep(here := here.model_copy(update={"cautions": contents.sweep.cautions}))
+        return Imported(here, len(new))
+    for identifier in contents.failures.keys() - present.keys() - {result.id for result in new}:
+        store.save_failure(identifier, contents.failures[identifier])
+    store.save_sweep(contents.sweep)
+    return Imported(contents.sweep, len(new))

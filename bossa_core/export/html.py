@@ -1,0 +1,123 @@
+"""One HTML file with a sweep's conclusions, charts, table and settings. It loads nothing from anywhere."""
+
+import base64
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+import jinja2
+import pandas as pd
+import plotly.graph_objects as go
+from plotly.io.json import to_json_plotly
+from plotly.offline import get_plotlyjs
+
+from bossa_core.analysis import conclusions, text_tables
+from bossa_core.analysis.choices import validated_choices
+from bossa_core.analysis.effects import varied_parameters
+from bossa_core.analysis.labels import describe, flatten, labels_by_id, machine_label, parameter_title
+from bossa_core.analysis.measures import machine_names
+from bossa_core.analysis.percentages import percent
+from bossa_core.analysis.selection import leading, leading_note
+from bossa_core.datasets.dataset import sentences
+from bossa_core.export import tables
+from bossa_core.export.bundles import studies_of
+from bossa_core.export.privacy import shared_reasons, shared_study
+from bossa_core.export.rerun import PLACEHOLDER, SPEC_FILE, rerun_command, shared_spec
+from bossa_core.export.thumbnails import samples
+from bossa_core.plots import figures, sweep_figures
+from bossa_core.plots.parallel import PARALLEL, parallel_figure
+from bossa_core.plots.style import CHART_CONFIG, chart_labels
+from bossa_core.results import store
+from bossa_core.results.records import Result, Sweep
+
+
+class _Chart(NamedTuple):
+    title: str
+    figure: go.Figure
+    note: str = ""
+    rows: Sequence[dict[str, str]] = ()
+
+
+def html_report(sweep: Sweep, *, names: bool = False, images: bool = False) -> str:
+    """With `names` its cautions name their files, and with `images` a sample of each class."""
+    results, studies, spec = store.results_of(sweep), studies_of(sweep), shared_spec(sweep)
+    study, charts = max(studies, key=lambda each: len(each.labels)), list(_charts(results)) if results else []
+    done = {result.id for result in results}
+    failures = {result: reason for result, reason in store.failures_of(sweep).items() if result not in done}
+    shared = shared_study(study, names=names).cautions
+    pictures = samples(sweep, study) if images else []
+    environment = jinja2.Environment(loader=jinja2.PackageLoader(__package__, "."), autoescape=True, trim_blocks=True)
+    return environment.get_template("report.html").render(
+        sweep=sweep,
+        study=study,
+        done=len(results),
+        findings=conclusions.findings(results) + conclusions.findings(results, "map")[: bool(results)],
+        scope=conclusions.SCOPE,
+        cautions=conclusions.cautions(results),
+        undermining=sentences(caution for caution in shared if caution.undermines),
+        notes=sentences(caution for caution in shared if not caution.undermines),
+        failures=Counter(shared_reasons(failures, studies, names=names).values()),
+        selection=text_tables.selection_rows(results, "accuracy") if len(results) > 1 else [],
+        charts=charts,
+        figures=to_json_plotly([chart.figure for chart in charts]),
+        table=_table(results),
+        pictures=[(label, base64.b64encode(picture).decode()) for label, picture in pictures],
+        shared_settings=_shared_settings(sweep),
+        machines={name: machine_label(machine) for machine, name in machine_names(results).items()},
+        versions=dict.fromkeys(", ".join(map(" ".join, result.versions.items())) for result in results),
+        command=rerun_command(spec),
+        placeholder=PLACEHOLDER if spec.dataset.source == PLACEHOLDER else "",
+        spec_file=SPEC_FILE,
+        toml=spec.to_toml(),
+        config=CHART_CONFIG,
+        plotly=get_plotlyjs(),
+    )
+
+
+def _charts(results: Sequence[Result]) -> Iterator[_Chart]:
+    shown, names = leading(results, "accuracy", figures.MOST_ROWS), varied_parameters(results)
+    part = leading_note(shown, results)
+    for metric, title in (("accuracy", "Accuracy"), ("map", "Classification MAP")):
+        choices = validated_choices(results, metric)
+        note = " ".join([*(choice.sentence(metric) for choice in choices), part]).strip()
+        yield _Chart(title, figures.scores_figure(shown, metric, chart_labels(results), choices), note)
+    yield _Chart("Time by stage", figures.time_figure(shown, machine_names(results)), part)
+    yield _Chart("Storage by artefact", figures.storage_figure(shown), part)
+    for cost in ("time", "storage") if names else ():
+        front = text_tables.front_rows(results, "accuracy", cost)
+        yield _Chart(f"Accuracy against {cost}", figures.cost_figure(results, "accuracy", cost), rows=front)
+    if len(names) > 1:
+        effects = sweep_figures.effects_figure(results, "accuracy")
+        yield _Chart("Each parameter's effect", effects, sweep_figures.effects_note(results, "accuracy"))
+        yield _Chart("Parallel coordinates", parallel_figure(results, "accuracy"), PARALLEL)
+        across, down = sweep_figures.usual_axes(results, names)
+        heat_map = sweep_figures.heat_map_figure(results, "accuracy", across, down)
+        yield _Chart(f"{parameter_title(across)} and {parameter_title(down)}", heat_map, sweep_figures.HEAT_MAP)
+    if len({result.signature_length for result in results}) > 2:
+        length = sweep_figures.length_figure(results, "accuracy")
+        yield _Chart(
+            "Signature length", length, sweep_figures.LENGTH, text_tables.equal_length_rows(results, "accuracy")
+        )
+    for result in leading([result for result in results if result.config.get("channels")], "accuracy", 1):
+        yield _Chart("What each channel adds", sweep_figures.channels_figure(result), labels_by_id(results)[result.id])
+
+
+def _table(results: Sequence[Result]) -> dict[str, Any]:
+    def text(title: str, value: Any) -> str:
+        if pd.isna(value):
+            return ""
+        if isinstance(value, float):
+            return percent(value) if title in tables.SCORE_COLUMNS else f"{float(f'{value:.3g}'):g}"
+        return str(value)
+
+    frame = tables.results_table(results, validated_choices(results) + validated_choices(results, "map"))
+    columns = [[text(title, value) for value in frame[title].tolist()] for title in frame]
+    return {"header": list(frame), "rows": list(zip(*columns, strict=True))}
+
+
+def _shared_settings(sweep: Sweep) -> str:
+    """Defaults included, since a later release may have other ones."""
+    flats = [flatten(entry.config) for entry in sweep.entries]
+    values = {name: {flat[name] for flat in flats} - {None} for name in flats[0]}
+    constant = {name: own.pop() for name, own in values.items() if len(own) == 1}
+    return describe(constant, constant)

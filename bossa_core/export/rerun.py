@@ -1,0 +1,43 @@
+"""A sweep's settings as a TOML file and as a command, for running it again anywhere."""
+
+import shlex
+from collections.abc import Iterable
+from typing import Any
+
+from bossa_core.datasets.spec import DatasetSpec
+from bossa_core.experiments.spec import Spec
+from bossa_core.export.privacy import without_source
+from bossa_core.results.records import Sweep
+
+PLACEHOLDER = "DATASET"
+SPEC_FILE = "sweep.toml"
+
+
+def shared_spec(sweep: Sweep) -> Spec:
+    """With a placeholder for any path. It is not validated, since its pooling need not be installed here."""
+    fields = without_source(sweep).spec
+    dataset = DatasetSpec(**fields["dataset"] | {"source": fields["dataset"]["source"] or PLACEHOLDER})
+    return Spec.model_construct(**fields).model_copy(
+        update={"dataset": dataset, "name": sweep.name, "notes": sweep.notes}
+    )
+
+
+def rerun_command(spec: Spec) -> str:
+    """Quoted for a POSIX shell. Settings that options cannot express are left to the TOML file."""
+    words = ["bossa-lab", "run", spec.dataset.source]
+    if {} in spec.channels or any("," in name or name != name.strip() for name in spec.dataset.classes):
+        return shlex.join([*words, "--spec", SPEC_FILE])
+    dataset = spec.dataset.model_dump(exclude_defaults=True, include={"classes", "group"})
+    protocol = spec.model_dump(exclude_defaults=True, include={"protocol", "repeats", "seed", "max_side"})
+    channels = [("channel", [f"{name}={value}" for name, value in channel.items()]) for channel in spec.channels]
+    words += option_words([*(dataset | spec.grid | protocol).items(), *channels])
+    return shlex.join(words + ["--select"] * spec.select)
+
+
+def option_words(settings: Iterable[tuple[str, Any]]) -> list[str]:
+    words = []
+    for name, value in settings:
+        option = f"--{name.replace('_', '-')}"
+        text = ",".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
+        words += [f"{option}={text}"] if text.startswith("-") else [option, text]
+    return words

@@ -1,0 +1,137 @@
+"""Results as tables, and tables as CSV. Scores are fractions."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from bossa_core.analysis.choices import Choice
+from bossa_core.analysis.decisions import decisions
+from bossa_core.analysis.filters import NO_FILTER, Filter
+from bossa_core.analysis.labels import flatten, format_value, labels_by_id, parameter_title, varying
+from bossa_core.analysis.measures import (
+    ARTEFACTS,
+    COSTS,
+    METRICS,
+    RETRIEVAL_METRICS,
+    SCORES,
+    Scored,
+    machine_names,
+    spread,
+)
+from bossa_core.analysis.selection import grouped
+from bossa_core.results import store
+from bossa_core.results.records import STAGES, Result
+
+TIME, QUERY_TIME = "Processor s per fold", "Query time (ms)"
+CHOSEN = "Chosen on validation data"
+# The columns that hold fractions, to be shown as percentages.
+SCORE_COLUMNS = (*SCORES.values(), "Accuracy SD", "MAP SD", "Validation accuracy")
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+
+
+def results_table(results: Sequence[Result], choices: Sequence[Choice] = (), only: Filter = NO_FILTER) -> pd.DataFrame:
+    """A row per validated choice and then per result: the settings that differ, scores and costs.
+
+    A choice has no settings, costs or result id of its own. "MAP" alone always means classification.
+    """
+    flats, machines = [flatten(result.config) for result in results], machine_names(results)
+    rows: list[Scored] = [*(choice.selection for choice in choices), *results]
+    blank = [None] * len(choices)
+    columns: dict[str, Any] = {
+        parameter_title(name): _column(name, [*blank, *(flat[name] for flat in flats)])
+        for name in varying(flats, ["pooling", *only.varied])
+    }
+    columns[parameter_title("pooling")][: len(choices)] = [choice.label for choice in choices]
+    for metric, title in (METRICS | {"validation_accuracy": "Validation accuracy"} | RETRIEVAL_METRICS).items():
+        columns[title] = np.array([row.mean(metric) for row in rows], float)
+        if f"{title} SD" in SCORE_COLUMNS:
+            columns[f"{title} SD"] = np.array([spread(row, metric) for row in rows], float)
+    if choices:
+        columns[CHOSEN] = [*(choice.chosen for choice in choices), *[None] * len(results)]
+    own: dict[str, list[Any]] = {"Machine": [machines[each.machine] for each in results]} if len(machines) > 1 else {}
+    own |= {
+        TIME: [COSTS["time"].of(result) for result in results],
+        QUERY_TIME: [1000 * result.query_seconds for result in results],
+        "Signature length": [result.signature_length for result in results],
+        **{f"{title} (MB)": [result.bytes[name] / 1e6 for result in results] for name, title in ARTEFACTS.items()},
+        "Result": [result.id for result in results],
+    }
+    columns |= {title: pd.array([*blank, *values]) for title, values in own.items()}
+    return _stating(only, "Filter", pd.DataFrame(columns))
+
+
+def _stating(only: Filter, title: str, frame: pd.DataFrame) -> pd.DataFrame:
+    """With the filter as a last column, since a CSV has no place for a caption."""
+    return frame.assign(**{title: pd.Categorical([only.describe()]).repeat(len(frame))}) if only else frame
+
+
+def _column(name: str, values: Sequence[Any]) -> Any:
+    """Numbers where every value is one, so that the column sorts by size."""
+    if any(isinstance(value, str) for value in values):
+        return [None if value is None else format_value(name, value) for value in values]
+    return pd.array(values)
+
+
+def folds_table(results: Sequence[Result], only: Filter = NO_FILTER) -> pd.DataFrame:
+    """A row per result and fold, with every setting, under the names that the options and the JSON use."""
+    machines, rows = machine_names(results), []
+    for result, label in zip(results, labels_by_id(results, only.varied).values(), strict=True):
+        settings = {"result": result.id, "label": label, **flatten(result.config)}
+        costs = {
+            "machine": machines[result.machine],
+            **{f"mean_{stage}_seconds": result.seconds[stage] for stage in STAGES},
+            "query_seconds": result.query_seconds,
+            "signature_length": result.signature_length,
+            **{f"{name}_bytes": result.bytes[name] for name in ARTEFACTS},
+        }
+        for number, fold in enumerate(result.folds, 1):
+            scores = {name: getattr(fold, name) for name in (*SCORES, "validation_accuracy", "validation_map")}
+            rows.append(settings | {"fold": number, "chosen_c": fold.c} | scores | costs)
+    return _stating(only, "filter", pd.DataFrame(rows, dtype=object).convert_dtypes())
+
+
+def predictions_table(results: Sequence[Result], only: Filter = NO_FILTER, *, names: bool = True) -> pd.DataFrame:
+    """A row per result, fold and test item. `score` is the predicted class's decision value, for a video its mean.
+
+    Without `names`, or where a bundle came without them, `path` is the item's number.
+    Each filtered parameter gets a column.
+    """
+    frames = []
+    for identifier, own in grouped(results, lambda result: result.study).items():
+        study = store.load_study(identifier)
+        classes = pd.Index(study.classes)
+        paths = pd.Categorical(study.names if names and study.names else [f"item {item + 1}" for item in study.items])
+        decided = [decisions(study, store.load_scores(result.id)) for result in own]
+        folds, images, truth, predicted, scores = (
+            np.concatenate([getattr(each, name) for each in decided])
+            for name in ("folds", "images", "truth", "predicted", "score")
+        )
+        columns = {
+            "result": pd.Categorical([result.id for result in own]).repeat(len(decided[0].folds)),
+            "fold": folds + 1,
+            "path": paths[images],
+            "label": pd.Categorical.from_codes(truth, classes),
+            "predicted": pd.Categorical.from_codes(predicted, classes),
+            "score": scores.astype(np.float32),
+        }
+        for name in only.kept:
+            values = pd.Categorical(_column(name, [flatten(result.config)[name] for result in own]))
+            columns[name] = values.repeat(len(decided[0].folds))
+        frames.append(pd.DataFrame(columns))
+    empty = ["result", "fold", "path", "label", "predicted", "score"]
+    return _stating(only, "filter", pd.concat(frames, ignore_index=True) if frames else pd.DataFrame(columns=empty))
+
+
+def to_csv(frame: pd.DataFrame) -> bytes:
+    """UTF-8. Text that a spreadsheet would run as a formula gets an apostrophe in front."""
+    safe = frame.rename(columns=_inert)
+    for name in safe.select_dtypes(exclude=["number", "bool"]):
+        if risky := {value: _inert(value) for value in safe[name].dropna().unique() if _inert(value) != value}:
+            safe[name] = safe[name].astype(object).replace(risky)
+    return safe.to_csv(index=False, lineterminator="\r\n").encode()
+
+
+def _inert(value: Any) -> Any:
+    return f"'{value}" if isinstance(value, str) and value.lstrip(" ").startswith(_FORMULA_STARTS) else value

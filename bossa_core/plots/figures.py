@@ -1,0 +1,198 @@
+"""Scores, time, storage, and score against cost."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import plotly.graph_objects as go
+
+from bossa_core.analysis.choices import Choice
+from bossa_core.analysis.comparisons import on_largest_study
+from bossa_core.analysis.labels import for_plotly, format_bytes, format_seconds, method_of
+from bossa_core.analysis.measures import ARTEFACTS, COSTS, SCORES, Cost, Scored, machine_names, pareto_front, spread
+from bossa_core.analysis.percentages import percent
+from bossa_core.analysis.selection import by_method, grouped
+from bossa_core.plots import style
+from bossa_core.plots.palette import NEUTRAL, PARTS, colour_of
+from bossa_core.plots.style import Trace, axis, chart_labels, method_trace, row_axis, rows_height, score_axis
+from bossa_core.results.records import STAGES, Machine, Result
+
+MOST_ROWS = 24  # That stay readable in a figure with a row per result.
+_ARTEFACT_SYMBOLS = ("square", "square-open", "circle", "diamond", "triangle-up")
+
+
+class _Row(NamedTuple):
+    place: int
+    label: str
+    hover: str
+    scores: Scored
+
+
+def scores_figure(
+    results: Sequence[Result],
+    metric: str = "accuracy",
+    labels: Mapping[str, str] | None = None,
+    choices: Sequence[Choice] = (),
+) -> go.Figure:
+    """A row per validated choice and then per result: the mean, a bar of one standard deviation, and a dot per fold."""
+    if not (results := having(results, metric)):
+        return style.message("No result has this score.")
+    labels, traces = labels or chart_labels(results), []
+    rows = [
+        _Row(place, for_plotly(choice.label), for_plotly(choice.chosen), choice.selection)
+        for place, choice in enumerate(choices)
+    ]
+    rows += [_Row(place, labels[each.id], labels[each.id], each) for place, each in enumerate(results, len(rows))]
+    methods = [*(choice.method for choice in choices), *(method_of(result.config) for result in results)]
+    means, has_folds = [row.scores.mean(metric) or 0 for row in rows], len(results[0].folds) > 1
+    for method, own in grouped(rows, lambda row: methods[row.place]).items():
+        folds = [
+            (row, n, getattr(fold, metric)) for row in own for n, fold in enumerate(row.scores.folds, 1) if has_folds
+        ]
+        traces += [
+            method_trace(
+                method,
+                size=6,
+                opacity=0.55,
+                x=[score for _, _, score in folds],
+                y=[row.place + 0.25 for row, _, _ in folds],
+                text=[f"{row.label}, fold {number}: {percent(score)}" for row, number, score in folds],
+                hoverinfo="text",
+                showlegend=False,
+            ),
+            method_trace(
+                method,
+                size=12,
+                x=[means[row.place] for row in own],
+                y=[row.place for row in own],
+                error_x={"array": [spread(row.scores, metric) for row in own], "color": colour_of(method), "width": 4},
+                text=[f"{row.hover}: {percent(means[row.place])}" for row in own],
+                hoverinfo="text",
+            ),
+        ]
+    key = "mean ± SD; dots are folds" if has_folds else "one split"
+    band = {"type": "rect", "xref": "paper", "x0": 0, "x1": 1, "y0": -0.5, "y1": len(choices) - 0.45, "layer": "below"}
+    return style.draw(
+        traces,
+        xaxis=score_axis(f"{SCORES[metric]} ({key})"),
+        yaxis=row_axis([f"{row.label}  <b>{percent(means[row.place])}</b>" for row in rows]),
+        shapes=[band | {"fillcolor": style.GRID, "opacity": 0.5, "line": {"width": 0}}] if choices else [],
+        height=rows_height(len(rows)),
+    )
+
+
+def time_figure(results: Sequence[Result], machines: Mapping[Machine, str] | None = None) -> go.Figure:
+    """Stacked by stage. Each machine has a panel and a scale of its own. `machines` names them, for part of a sweep."""
+    if not results:
+        return style.message("No results yet.")
+    labels, time = chart_labels(results), COSTS["time"]
+    row = {result.id: number for number, result in enumerate(results)}
+    panels = []
+    for title, own in _comparable(results, time, machines).items():
+        traces = [
+            {
+                "type": "bar",
+                "orientation": "h",
+                "name": stage,
+                "legendgroup": stage,
+                "marker": {"color": colour},
+                "x": [result.seconds[stage] for result in own],
+                "y": [row[result.id] for result in own],
+                "width": 0.7,
+                "hovertext": [f"{labels[each.id]}<br>{stage}: {format_seconds(each.seconds[stage])}" for each in own],
+                "hoverinfo": "text",
+            }
+            for stage, colour in zip(STAGES, PARTS, strict=True)
+        ]
+        panels.append((axis(title), traces))
+    totals = [
+        f"{labels[each.id]}  <b>{time.text(each)}</b>" if len(panels) == 1 else labels[each.id] for each in results
+    ]
+    return style.side_by_side(
+        panels, columns=len(panels), barmode="stack", yaxis=row_axis(totals), height=rows_height(len(results)) + 20
+    )
+
+
+def storage_figure(results: Sequence[Result]) -> go.Figure:
+    """Dots on a logarithmic scale, since the artefacts differ a thousandfold."""
+    if not results:
+        return style.message("No results yet.")
+    labels = chart_labels(results)
+    traces = [
+        {
+            "type": "scatter",
+            "mode": "markers",
+            "name": title,
+            "marker": {"color": colour, "symbol": symbol, "size": 11},
+            "x": [result.bytes[name] for result in results],
+            "y": list(range(len(results))),
+            "hovertext": [f"{labels[each.id]}<br>{title}: {format_bytes(each.bytes[name])}" for each in results],
+            "hoverinfo": "text",
+        }
+        for (name, title), colour, symbol in zip(ARTEFACTS.items(), PARTS[::-1], _ARTEFACT_SYMBOLS, strict=False)
+    ]
+    sizes = [size for result in results for size in result.bytes.values()]
+    return style.draw(
+        traces,
+        xaxis=style.log_axis("Storage for the dataset (log scale)", sizes, in_bytes=True),
+        yaxis=row_axis([labels[result.id] for result in results]) | {"showgrid": True},
+        height=rows_height(len(results)) + 20,
+    )
+
+
+def cost_figure(results: Sequence[Result], metric: str = "accuracy", cost: str = "time") -> go.Figure:
+    """With the Pareto front. `cost` is a key of `measures.COSTS`; for times, each machine has its own panel."""
+    scope = ", on the largest set" * (len({result.study for result in results}) > 1)
+    if not (results := having(on_largest_study(results), metric)):
+        return style.message("No result has this score.")
+    labels, price, panels = chart_labels(results), COSTS[cost], []
+    for title, own in _comparable(results, price).items():
+
+        def points(group: Sequence[Result]) -> Trace:
+            return {
+                "x": np.array([price.of(result) for result in group]),
+                "y": np.array([result.mean(metric) for result in group]),
+                "hovertext": np.array(
+                    [f"{labels[each.id]}<br>{price.text(each)}, {percent(each.mean(metric) or 0)}" for each in group]
+                ),
+                "hoverinfo": "text",
+            }
+
+        line = {"color": NEUTRAL, "dash": "dot", "shape": "hv", "width": 1.5}
+        ring = {"color": NEUTRAL, "symbol": "circle-open", "size": 19}
+        traces = [
+            method_trace(method, size=11 if len(own) < 60 else 7, opacity=0.85, **points(group))
+            # The largest group goes underneath, where it hides no other.
+            for method, group in sorted(by_method(own).items(), key=lambda item: -len(item[1]))
+        ]
+        front = {"type": "scatter", "mode": "lines+markers", "name": "Pareto front", "line": line, "marker": ring}
+        traces.append(front | points(front_of(own, metric, cost)))
+        costs = [price.of(result) for result in own]
+        panels.append((style.log_axis(f"{title} (log scale)", costs, in_bytes=not price.is_time), traces))
+    return style.side_by_side(panels, yaxis=score_axis(SCORES[metric] + scope))
+
+
+def front_of(results: Sequence[Result], metric: str, cost: str) -> list[Result]:
+    """The Pareto front, cheapest first. For times it is found within each machine.
+
+    Only the largest study counts: a smaller `limit` is cheaper whatever the method, and has other test images.
+    """
+    front = []
+    for own in _comparable(having(on_largest_study(results), metric), COSTS[cost]).values():
+        positions = pareto_front([COSTS[cost].of(each) for each in own], [each.mean(metric) or 0 for each in own])
+        front += [own[position] for position in positions]
+    return front
+
+
+def having(results: Sequence[Result], metric: str) -> list[Result]:
+    return [result for result in results if result.mean(metric) is not None]
+
+
+def _comparable(
+    results: Sequence[Result], cost: Cost, machines: Mapping[Machine, str] | None = None
+) -> dict[str, list[Result]]:
+    """The sets of results whose costs may share an axis, by that axis' title."""
+    machines = machines or machine_names(results)
+    if not cost.is_time or len(machines) == 1:
+        return {cost.title: list(results)}
+    return grouped(results, lambda result: f"{machines[result.machine]} only:<br>{cost.title}")

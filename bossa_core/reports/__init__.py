@@ -1,1 +1,0 @@
-"""Figures, tables, sentences and exports, all drawn from stored results."""

@@ -1,0 +1,1 @@
+"""Stored results and sweeps: their records, their files and the migrations of older formats."""

@@ -1,0 +1,65 @@
+"""Upgrade stored records from earlier formats as they are read. The files themselves are left as they are."""
+
+import secrets
+from collections.abc import Callable
+from typing import Any
+
+from bossa_core.errors import InputError
+from bossa_core.results.old_warnings import as_cautions
+from bossa_core.results.records import FORMAT
+
+Fields = dict[str, Any]
+
+
+def _sweep_with_work(fields: Fields) -> Fields:
+    """In format 1, a sweep's id was that of its work, and its spec held a saved dataset's choices as they then were."""
+    spec, dataset = fields["spec"], fields["spec"]["dataset"]
+    if dataset["source"].startswith("saved-"):
+        spec = spec | {"dataset": dataset | {"saved_choices": False}}
+    return fields | {"work": fields["id"], "engine": 1, "spec": spec}
+
+
+def _sweep_with_own_choices(fields: Fields) -> Fields:
+    """In format 1, nothing said that a sweep's classes and group no longer follow those of its saved dataset."""
+    dataset = fields["spec"]["dataset"]
+    if not str(dataset["source"]).startswith("saved-"):
+        return fields
+    return fields | {"spec": fields["spec"] | {"dataset": dataset | {"saved_choices": False}}}
+
+
+def _study_with_cautions(fields: Fields) -> Fields:
+    """In format 1, a study had `warnings`, which were plain sentences."""
+    cautions = list(as_cautions(fields["warnings"], fields["protocol"]))
+    return {name: value for name, value in fields.items() if name != "warnings"} | {
+        "leaks": [caution for caution in cautions if caution.undermines],
+        "notes": [caution for caution in cautions if not caution.undermines],
+    }
+
+
+def _model_with_origin(fields: Fields) -> Fields:
+    """In format 1, a model was trained on every image, and always held their names."""
+    return fields | {"trained_on": "the whole dataset", "names_id": secrets.token_hex(10)}
+
+
+# By kind of record and by format, the step to the next format. A record without one has not changed.
+_STEPS: dict[tuple[str, int], Callable[[Fields], Fields]] = {
+    ("model", 1): _model_with_origin,
+    ("study", 1): _study_with_cautions,
+    ("sweep", 1): lambda fields: _sweep_with_own_choices(_sweep_with_work(fields)),
+}
+
+
+def upgraded(kind: str, fields: Any, name: str) -> Fields:
+    """The fields of a stored "result", "study", "sweep", "bundle" or "model", in the current format.
+
+    Raises InputError, which calls the record `name`, if a later release wrote it.
+    """
+    if fields["format"] > FORMAT:
+        raise InputError(
+            f"{name} has format {fields['format']}, and this release reads up to {FORMAT}. Upgrade BOSSA Lab."
+        )
+    if fields["format"] < 1:
+        raise ValueError("there is no such format")
+    for version in range(fields["format"], FORMAT):
+        fields = _STEPS.get((kind, version), dict)(fields)
+    return fields | {"format": FORMAT}

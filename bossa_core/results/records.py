@@ -1,0 +1,98 @@
+"""What is stored about results and sweeps. `docs/formats.md` describes the files."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from bossa_core.datasets.dataset import Caution
+
+FORMAT = 2
+# Raise this with any change that alters a stage's output. It is part of every cache key and result id.
+ENGINE_VERSION = 1
+STAGES = ("read", "reduce", "describe", "vocabulary", "encode", "kernel", "train", "predict")
+Id = Annotated[str, Field(pattern=r"^[0-9a-f]{20}$")]
+
+
+class Record(BaseModel):
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+
+class ChannelScore(Record):
+    """What one channel of several adds: its weight, and test accuracy with it alone and without it."""
+
+    weight: float
+    alone: float
+    without: float
+
+
+class FoldScore(Record):
+    accuracy: float
+    balanced_accuracy: float
+    map: float
+    c: float
+    # On the validation part or inner folds; None if every class has a single training group.
+    validation_accuracy: float | None
+    validation_map: float | None
+    # None with the map solver, which never computes the distances to all training images.
+    retrieval_map: float | None
+    retrieval_precision_at_10: float | None
+    channels: list[ChannelScore] = []
+
+
+class Machine(Record):
+    """Times compare only between results whose machines are equal."""
+
+    processor: str
+    cores: int
+    memory_gb: int
+    system: str
+    integer_instructions: str | None
+
+
+class Result(Record):
+    """One configuration on one study. Its per-image scores are stored beside it."""
+
+    format: Literal[2] = 2
+    id: Id
+    study: Id
+    config: dict[str, Any]  # As plain values, so that a result opens even where its pooling is not installed.
+    folds: Annotated[list[FoldScore], Field(min_length=1)]
+    descriptor_count: int
+    empty_images: int  # Images without descriptors, which got a zero signature.
+    signature_length: int
+    seconds: dict[str, float]  # Processor seconds per fold, by stage.
+    query_seconds: float  # For one new image, from its file to its class and neighbours.
+    bytes: dict[str, int]  # images, files, descriptors, signatures and model, for the dataset.
+    machine: Machine
+    versions: dict[str, str]
+    created: str
+
+    def mean(self, metric: str) -> float | None:
+        """A `FoldScore` field's mean over the folds."""
+        values = [getattr(fold, metric) for fold in self.folds]
+        return None if None in values else sum(values) / len(values)
+
+
+class Entry(Record):
+    """One configuration of a sweep."""
+
+    result: Id
+    study: Id | None  # None if no folds could be made for its `limit`.
+    config: dict[str, Any]
+    objection: str | None = None  # Why it cannot run, where that was known beforehand.
+
+
+class Sweep(Record):
+    """A named list of configurations. Several sweeps may list the same ones, and then share their results."""
+
+    format: Literal[2] = 2
+    id: Id
+    work: Id  # Equal for sweeps that ask for the same results, and so the id of the one job that computes them.
+    engine: int = ENGINE_VERSION  # The version that its results' ids were made with.
+    name: str
+    notes: str
+    dataset: str  # The dataset's name, for display.
+    spec: dict[str, Any]  # The `Spec` as it was asked for. Its dataset's source may be a path on this machine.
+    entries: list[Entry]
+    cautions: list[Caution] | None = None  # About its dataset's files. In format 1, only studies had them.
+    created: str

@@ -1,0 +1,299 @@
+"""Results, studies and sweeps on disk. They are the user's data: written atomically, and never evicted."""
+
+import contextlib
+import dataclasses
+import functools
+import json
+import os
+import re
+from collections.abc import Collection, Iterable
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from pydantic import TypeAdapter
+
+from bossa_core.datasets.dataset import Caution
+from bossa_core.errors import InputError
+from bossa_core.experiments.folds import Study
+from bossa_core.results.migrations import upgraded
+from bossa_core.results.records import FORMAT, Result, Sweep
+from bossa_core.storage.files import (
+    DAMAGE,
+    array_to_json,
+    is_whole_zip,
+    json_to_array,
+    pack_arrays,
+    remove,
+    unpack_arrays,
+    when_free,
+    write_atomically,
+)
+from bossa_core.storage.places import data_folder
+
+_CAUTIONS = TypeAdapter(list[Caution])
+_CAUTION_FIELDS = ("leaks", "notes")
+_ID = "[0-9a-f]{20}"
+
+
+class Damaged(InputError):
+    """A stored file is there, and does not hold what it should."""
+
+
+def path_of(kind: str, identifier: str, suffix: str = ".json") -> Path:
+    """Ids arrive in links, so they are checked before they become part of a path."""
+    if not re.fullmatch(_ID, identifier):
+        raise InputError(f"{identifier[:40]!r} is not the id of any stored {kind.removesuffix('s')}.")
+    return data_folder() / kind / f"{identifier}{suffix}"
+
+
+def save_result(result: Result, scores: np.ndarray) -> None:
+    # The summary goes last, so a result that can be seen is whole.
+    write_atomically(path_of("results", result.id, ".npz"), pack_arrays({"scores": scores}))
+    write_atomically(path_of("results", result.id), result.model_dump_json().encode())
+    clear_failures([result.id])
+
+
+def load_result(identifier: str) -> Result:
+    return _load(path_of("results", identifier), "result")
+
+
+def load_scores(identifier: str) -> np.ndarray:
+    """Decision values of shape (test rows, classes), in the order of `Study.test_rows`."""
+    return _read(path_of("results", identifier, ".npz"), "score file")
+
+
+def finished(identifiers: Iterable[str]) -> dict[str, Result]:
+    """Those of the results that are stored whole. A damaged one counts as missing, and so is computed again."""
+    found = {}
+    for identifier in _present(identifiers):
+        with contextlib.suppress(InputError):
+            if is_whole_zip(path_of("results", identifier, ".npz")):
+                found[identifier] = load_result(identifier)
+    return found
+
+
+def damage_of(sweep: Sweep, done: Collection[str]) -> list[str]:
+    """What is wrong with each of the sweep's studies and results that cannot be read. `done` are known to be whole."""
+    checks = [(load_study, study) for study in dict.fromkeys(entry.study for entry in sweep.entries) if study]
+    suspects = _present(entry.result for entry in sweep.entries if entry.result not in done)
+    problems = []
+    for check, identifier in (*checks, *((_check_result, result) for result in suspects)):
+        try:
+            check(identifier)
+        except InputError as error:
+            problems.append(str(error))
+    return problems
+
+
+def _check_result(identifier: str) -> None:
+    load_result(identifier)
+    if not is_whole_zip(path := path_of("results", identifier, ".npz")):
+        raise _damaged(path, "score file")
+
+
+def _present(results: Iterable[str]) -> list[str]:
+    """Those that have a summary, whole or not."""
+    if len(wanted := list(results)) <= 50:
+        return [result for result in wanted if path_of("results", result).exists()]
+    names = _names_in("results")
+    return [result for result in wanted if f"{result}.json" in names]
+
+
+def results_of(sweep: Sweep) -> list[Result]:
+    return list(finished(entry.result for entry in sweep.entries).values())
+
+
+def save_failure(identifier: str, reason: str) -> None:
+    write_atomically(path_of("failures", identifier, ".txt"), reason.encode())
+
+
+def failures_of(sweep: Sweep) -> dict[str, str]:
+    """The reason for each configuration that failed, by result id."""
+    present, reasons = _names_in("failures"), {}
+    for entry in sweep.entries:
+        if entry.objection and not path_of("results", entry.result).exists():
+            reasons[entry.result] = entry.objection
+        elif f"{entry.result}.txt" in present:
+            with contextlib.suppress(FileNotFoundError, UnicodeError):  # Without its reason it is tried again.
+                reasons[entry.result] = when_free(path_of("failures", entry.result, ".txt").read_text, "utf-8")
+    return reasons
+
+
+def clear_failures(identifiers: Iterable[str]) -> None:
+    for identifier in identifiers:
+        remove(path_of("failures", identifier, ".txt"))
+
+
+def pack_study(study: Study) -> bytes:
+    fields = {field.name: getattr(study, field.name) for field in dataclasses.fields(study)}
+    arrays = {name: fields.pop(name) for name, value in list(fields.items()) if isinstance(value, np.ndarray)}
+    fields |= {name: _CAUTIONS.dump_python(fields[name]) for name in _CAUTION_FIELDS}
+    return pack_arrays(arrays | {"json": json_to_array({"format": FORMAT, **fields})}, compress=True)
+
+
+def unpack_study(content: bytes) -> Study:
+    arrays = unpack_arrays(content)
+    fields = upgraded("study", array_to_json(arrays.pop("json")), "The study")
+    del fields["format"]
+    fields |= {name: _CAUTIONS.validate_python(fields[name]) for name in _CAUTION_FIELDS}
+    fields |= arrays
+    return Study(**fields)
+
+
+def save_study(study: Study) -> None:
+    """A leak that is known stays known. Stored notes stay too, since sweeps of format 1 have no others."""
+    with contextlib.suppress(InputError):
+        stored = load_study(study.id)
+        named_last = sorted([*stored.leaks, *study.leaks], key=lambda leak: bool(leak.names))
+        leaks = list({leak.fact: leak for leak in named_last}.values())
+        study = dataclasses.replace(study, leaks=leaks, notes=stored.notes)
+    write_atomically(path_of("studies", study.id, ".npz"), pack_study(study))
+
+
+def load_study(identifier: str) -> Study:
+    return _load(path_of("studies", identifier, ".npz"), "study")
+
+
+def study_of(sweep: Sweep, identifier: str) -> Study:
+    """One of the sweep's studies, with the notes about that sweep's own files."""
+    study = load_study(identifier)
+    return study if sweep.cautions in (None, study.notes) else dataclasses.replace(study, notes=sweep.cautions or [])
+
+
+def save_sweep(sweep: Sweep) -> None:
+    """A damaged file in its place is kept beside it, since its notes may still be legible."""
+    if is_damaged_sweep(sweep.id):
+        set_sweep_aside(sweep.id)
+    write_atomically(path_of("sweeps", sweep.id), sweep.model_dump_json().encode())
+
+
+def load_sweep(identifier: str) -> Sweep:
+    return _load(path_of("sweeps", identifier), "sweep")
+
+
+def is_damaged_sweep(identifier: str) -> bool:
+    try:
+        load_sweep(identifier)
+    except InputError as error:
+        return isinstance(error, Damaged)
+    return False
+
+
+def set_sweep_aside(identifier: str) -> None:
+    """Take a sweep that cannot be read off the list. Its file is only renamed, and its results stay."""
+    path = path_of("sweeps", identifier)
+    try:
+        when_free(path.replace, path.with_suffix(".damaged"))
+    except FileNotFoundError:
+        return
+    except OSError as error:
+        raise InputError(f"Cannot rename {path}: {error.strerror}.") from error
+
+
+def list_sweeps() -> list[Sweep]:
+    """Those that can be read, newest first."""
+    return sorted(_read_sweeps()[0], key=lambda sweep: sweep.created, reverse=True)
+
+
+def unreadable_sweeps() -> dict[str, InputError]:
+    """By id, why each other sweep cannot be read: it is `Damaged`, or a later release wrote it."""
+    return _read_sweeps()[1]
+
+
+def _read_sweeps() -> tuple[list[Sweep], dict[str, InputError]]:
+    sweeps, problems = [], {}
+    for name in sorted(_names_in("sweeps")):
+        if stored := re.fullmatch(rf"({_ID})\.json", name):
+            try:
+                sweeps.append(load_sweep(stored[1]))
+            except InputError as error:
+                if path_of("sweeps", stored[1]).exists():  # Or it was deleted just now.
+                    problems[stored[1]] = error
+    return sweeps, problems
+
+
+def find_sweep(text: str) -> Sweep:
+    """By its id, the start of its id, or its name."""
+    sweeps = list_sweeps()
+    found = [sweep for sweep in sweeps if sweep.name == text] or [
+        sweep for sweep in sweeps if sweep.id.startswith(text)
+    ]
+    if len(found) > 1:
+        raise InputError(
+            f"{text!r} fits {len(found)} sweeps. Give one of these ids: {', '.join(s.id for s in found[:8])}."
+        )
+    if not found:
+        unreadable = (error for identifier, error in unreadable_sweeps().items() if identifier.startswith(text))
+        raise next(unreadable, InputError(f"There is no sweep {text!r}. `bossa-lab list` shows them all."))
+    return found[0]
+
+
+def delete_sweep(identifier: str) -> None:
+    """Also deletes the results and studies that no other sweep uses, unless an unreadable one may use them."""
+    entries = load_sweep(identifier).entries
+    remove(path_of("sweeps", identifier))
+    sweeps, unreadable = _read_sweeps()
+    if unreadable:
+        return
+    others = [entry for sweep in sweeps for entry in sweep.entries]
+    for result in {entry.result for entry in entries} - {entry.result for entry in others}:
+        for path in (
+            path_of("results", result),
+            path_of("results", result, ".npz"),
+            path_of("failures", result, ".txt"),
+        ):
+            remove(path)
+    for study in {entry.study for entry in entries} - {entry.study for entry in others}:
+        if study:
+            remove(path_of("studies", study, ".npz"))
+            remove(path_of("thumbnails", study, ".npz"))
+
+
+def _names_in(kind: str) -> set[str]:
+    try:
+        return set(os.listdir(data_folder() / kind))  # noqa: PTH208 (several times faster, and pages poll this)
+    except (FileNotFoundError, NotADirectoryError):
+        return set()
+
+
+def _load(path: Path, what: str) -> Any:
+    try:
+        status = path.stat()
+    except OSError:
+        raise InputError(f"There is no {what} {path.stem} here. If it was made elsewhere, import its bundle.") from None
+    return _remembered(path, what, status.st_mtime_ns, status.st_size)
+
+
+@functools.lru_cache(maxsize=20_000)
+def _remembered(path: Path, what: str, *version: int) -> Any:
+    return _read(path, what)
+
+
+def _read(path: Path, what: str) -> Any:
+    try:
+        content = when_free(path.read_bytes)
+        if what == "score file":
+            return unpack_arrays(content)["scores"]
+        if what == "study":
+            return unpack_study(content)
+        fields = upgraded(what, json.loads(content), f"The {what} {path.stem}")
+        record = (Result if what == "result" else Sweep).model_validate(fields)
+        datetime.fromisoformat(record.created)
+        if record.id != path.stem or (isinstance(record, Sweep) and not _has_whole_spec(record)):
+            raise ValueError("it does not hold the record that it should")
+        return record
+    except InputError:
+        raise
+    except (OSError, *DAMAGE) as error:
+        raise _damaged(path, what) from error
+
+
+def _has_whole_spec(sweep: Sweep) -> bool:
+    """Its values are not checked, so that a sweep opens even where its pooling is not installed."""
+    return sweep.spec.keys() >= {"name", "notes", "grid", "channels"} and "source" in sweep.spec["dataset"]
+
+
+def _damaged(path: Path, what: str) -> Damaged:
+    return Damaged(f"The {what} {path.parent.name}/{path.name} is damaged or cannot be read.")

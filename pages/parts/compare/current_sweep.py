@@ -1,0 +1,66 @@
+"""Which sweep the Compare page shows. Its id is in the address, so a reload or a shared link finds it again."""
+
+import time
+
+import streamlit as st
+
+from bossa_core.errors import InputError
+from bossa_core.experiments.plan import pinned
+from bossa_core.experiments.spec import Spec, make_spec
+from bossa_core.jobs.background import sweep_status
+from bossa_core.results import store
+from bossa_core.results.records import Sweep
+from pages.parts.compare.settings import asks_for_the_same, choose_settings, first_comparison
+from pages.parts.widgets.frame import Viewer
+from pages.parts.widgets.jobs import linked_sweep, start
+from pages.parts.widgets.problems import shown_to_user
+from pages.parts.widgets.rights import fragment
+
+_BRIEF_SECONDS = 2.0
+
+
+def sweep_to_show(viewer: Viewer) -> Sweep | None:
+    """The linked sweep, or else the one that this tab showed last, or else the first comparison, which starts now."""
+    last = st.session_state.pop("compared", None)
+    if last and not st.query_params.get("sweep") and store.path_of("sweeps", last).exists():
+        st.query_params["sweep"] = last
+    with st.container(), shown_to_user(stop=False):
+        if (sweep := linked_sweep(viewer)) is None:
+            sweep = start(viewer, first_comparison())
+            st.query_params["sweep"] = sweep.id
+        st.session_state["compared"] = sweep.id
+        return sweep
+    return None
+
+
+@fragment
+def settings_panel(viewer: Viewer, sweep: Sweep | None) -> None:
+    """A fragment, so that touching a control redraws no chart."""
+    spec, action = choose_settings(viewer, sweep)
+    with action, shown_to_user(stop=False):
+        pressed = st.button("Compare", type="primary", width="stretch")
+        # The help is a caption, because a tooltip would stay over the controls after each click.
+        if not pressed and sweep and _differ(spec, sweep):
+            st.caption("**The settings have changed.**")
+        else:
+            st.caption("Runs each combination of the values.")
+        if pressed:
+            _run_and_show(viewer, spec)
+
+
+def _run_and_show(viewer: Viewer, spec: Spec) -> None:
+    sweep = start(viewer, spec)
+    st.query_params["sweep"] = sweep.id
+    # Another B, λ or C is often done within a moment, and then goes straight to its charts.
+    deadline = time.monotonic() + _BRIEF_SECONDS
+    st.caption("Computing…")
+    while (status := sweep_status(sweep)).job.place == 1 and status.state != "finished" and time.monotonic() < deadline:
+        time.sleep(0.04)
+    st.rerun()
+
+
+def _differ(spec: Spec, sweep: Sweep) -> bool:
+    try:
+        return not asks_for_the_same(pinned(spec), make_spec(sweep.spec))
+    except InputError:  # The dataset is gone, or the sweep was made with another release.
+        return False

@@ -1,0 +1,200 @@
+"""The views of the Results page. Only the chosen one is computed."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import streamlit as st
+
+from bossa_core.analysis import text_tables
+from bossa_core.analysis.comparisons import LENGTH_TOLERANCE, on_largest_study
+from bossa_core.analysis.conclusions import SCOPE, cautions, findings
+from bossa_core.analysis.effects import varied_parameters
+from bossa_core.analysis.labels import (
+    describe,
+    flatten,
+    for_plotly,
+    labels_by_id,
+    labels_for,
+    machine_label,
+    parameter_title,
+)
+from bossa_core.analysis.measures import COSTS, SCORES, machine_names
+from bossa_core.analysis.selection import by_method, leading, leading_note
+from bossa_core.papers.differences import describe_data
+from bossa_core.plots import figures, sweep_figures
+from bossa_core.plots.parallel import PARALLEL, parallel_figure
+from bossa_core.results import store
+from bossa_core.results.records import Result
+from bossa_core.wording import counted
+from pages.parts.results.context import MAIN_PARAMETERS, Shown, show_data_warnings, small_table
+from pages.parts.results.share import share
+from pages.parts.results.two_results import pair
+from pages.parts.widgets.address import check_address, choose_in_address
+from pages.parts.widgets.charts import show
+from pages.parts.widgets.scores_table import show_scores_table
+from pages.parts.widgets.text import plain
+
+
+def overview(shown: Shown) -> None:
+    results, metric, choices = shown.results, shown.metric, shown.choices()
+    chart, words = st.columns([3, 2], gap="large")
+    with chart:
+        best = _as_many_as_fit(shown)
+        entries = shown.sweep.entries  # Named against them all, so that a name holds while others still run.
+        names = zip(entries, labels_for(entry.config for entry in entries), strict=True)
+        labels = {entry.result: for_plotly(name) for entry, name in names}
+        show(figures.scores_figure(best, metric, labels, choices), "scores")
+        if choices:
+            st.caption("  \n".join(plain(choice.sentence(metric)) for choice in choices))
+    with words:
+        for line in shown.sweep.notes.splitlines():
+            st.text(line)
+        for finding in findings(results, metric)[1:]:
+            st.markdown(plain(finding))
+        st.markdown("\n".join(f"- {plain(caution)}" for caution in cautions(results)))
+        if len(results) > 1:
+            _selection(shown)
+        if len(by_method(results)) > 1:
+            st.caption(SCOPE)
+        _circumstances(shown)
+
+
+def _circumstances(shown: Shown) -> None:
+    """The data, and the main settings that the results' names leave out because they do not differ."""
+    study = store.study_of(shown.sweep, on_largest_study(shown.results)[0].study)
+    folds = counted(len(study.parts), "fold")
+    st.caption(plain(f"Data: {study.dataset}, {describe_data(study)}. Protocol {study.protocol}, {folds}."))
+    flats = [flatten(result.config) for result in shown.results]
+    values = {name: {flat[name] for flat in flats} - {None} for name in MAIN_PARAMETERS}
+    if same := {name: own.pop() for name, own in values.items() if len(own) == 1}:
+        st.caption(plain(f"Throughout: {describe(same, same)}."))
+    show_data_warnings(shown.viewer, study)
+
+
+def _selection(shown: Shown) -> None:
+    check_address("select", ("0", "1"), "Choose on validation data")
+    st.session_state["select"] = st.query_params.get("select", str(int(shown.sweep.spec["select"]))) == "1"
+    if not st.toggle(
+        "Choose on validation data",
+        key="select",
+        on_change=lambda: st.query_params.update(select=str(int(st.session_state["select"]))),
+        help="Each fold chooses on its validation part or inner folds, and only then is tested. Nothing is rerun.",
+    ):
+        return
+    if not (rows := text_tables.selection_rows(shown.results, shown.metric)):
+        st.info("There is nothing to validate on, because every class has a single training group.")
+    small_table(rows)
+
+
+def table(shown: Shown) -> None:
+    show_scores_table(shown.results, shown.choices(), shown.only)
+    st.caption(
+        "Click a heading to sort. The top test score is optimistic; report a validated choice instead. "
+        "MAP scores classification, and the retrieval columns score search among the training images."
+    )
+    _machines(shown)
+
+
+def effects(shown: Shown) -> None:
+    show(sweep_figures.effects_figure(shown.results, shown.metric), "effects")
+    st.caption(plain(sweep_figures.effects_note(shown.results, shown.metric)))
+
+
+def parallel(shown: Shown) -> None:
+    show(parallel_figure(shown.results, shown.metric), "parallel")
+    st.caption(PARALLEL)
+
+
+def heat_map(shown: Shown) -> None:
+    if len(names := varied_parameters(shown.results)) < 2:
+        st.info("A heat map needs two parameters with several values each.")
+        return
+    usual, titles = sweep_figures.usual_axes(shown.results, names), {name: parameter_title(name) for name in names}
+    controls, chart = st.columns([1, 4])
+    with controls:
+        across = choose_in_address(st.selectbox, "Across", "x", titles, default=usual[0], pin=True, help="The columns.")
+        down = choose_in_address(st.selectbox, "Down", "y", titles, default=usual[1], pin=True, help="The rows.")
+        st.caption(sweep_figures.HEAT_MAP)
+    with chart:
+        show(sweep_figures.heat_map_figure(shown.results, shown.metric, across, down), "heat-map")
+
+
+def trade_off(shown: Shown) -> None:
+    chart, side = st.columns([3, 2], gap="large")
+    with side:
+        with st.container(horizontal=True):
+            explanation = "What is gained. The retrieval scores are for search, not for classification."
+            metric = choose_in_address(st.selectbox, "Gain", "gain", SCORES, default=shown.metric, help=explanation)
+            costs = {name: cost.name for name, cost in COSTS.items()}
+            cost = choose_in_address(st.selectbox, "Cost", "cost", costs, help="What each would cost if run alone.")
+        small_table(text_tables.front_rows(shown.results, metric, cost))
+    with chart:
+        show(figures.cost_figure(shown.results, metric, cost), "trade-off")
+        st.caption(
+            "No other result is both cheaper and better than one on the front. It is drawn from test scores, "
+            "so it is optimistic, and times that differ by a few percent are noise."
+        )
+        _machines(shown)
+
+
+def costs(shown: Shown) -> None:
+    best = _as_many_as_fit(shown)
+    time, storage = st.columns(2)
+    with time:
+        show(figures.time_figure(best, machine_names(shown.results)), "time")
+    with storage:
+        show(figures.storage_figure(best), "storage")
+    _machines(shown)
+
+
+def equal_length(shown: Shown) -> None:
+    show(sweep_figures.length_figure(shown.results, shown.metric).update_layout(height=320), "length")
+    st.caption(sweep_figures.LENGTH)
+    if not (rows := text_tables.equal_length_rows(shown.results, shown.metric)):
+        st.info(
+            f"No BoW and BOSSA signatures here are within {LENGTH_TOLERANCE - 1:.0%} of each other's length. "
+            "For example, BoW with 512 words matches BOSSA with 128 words and 3 bins."
+        )
+    small_table(rows)
+
+
+def channels(shown: Shown) -> None:
+    combined, labels = {each.id: each for each in shown.results if each.config["channels"]}, labels_by_id(shown.results)
+    options = {identifier: labels[identifier] for identifier in combined}
+    chosen = choose_in_address(st.selectbox, "Result", "result", options, pin=True, help="A combination of channels.")
+    show(sweep_figures.channels_figure(combined[chosen]), "channels")
+    st.caption("What a channel adds is the test accuracy lost without it, at the same C.")
+
+
+def _as_many_as_fit(shown: Shown) -> list[Result]:
+    """For a chart with a row per result. It says which, if some are left out."""
+    best = leading(shown.results, shown.metric, figures.MOST_ROWS)
+    if note := leading_note(best, shown.results):
+        st.caption(note)
+    return best
+
+
+def _machines(shown: Shown) -> None:
+    machines = machine_names(shown.results)
+    described = "; ".join(f"{name}: {machine_label(machine)}" for machine, name in machines.items())
+    st.caption(plain(f"{described}." + " Times compare only within one machine." * (len(machines) > 1)))
+
+
+class View(NamedTuple):
+    title: str
+    show: Callable[[Shown], None]
+
+
+VIEWS = {
+    "overview": View("Overview", overview),
+    "table": View("Table", table),
+    "effects": View("Effects", effects),
+    "parallel": View("Parallel coordinates", parallel),
+    "heat-map": View("Heat map", heat_map),
+    "pareto": View("Pareto front", trade_off),
+    "costs": View("Costs", costs),
+    "length": View("Equal length", equal_length),
+    "channels": View("Channels", channels),
+    "pair": View("Two results", pair),
+    "share": View("Share", share),
+}

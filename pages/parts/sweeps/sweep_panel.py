@@ -1,0 +1,106 @@
+"""One sweep's progress, and what can be done to it."""
+
+from typing import Any
+
+import streamlit as st
+
+from bossa_core.analysis.labels import format_value, in_order, parameter_title
+from bossa_core.errors import InputError
+from bossa_core.experiments.settings import PARAMETERS
+from bossa_core.experiments.spec import Spec, make_spec
+from bossa_core.results import store
+from bossa_core.results.records import Sweep
+from pages.parts.sweeps.draft import load_draft
+from pages.parts.sweeps.start_panel import offer_to_start
+from pages.parts.sweeps.sweep_list import results_link, state_badges
+from pages.parts.widgets.address import go_to
+from pages.parts.widgets.controls import parameter_control
+from pages.parts.widgets.frame import Viewer
+from pages.parts.widgets.jobs import show_failures, watch
+from pages.parts.widgets.problems import shown_to_user
+from pages.parts.widgets.text import plain
+
+
+def manage(viewer: Viewer, sweep: Sweep) -> None:
+    heading = st.container(horizontal=True, vertical_alignment="center")
+    if sweep.notes:
+        st.text(sweep.notes)
+    status = watch(viewer, sweep)
+    show_failures(viewer, sweep, status)
+    with heading:
+        st.subheader(plain(sweep.name), anchor=False, width="stretch")
+        if status.state in ("stopped", "finished"):  # Otherwise the progress bar tells, and keeps up.
+            st.markdown(state_badges(status), width="content")
+        results_link(sweep)
+    with st.container(horizontal=True):
+        adding = st.toggle("Add values", key=f"adding-{sweep.id}", help="Widen the grid. Only what is missing runs.")
+        st.space("stretch")
+        copy = st.button("Edit a copy", help="Open these settings as a new sweep, to change them or the dataset.")
+        if viewer.is_owner:
+            _rename(sweep)
+            _delete(sweep, is_busy=status.state in ("queued", "running"))
+    if copy:
+        _edit_copy(sweep)
+    if adding:
+        _add_values(viewer, sweep)
+
+
+def _edit_copy(sweep: Sweep) -> None:
+    dataset, notice = sweep.spec["dataset"], ""
+    if not dataset["source"]:
+        notice = f"This sweep was imported without its images. Choose your copy of {sweep.dataset} as the dataset."
+        dataset = dataset | {"saved_choices": False}
+    load_draft(make_spec(sweep.spec | {"name": "", "notes": sweep.notes, "dataset": dataset}), notice)
+    go_to(view="new")
+    st.rerun()
+
+
+def _add_values(viewer: Viewer, sweep: Sweep) -> None:
+    if not sweep.spec["dataset"]["source"]:
+        raise InputError("This sweep was imported without its images. Use “Edit a copy”, and choose your own copy.")
+    spec = make_spec(sweep.spec)
+    # "All items" cannot be listed beside a limit, so adding a first limit would drop what is there.
+    present = {name: _values(sweep, spec, name) for name in PARAMETERS}
+    names = [name for name, values in present.items() if values]
+    parameter, values, _ = st.columns([1, 2, 1])
+    name = parameter.selectbox(
+        "Parameter", names, names.index("words") if "words" in names else 0, parameter_title, help="The one to widen."
+    )
+    with values:
+        has = ", ".join(format_value(name, value) for value in present[name])
+        label = f"Values to add to {has}"
+        added = [v for v in parameter_control(name, f"add-{name}", several=True, label=label) if v not in present[name]]
+    if added:
+        title = f"{sweep.name[:140]} + {name} {', '.join(map(str, added))}"[:200]
+        wider = spec.model_dump() | {
+            "name": title,
+            "notes": sweep.notes,
+            "grid": spec.grid | {name: in_order(present[name] + added)},
+        }
+        offer_to_start(viewer, make_spec(wider), widens=sweep)
+
+
+def _values(sweep: Sweep, spec: Spec, name: str) -> list[Any]:
+    """Those that the grid lists, or else the defaults that applied."""
+    return spec.grid.get(name) or in_order({entry.config.get(name) for entry in sweep.entries} - {None})
+
+
+def _rename(sweep: Sweep) -> None:
+    fields = Spec.model_fields
+    with st.popover("Name and notes", help="Change what this sweep is called."), st.form("rename", border=False):
+        name = st.text_input("Name", sweep.name, 200, help=fields["name"].description, width=400)
+        notes = st.text_area("Notes", sweep.notes, max_chars=20_000, help=fields["notes"].description)
+        if st.form_submit_button("Save", help="Links to the sweep keep working."):
+            changed = {"name": name.strip() or sweep.name, "notes": notes}
+            with shown_to_user():
+                store.save_sweep(sweep.model_copy(update=changed))
+            st.rerun()
+
+
+def _delete(sweep: Sweep, *, is_busy: bool) -> None:
+    with st.popover("Delete", disabled=is_busy, help="Cancel it first." if is_busy else "Remove this sweep."):
+        st.write("This removes the sweep, and those of its results that no other sweep uses. Your images stay.")
+        if st.button("Delete for good", type="primary", help="This cannot be undone."):
+            store.delete_sweep(sweep.id)
+            go_to(view="all")
+            st.rerun()

@@ -1,1 +1,0 @@
-"""The parts of the How it works, Mistakes, Search and Papers pages."""

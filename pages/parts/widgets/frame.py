@@ -1,0 +1,91 @@
+"""What every page starts with: its title, the navigation, and who is looking."""
+
+from urllib.parse import urlencode, urlsplit
+
+import streamlit as st
+
+from bossa_core.serving.allowance import LIMITS
+from bossa_core.serving.keys import load_keys
+from bossa_core.serving.site import is_loopback
+from bossa_core.serving.viewers import Viewer
+from pages.parts.server import current_site
+from pages.parts.widgets.rights import admit, fragment
+
+__all__ = ["Viewer", "frame"]
+
+_BECOMING_OWNER = "To become the owner, open the link that the server printed in its terminal."
+_PAGES = {
+    "Compare": "streamlit_app.py",
+    "Sweeps": "pages/sweeps.py",
+    "Results": "pages/results.py",
+    "Mistakes": "pages/mistakes.py",
+    "Search": "pages/search.py",
+    "How it works": "pages/how_it_works.py",
+    "Papers": "pages/papers.py",
+    "Datasets": "pages/datasets.py",
+}
+_ABOUT_A_SWEEP = ("Compare", "Results", "Mistakes")
+# Streamlit would fetch a named icon or an emoji from the network.
+_ICON = (
+    '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 32 32" fill="none" stroke-width="4">'
+    '<circle cx="16" cy="16" r="13" stroke="#0072b2"/><circle cx="16" cy="16" r="5" stroke="#e69f00"/></svg>'
+)
+_STYLE = """<style>
+[data-testid="stMainBlockContainer"] { padding: 0.7rem 2.5rem 4rem; }
+[data-testid="stHeader"], [data-testid="stHeader"] [data-testid="stToolbar"] { background: none; pointer-events: none; }
+[data-testid="stHeader"] button { pointer-events: auto; }
+[data-testid="stSidebarHeader"] { height: 2.2rem; margin-bottom: 0; }
+.st-key-navigation { border-bottom: 1px solid #8884; padding: 0 1rem 0.4rem 0; }
+[data-testid="stHeader"]:has([data-testid="stExpandSidebarButton"]) ~ * .st-key-navigation { padding-left: 1rem; }
+h1 { padding: 0 0 0.4rem !important; }
+/* A projector washes out grey text, and is read from afar. */
+[data-testid="stCaptionContainer"] { opacity: 0.8; }
+.stPlotlyChart :is(.xtick, .ytick, .infolayer [class^="g-"]) text { fill: currentColor !important; }
+@media (min-width: 1800px) {
+  html { font-size: 19px !important; }
+  [data-testid="stSidebar"][data-collapsed="false"] { min-width: 19rem; }
+}
+</style>"""
+
+
+def frame(title: str) -> Viewer:
+    """Draws the navigation, but no heading. The page ends here unless its request passed the gate."""
+    st.set_page_config(page_title=f"{title} · BOSSA Lab", page_icon=_ICON, layout="wide")
+    st.html(_STYLE)
+    viewer = admit()
+    sweep = {"sweep": st.query_params["sweep"]} if "sweep" in st.query_params else None
+    with st.container(horizontal=True, vertical_alignment="center", gap="xxsmall", key="navigation"):
+        st.markdown("**BOSSA Lab** &nbsp;", width="content")
+        for label, file in _PAGES.items():
+            st.page_link(file, label=label, query_params=sweep if label in _ABOUT_A_SWEEP else None)
+        _rights_menu(viewer)
+    if not viewer.is_owner and not current_site().is_shared:
+        st.caption(f"You are a visitor here. {_BECOMING_OWNER}")
+    return viewer
+
+
+@fragment
+def _rights_menu(viewer: Viewer) -> None:
+    """Filled in when it is opened, so that its link is the page's address at that moment."""
+    label, corner = "Owner" if viewer.is_owner else "Visitor", st.container(horizontal_alignment="right")
+    menu = corner.popover(label, type="tertiary", key="rights", on_change="rerun")
+    if menu.open:
+        with menu:
+            _rights_and_link(viewer)
+
+
+def _rights_and_link(viewer: Viewer) -> None:
+    site = current_site()
+    if viewer.is_owner:
+        st.write(f"You have every right. Visitors can use the datasets that you offer, with {LIMITS}.")
+    else:
+        st.write(f"You can use the datasets that the owner offers, with {LIMITS}. {_BECOMING_OWNER}")
+    if not site.is_shared:
+        st.caption("Only this computer can reach the server. To share it: `bossa-lab dashboard --host 0.0.0.0`")
+        return
+    url = st.context.url or site.local_url
+    if is_loopback(urlsplit(url).hostname or ""):  # That name would lead others to their own computers.
+        url = site.visitor_urls()[0] + urlsplit(url).path.removeprefix(urlsplit(site.local_url).path[:-1]).lstrip("/")
+    query = urlencode({name: st.query_params.get_all(name) for name in st.query_params}, doseq=True)
+    st.caption("A link to this page for others. It holds the access code, and gives a visitor's rights.")
+    st.code(load_keys().link(f"{url}?{query}" if query else url, "code"), language=None, wrap_lines=True)

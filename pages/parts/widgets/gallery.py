@@ -1,0 +1,51 @@
+"""Thumbnails with their labels."""
+
+import base64
+import functools
+import html
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+
+import streamlit as st
+
+from bossa_core.datasets.dataset import Image
+from bossa_core.errors import InputError
+
+_SIDE = 160
+_GRID = "display: grid; gap: 0.6rem; grid-template-columns: repeat(auto-fill, minmax(6rem, 1fr))"
+
+
+def across_classes(images: Sequence[Image], count: int) -> list[Image]:
+    """Up to `count` images, as many of each class, spread evenly through it."""
+    by_class = defaultdict(list)
+    for image in images:
+        by_class[image.label].append(image)
+    each = max(1, count // len(by_class))
+    return [image for _, own in sorted(by_class.items()) for image in own[:: -(-len(own) // each)]][:count]
+
+
+def show_gallery(images: Sequence[Image | bytes], captions: Iterable[str] | None = None) -> None:
+    """One element, which a browser draws far sooner than a widget per image. Bytes are a bundle's thumbnails."""
+    figures = map(_figure, images, captions or [getattr(image, "label", "") for image in images])
+    st.html(f'<div class="gallery" style="{_GRID}">{"".join(figures)}</div>')
+
+
+def _figure(image: Image | bytes, caption: str) -> str:
+    name = html.escape(getattr(image, "name", caption))
+    try:
+        style = "width: 100%; aspect-ratio: 1; object-fit: contain; border-radius: 0.3rem"
+        picture = f'<img src="{_data_url(image)}" alt="{name}" style="{style}">'
+    except InputError:
+        picture = "<em>Unreadable</em>"
+    return (
+        f'<figure title="{name}" style="margin: 0">{picture}<figcaption style="font-size: 0.85rem; '
+        f'text-align: center; overflow-wrap: anywhere">{html.escape(caption)}</figcaption></figure>'
+    )
+
+
+@functools.lru_cache(maxsize=1000)
+def _data_url(image: Image | bytes) -> str:
+    from bossa_core.datasets.decode.pixels import thumbnail
+
+    jpeg = image if isinstance(image, bytes) else thumbnail(image, _SIDE)
+    return f"data:image/jpeg;base64,{base64.b64encode(jpeg).decode()}"

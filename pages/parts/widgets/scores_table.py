@@ -1,0 +1,24 @@
+"""The sortable table of results."""
+
+from collections.abc import Sequence
+
+import streamlit as st
+
+from bossa_core.analysis.choices import Choice
+from bossa_core.analysis.filters import NO_FILTER, Filter
+from bossa_core.analysis.percentages import rounded_percent
+from bossa_core.results.records import Result
+
+
+def show_scores_table(results: Sequence[Result], choices: Sequence[Choice], only: Filter = NO_FILTER) -> None:
+    from bossa_core.export import tables
+
+    frame = tables.results_table(results, choices, only)
+    # Rounded here, because the browser would round halves by a rule of its own.
+    frame[list(tables.SCORE_COLUMNS)] = frame[list(tables.SCORE_COLUMNS)].map(rounded_percent)
+    formats = dict.fromkeys(tables.SCORE_COLUMNS, "%.1f%%") | {tables.TIME: "%.2f", tables.QUERY_TIME: "%.2f"}
+    formats |= {title: "%.2f" for title in frame if title.endswith("(MB)")}
+    columns = {title: st.column_config.NumberColumn(format=form) for title, form in formats.items()}
+    if choices:  # Streamlit sizes a column to its usual values, and would cut these longer ones off.
+        columns[frame.columns[0]] = st.column_config.TextColumn(width=20 + 7 * max(len(each.label) for each in choices))
+    st.dataframe(frame, column_config=columns, hide_index=True, placeholder="", height=min(38 + 35 * len(frame), 460))
