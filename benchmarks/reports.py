@@ -18,7 +18,7 @@ from playwright.sync_api import Page
 from benchmarks.browsing import chromium, wait_for_script
 from benchmarks.dashboard import running_server
 from benchmarks.pages import timed
-from bossa_core.evaluation.statistics import Rows, paired_difference
+from bossa_core.evaluation.statistics import ScoreRows, paired_difference
 from bossa_core.experiments.plan import make_plan
 from bossa_core.experiments.spec import make_spec
 from bossa_core.export import tables
@@ -91,7 +91,7 @@ def time_exports(sweep: Sweep) -> None:
 def time_bootstrap() -> None:
     for items, classes in ((384, 12), (1360, 17), (13_600, 100)):
         numbers, scores = np.arange(items), np.random.default_rng(0).normal(size=(2, items, classes))
-        rows = Rows(numbers // classes % 4, numbers % classes, numbers, numbers)
+        rows = ScoreRows(numbers // classes % 4, numbers % classes, numbers, numbers)
         seconds = [timed(partial(paired_difference, *scores, rows, metric)) for metric in ("accuracy", "map")]
         print(
             f"Paired bootstrap, {items:,} items, {classes} classes: accuracy {seconds[0]:.3f} s, MAP {seconds[1]:.3f} s"

@@ -17,15 +17,15 @@ from sklearn.svm import SVC
 
 from benchmarks import peer, vlfeat
 from benchmarks.processes import print_machine, print_row
+from bossa_core.channel import Channel
 from bossa_core.classify.distances import distances
 from bossa_core.classify.svm import fit_exact
 from bossa_core.datasets.decode.pixels import decode
-from bossa_core.encoding.encoder import Steps
 from bossa_core.encoding.registry import POOLINGS
-from bossa_core.experiments.settings import Channel
-from bossa_core.features.local import describe
+from bossa_core.features.local import LocalFeatures
 from bossa_core.features.wavelet import reduce
 from bossa_core.library_threads import single_threaded_libraries
+from tests.support.engine import describe
 
 
 def milliseconds(function, inputs):
@@ -80,13 +80,12 @@ def descriptors(grey, colour):
 def poolings(bags):
     sample, floats = [bag[::4].copy() for bag in bags], [bag.astype(np.float32) for bag in bags[:4]]
     for name, words in [*((name, None) for name in POOLINGS if name != "mean"), ("bow", 4096)]:
-        channel = Channel(pooling=name, words=words)
-        steps = Steps(channel.settings())
-        codebook, work = steps.learn(sample, 0), f"{name}, {channel.words} words"
+        fitted = Channel.of(pooling=name, words=words).learn(sample, 0)
+        codebook, work = fitted.codebook, f"{name}, {len(fitted.codebook.centres)} words"
         centres, arrays = codebook.float_centres, codebook.arrays
 
-        def ours(index, steps=steps, codebook=codebook):
-            return steps.encode(bags[index], np.empty(0), codebook)
+        def ours(index, fitted=fitted):
+            return fitted.encode(LocalFeatures(bags[index], np.empty((0, 2))))
 
         if name == "fisher":
             variances, mixture = arrays["precision"] ** -2, GaussianMixture(len(centres), covariance_type="diag")
@@ -107,10 +106,9 @@ def poolings(bags):
 
 
 def kernels(files):
-    steps = Steps(Channel(pooling="bossa").settings())
-    bags = [describe(reduce(cv2.imread(str(file), cv2.IMREAD_GRAYSCALE), 1), "sift").values for file in files]
-    codebook = steps.learn([bag[::10].copy() for bag in bags], 0)
-    rows = np.vstack([np.hstack(steps.encode(bag, np.empty(0), codebook)) for bag in bags])
+    bags = [describe(reduce(cv2.imread(str(file), cv2.IMREAD_GRAYSCALE), 1), "sift") for file in files]
+    fitted = Channel.of(pooling="bossa").fit(bags, 0)
+    rows = np.vstack([np.hstack(fitted.encode(bag)) for bag in bags])
     rivals = {
         "chi2": ("scikit-learn", additive_chi2_kernel),
         "l1": ("SciPy", lambda x: cdist(x, x, "cityblock")),

@@ -17,7 +17,8 @@ _PUBLIC = {
     "KernelSVM": "estimators.svm",
     "LocalFeatures": "features.local",
     "POOLINGS": "encoding.registry",
-    "Pooling": "encoding.registry",
+    "Pooling": "encoding.pooling",
+    "Parameter": "parameter",
     "InputError": "errors",
 }
 __all__ = list(_PUBLIC)
@@ -27,3 +28,7 @@ def __getattr__(name: str) -> Any:
     if name not in _PUBLIC:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     return getattr(importlib.import_module(f"{__name__}.{_PUBLIC[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

@@ -7,13 +7,14 @@ from typing import Any
 
 import pandas as pd
 
+from bossa_core.analysis.choices import validated_choices
 from bossa_core.analysis.conclusions import cautions, conclusion, undermining
 from bossa_core.analysis.labels import labels_for
 from bossa_core.analysis.selection import select
-from bossa_core.encoding.registry import renew_own_poolings
+from bossa_core.encoding.encoder import renew_own_poolings
 from bossa_core.errors import InputError, check_type
 from bossa_core.experiments.plan import make_plan
-from bossa_core.experiments.spec import Spec, load_preset, read_spec
+from bossa_core.experiments.spec import Spec, assemble_spec
 from bossa_core.jobs.foreground import run_here
 from bossa_core.models.model import Model
 from bossa_core.models.trainer import train_model
@@ -39,7 +40,7 @@ def compare(
     """
     check_type("scheduler", scheduler, str | None, "a Dask scheduler's address")
     wanted = _spec(dataset, preset, spec, settings)
-    plan = make_plan(wanted)
+    plan = make_plan(wanted, here=not scheduler)
     sweep = run_here(plan, scheduler=scheduler)
     results, failures = store.results_of(sweep), store.failures_of(sweep)
     if not results:
@@ -58,6 +59,7 @@ def compare(
     frame = pd.json_normalize([row.pop("config") | row for row in rows], sep="_")
     frame.attrs = {
         "sweep": sweep.id,
+        "choices": [choice.summary() for choice in validated_choices(results)],
         "conclusion": conclusion(results),
         "undermined_by": undermining(results),
         "cautions": [*undermining(results), *cautions(results)],
@@ -83,13 +85,5 @@ def _spec(dataset: Source, preset: str | None, file: Source, settings: dict[str,
     check_type("dataset", dataset, str | os.PathLike | None, "a name, or the path of a folder, zip or manifest")
     check_type("preset", preset, str | None, "a preset's name")
     check_type("spec", file, str | os.PathLike | None, "the path of a TOML file")
-    if preset and file:
-        raise InputError("Give a preset or a spec file, and not both.")
     renew_own_poolings()
-    start = read_spec(Path(file)) if file else load_preset(preset) if preset else Spec()
-    chosen = {
-        "source": dataset and os.fspath(dataset),
-        **{name: settings.pop(name, None) for name in ("classes", "group")},
-    }
-    fields = start.dataset.model_dump() | {name: value for name, value in chosen.items() if value is not None}
-    return start.override(dataset=fields, **settings)
+    return assemble_spec(preset, Path(file) if file else None, source=dataset and os.fspath(dataset), **settings)

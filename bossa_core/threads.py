@@ -10,6 +10,7 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from typing import Any, TypeVar
 
 from bossa_core.environment import variable
+from bossa_core.progress import Progress
 
 Item = TypeVar("Item")
 Value = TypeVar("Value")
@@ -98,7 +99,7 @@ def tracked_map(
     function: Callable[[Item], Value],
     items: Iterable[Item],
     stage: str,
-    progress: Callable[[str, int, int], None],
+    progress: Progress,
     *,
     at_once: int | None = None,
 ) -> list[Value]:

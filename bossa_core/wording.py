@@ -1,9 +1,6 @@
 """Counts and short lists, as they are written in messages."""
 
-from collections import defaultdict
 from collections.abc import Iterable
-
-from bossa_core.datasets.dataset import Skipped
 
 _EXAMPLES = 5
 
@@ -17,11 +14,3 @@ def some_of(names: Iterable[str]) -> str:
     listed = list(names)
     rest = f" and {len(listed) - _EXAMPLES:,} more" if len(listed) > _EXAMPLES else ""
     return ", ".join(listed[:_EXAMPLES]) + rest
-
-
-def reasons_of(skipped: Iterable[Skipped]) -> str:
-    """Some of the skipped files, by reason."""
-    by_reason = defaultdict(list)
-    for file in skipped:
-        by_reason[file.reason].append(file.path)
-    return some_of(f"{some_of(paths)} ({reason})" for reason, paths in by_reason.items())

@@ -8,13 +8,13 @@ import time
 import psutil
 from filelock import FileLock, Timeout
 
-from bossa_core.datasets.dataset import Progress, no_progress
 from bossa_core.errors import Cancelled
 from bossa_core.experiments.plan import plan_again
 from bossa_core.experiments.spec import make_spec
 from bossa_core.jobs import board
 from bossa_core.models import library
 from bossa_core.pipeline import runner
+from bossa_core.progress import Progress, no_progress
 from bossa_core.results import store
 from bossa_core.storage.places import data_folder
 

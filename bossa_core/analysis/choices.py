@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from bossa_core.analysis.comparisons import fair_sides, on_largest_study, rival_methods
 from bossa_core.analysis.labels import labels_by_id, method_label
+from bossa_core.analysis.measures import in_a_sentence
 from bossa_core.analysis.percentages import percent
 from bossa_core.analysis.selection import Selection, by_method, choose, grouped, validation_key
 from bossa_core.results.records import Result
@@ -38,7 +39,8 @@ def validated_choices(
     `overall` adds the choice among all poolings, and those of the smaller limits. `named` is as for `labels_by_id`.
     """
     labels, studies = labels_by_id(results, named), list(grouped(results, lambda result: result.study).values())
-    kind = "validated choice" + " by MAP" * (validation_key(metric)[0] == "validation_map")
+    by = validation_key(metric, results)[0].removeprefix("validation_")
+    kind = "validated choice" + f" by {in_a_sentence(by)}" * (by != "accuracy")
     choices = []
     for own in studies if overall else [on_largest_study(results)]:
         for method, rival, selection in _selections(own, metric, overall):

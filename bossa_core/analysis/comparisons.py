@@ -8,7 +8,7 @@ import numpy as np
 from bossa_core.analysis.labels import flatten
 from bossa_core.analysis.selection import Selection, by_method, choose, grouped, validation_key
 from bossa_core.errors import InputError
-from bossa_core.evaluation.statistics import Difference, Rows, paired_difference
+from bossa_core.evaluation.statistics import Difference, ScoreRows, paired_difference
 from bossa_core.results import store
 from bossa_core.results.records import Result
 
@@ -19,13 +19,13 @@ LENGTH_TOLERANCE = 1.25
 
 
 @dataclass(frozen=True)
-class Match:
+class PairedComparison:
     first: Selection
     second: Selection
     difference: Difference
 
 
-def compare(first: Result | Selection, second: Result | Selection, metric: str = "accuracy") -> Match:
+def compare(first: Result | Selection, second: Result | Selection, metric: str = "accuracy") -> PairedComparison:
     one, other = (side if isinstance(side, Selection) else Selection.of(side) for side in (first, second))
     if one.study != other.study:
         raise InputError(
@@ -33,7 +33,9 @@ def compare(first: Result | Selection, second: Result | Selection, metric: str =
             "Run both with the same dataset, protocol, repeats, seed and limit."
         )
     rows = _test_rows(one.study)
-    return Match(one, other, paired_difference(_scores(one, rows.folds), _scores(other, rows.folds), rows, metric))
+    return PairedComparison(
+        one, other, paired_difference(_scores(one, rows.folds), _scores(other, rows.folds), rows, metric)
+    )
 
 
 def accuracy_interval(result: Result) -> tuple[float, float] | None:
@@ -44,10 +46,10 @@ def accuracy_interval(result: Result) -> tuple[float, float] | None:
     return interval and (1 + interval[0], min(1 + interval[1], 1))
 
 
-def _test_rows(identifier: str) -> Rows:
+def _test_rows(identifier: str) -> ScoreRows:
     study = store.load_study(identifier)
     folds, images = study.test_rows
-    return Rows(folds, study.labels[images], study.items[images], study.groups[images])
+    return ScoreRows(folds, study.labels[images], study.items[images], study.groups[images])
 
 
 def _scores(selection: Selection, folds: np.ndarray) -> np.ndarray:
@@ -55,7 +57,7 @@ def _scores(selection: Selection, folds: np.ndarray) -> np.ndarray:
     return np.concatenate([stored[result.id][folds == number] for number, result in enumerate(selection.chosen)])
 
 
-def fair_match(first: Sequence[Result], second: Sequence[Result], metric: str) -> Match | None:
+def fair_match(first: Sequence[Result], second: Sequence[Result], metric: str) -> PairedComparison | None:
     """The comparison of the two `fair_sides`, if there are any."""
     sides = fair_sides(first, second, metric)
     return compare(*sides, metric) if sides else None
@@ -78,7 +80,7 @@ def rival_methods(methods: Mapping[str, Sequence[Result]], metric: str) -> list[
 
     def validation_score(method: str) -> float:
         selection = choose(methods[method], metric)
-        return selection.mean(validation_key(metric)[0]) if selection else 0.0
+        return selection.mean(validation_key(metric, selection.chosen)[0]) if selection else 0.0
 
     if len(methods) < 2:
         return []
@@ -98,7 +100,7 @@ def on_largest_study(results: Sequence[Result]) -> list[Result]:
     return max(studies, key=lambda own: own[0].config.get("limit") or float("inf"), default=[])
 
 
-def equal_length_matches(results: Sequence[Result], metric: str) -> list[Match]:
+def equal_length_matches(results: Sequence[Result], metric: str) -> list[PairedComparison]:
     """For each length of BoW's signature, BOSSA at the nearest length within the tolerance, against that BoW."""
     methods = by_method(on_largest_study(results))
     bow, bossa = (grouped(methods.get(name, []), lambda result: result.signature_length) for name in ("bow", "bossa"))

@@ -114,6 +114,8 @@ def cautions(results: Sequence[Result]) -> list[str]:
         notes.append(
             f"{study.shrunk:,} of the images were first shrunk to {study.max_side:,} px on their longest side."
         )
+    if not all(fold.converged for result in results for fold in result.folds):
+        notes.append("In some folds the SVM's solver stopped at its limit of steps. A smaller C converges.")
     if any(result.config.get("solver") == "map" for result in results):
         notes.append("The map solver approximates the kernel, and gives no retrieval scores.")
     if study.is_video:

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bossa_core.evaluation.metrics import decide
-from bossa_core.experiments.folds import Study
+from bossa_core.evaluation.predictions import decide
+from bossa_core.results.partition import Study
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,4 +1,4 @@
-"""Short names for configurations, parameters and amounts. Light to import."""
+"""Short names for configurations, parameters and amounts."""
 
 import html
 from collections.abc import Iterable, Mapping, Sequence
@@ -6,36 +6,29 @@ from typing import Any
 
 from bossa_core.classify.registry import KERNELS
 from bossa_core.encoding.registry import POOLINGS
-from bossa_core.experiments.settings import PARAMETERS
+from bossa_core.experiments.parameters import parameters
 from bossa_core.features.registry import DESCRIPTORS
 from bossa_core.results.records import Machine, Result
 
-Settings = Mapping[str, Any]
+StoredConfig = Mapping[str, Any]
 _REGISTRIES: dict[str, Mapping[str, Any]] = {"pooling": POOLINGS, "descriptor": DESCRIPTORS, "kernel": KERNELS}
-_FORMS = {
-    "words": "M={}",
-    "bins": "B={}",
-    "radius": "λ={}",
-    "c": "C={}",
-    "pca": "PCA {}",
-    "limit": "{} items",
-    "kernel": "{} kernel",
-    "counts": "{} counts",
-    "solver": "{} solver",
-    "weights": "{} weights",
-    "channels": "channels: {}",
-    **dict.fromkeys(("pooling", "descriptor", "wavelet"), "{}"),
-}
 _JOIN = " + "
 
 
-def flatten(config: Settings) -> dict[str, Any]:
+class Flat(dict[str, Any]):
+    """A configuration's value for each parameter. A parameter that it does not know has the value None."""
+
+    def __missing__(self, name: str) -> None:
+        return None
+
+
+def flatten(config: StoredConfig) -> Flat:
     """One value per parameter, and the number of channels. Where channels differ, their values are joined by +."""
     others = config.get("channels") or ()
-    flat = {name: config.get(name) for name in PARAMETERS} | {"channels": 1 + len(others)}
-    flat["limit"] = flat["limit"] or "all"
-    for name in PARAMETERS if others else ():
+    flat = Flat(dict.fromkeys(parameters()), **config)
+    for name in dict.fromkeys(name for other in others for name in other):
         flat[name] = _joined([flat[name], *(other.get(name) for other in others)])
+    flat.update(limit=flat["limit"] or "all", channels=1 + len(others))
     return flat
 
 
@@ -44,12 +37,12 @@ def _joined(of_channels: Iterable[Any]) -> Any:
     return _JOIN.join(map(str, values)) if len(set(values)) > 1 else next(iter(values), None)
 
 
-def method_of(config: Settings) -> str:
+def method_of(config: StoredConfig) -> str:
     """The pooling, or "bossa + fisher" where channels differ in it."""
     return flatten(config)["pooling"] if config.get("channels") else config["pooling"]
 
 
-def varying(flats: Sequence[Settings], named: Sequence[str] = ()) -> list[str]:
+def varying(flats: Sequence[StoredConfig], named: Sequence[str] = ()) -> list[str]:
     """The parameters that differ or are `named`, pooling first.
 
     Those that only follow from a pooling or descriptor do not count as differing.
@@ -59,17 +52,22 @@ def varying(flats: Sequence[Settings], named: Sequence[str] = ()) -> list[str]:
         values = {flat[name] for flat in flats} - {None}
         return len(values) > 1 and any(flat[name] not in {None, _implied(name, flat)} for flat in flats)
 
-    return [name for name in dict.fromkeys(["pooling", *PARAMETERS, "channels"]) if name in named or differs(name)]
+    # A stored result may have parameters of a pooling that is not installed here.
+    names = dict.fromkeys(["pooling", *parameters(), *sorted(set().union(*flats) - {"channels"}), "channels"])
+    return [name for name in names if name in named or differs(name)]
 
 
-def _implied(name: str, flat: Settings) -> Any:
-    if name == "step":
-        return _joined(getattr(DESCRIPTORS.get(part), "step", None) for part in flat["descriptor"].split(_JOIN))
-    poolings = [POOLINGS[part] for part in flat["pooling"].split(_JOIN) if part in POOLINGS]
-    return _joined(pooling.kernel if name == "kernel" else pooling.settings.get(name) for pooling in poolings)
+def _implied(name: str, flat: StoredConfig) -> Any:
+    """The value that a parameter has by default for this descriptor and pooling."""
+    if name in ("words", "sample", "scales"):  # These are worth naming even so.
+        return None
+    methods = [_REGISTRIES[kind].get(part) for kind in ("descriptor", "pooling") for part in flat[kind].split(_JOIN)]
+    if name == "kernel":
+        return _joined(getattr(method, "kernel", None) for method in methods)
+    return _joined(method.parameters[name].default for method in methods if method and name in method.parameters)
 
 
-def labels_for(configs: Iterable[Settings], named: Sequence[str] = ()) -> list[str]:
+def labels_for(configs: Iterable[StoredConfig], named: Sequence[str] = ()) -> list[str]:
     """A name for each configuration that says only how it differs from the others, such as "BOSSA, level 1, B=4".
 
     The parameters in `named` are told even where they do not differ.
@@ -83,12 +81,14 @@ def labels_by_id(results: Sequence[Result], named: Sequence[str] = ()) -> dict[s
     return dict(zip((each.id for each in results), labels_for((each.config for each in results), named), strict=True))
 
 
-def describe(flat: Settings, names: Iterable[str]) -> str:
-    return ", ".join(
-        _FORMS.get(name, name.replace("_", " ") + " {}").format(format_value(name, flat[name]))
-        for name in names
-        if flat[name] is not None
-    )
+def describe(flat: StoredConfig, names: Iterable[str]) -> str:
+    """These parameters' values in words, such as "level 1, B=4"."""
+
+    def worded(name: str) -> str:
+        form, value = getattr(parameters().get(name), "form", ""), format_value(name, flat[name])
+        return form.format(value) if form else f"{name.replace('_', ' ')}{':' * (name == 'channels')} {value}"
+
+    return ", ".join(worded(name) for name in names if flat[name] is not None)
 
 
 def format_value(name: str, value: Any) -> str:
@@ -104,7 +104,7 @@ def method_label(method: str) -> str:
 
 
 def parameter_title(name: str) -> str:
-    return "Channels" if name == "channels" else PARAMETERS[name].title or name
+    return parameters()[name].title if name in parameters() else name.replace("_", " ").capitalize()
 
 
 def in_order(values: Iterable[Any]) -> list[Any]:

@@ -1,15 +1,14 @@
 """The scores and costs that results are compared by, and their names."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Protocol
 
 from bossa_core.analysis.labels import format_bytes, format_seconds
+from bossa_core.evaluation.metrics.registry import METRICS
 from bossa_core.results.records import FoldScore, Machine, Result
 
-METRICS = {"accuracy": "Accuracy", "balanced_accuracy": "Balanced accuracy", "map": "MAP"}
 RETRIEVAL_METRICS = {"retrieval_map": "Retrieval MAP", "retrieval_precision_at_10": "Retrieval precision at 10"}
-SCORES = METRICS | RETRIEVAL_METRICS
 ARTEFACTS = {
     "images": "Reduced pixels",
     "files": "PNG files",
@@ -52,15 +51,25 @@ COSTS = {
 }
 
 
+def metric_titles() -> dict[str, str]:
+    """The title of each metric of classification, by key."""
+    return {name: metric.label for name, metric in METRICS.items()}
+
+
+def score_titles() -> dict[str, str]:
+    """The titles of the metrics and of the retrieval scores, by key."""
+    return metric_titles() | RETRIEVAL_METRICS
+
+
 def in_a_sentence(metric: str) -> str:
-    name = SCORES[metric]
-    return name if name.isupper() else name[0].lower() + name[1:]
+    name = score_titles()[metric]
+    return name if name[:2].isupper() else name[0].lower() + name[1:]
 
 
 def spread(result: Scored, metric: str) -> float | None:
     """The standard deviation between folds. None with a single fold."""
-    values = [getattr(fold, metric) for fold in result.folds]
-    if len(values) < 2 or None in values:
+    values = [value for fold in result.folds if (value := fold.score(metric)) is not None]
+    if len(values) < max(2, len(result.folds)):
         return None
     mean = sum(values) / len(values)
     return (sum((value - mean) ** 2 for value in values) / (len(values) - 1)) ** 0.5
@@ -69,13 +78,3 @@ def spread(result: Scored, metric: str) -> float | None:
 def machine_names(results: Iterable[Result]) -> dict[Machine, str]:
     machines = dict.fromkeys(result.machine for result in results)
     return {machine: f"Machine {number}" for number, machine in enumerate(machines, 1)}
-
-
-def pareto_front(costs: Sequence[float], scores: Sequence[float]) -> list[int]:
-    """The positions, cheapest first, of the points that no other matches in both cost and score and beats in one."""
-    front: list[int] = []
-    for index in sorted(range(len(costs)), key=lambda index: (costs[index], -scores[index])):
-        last = front[-1] if front else index
-        if scores[index] > scores[last] or (costs[index], scores[index]) == (costs[last], scores[last]):
-            front.append(index)
-    return front

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from bossa_core.analysis.labels import method_of
-from bossa_core.analysis.measures import METRICS
+from bossa_core.analysis.measures import metric_titles
 from bossa_core.results.records import FoldScore, Result
 
 Item = TypeVar("Item")
@@ -35,8 +35,8 @@ class Selection:
 
     def mean(self, metric: str) -> float:
         """NaN for a score that a chosen configuration lacks, as the map solver lacks retrieval."""
-        scores = [getattr(fold, metric) for fold in self.folds]
-        return math.nan if None in scores else sum(scores) / len(scores)
+        scores = [fold.score(metric) for fold in self.folds]
+        return math.nan if None in scores else sum(filter(None, scores)) / len(scores)
 
     def summary(self) -> dict[str, Any]:
         """As plain values, for JSON."""
@@ -45,7 +45,7 @@ class Selection:
             "pooling": self.pooling,
             "study": self.study,
             "candidates": self.candidates,
-            **{metric: self.mean(metric) for metric in METRICS},
+            **{metric: self.mean(metric) for metric in metric_titles()},
             "folds": [{"result": result.id, "config": result.config, **fold.model_dump()} for result, fold in folds],
         }
 
@@ -57,21 +57,26 @@ class Selection:
         return "; ".join(f"{label} ({count} of {len(self.chosen)} folds)" for label, count in counts)
 
 
-def validation_key(metric: str) -> tuple[str, str]:
-    """The validation score to choose by, and the one that settles ties."""
-    names = "validation_accuracy", "validation_map"
-    return names[::-1] if metric.endswith("map") else names
+def validation_key(metric: str, results: Iterable[Result]) -> tuple[str, str]:
+    """The validation score to choose by, and the one that settles ties.
+
+    Format 1 kept only validation accuracy and MAP, so among its results accuracy stands in for the other metrics.
+    """
+    name = f"validation_{metric.removeprefix('retrieval_')}"
+    if all(result.mean(name) is None for result in results):
+        name = "validation_accuracy"
+    return name, "validation_accuracy" if name == "validation_map" else "validation_map"
 
 
 def choose(results: Sequence[Result], metric: str = "accuracy", pooling: str | None = None) -> Selection | None:
     """Among results of one study; the earlier wins a full tie. None if there are no validation scores to go by."""
-    main, tie = validation_key(metric)
+    main, tie = validation_key(metric, results)
     usable = [result for result in results if result.mean(main) is not None]
     if not usable:
         return None
 
     def best(number: int) -> Result:
-        return max(usable, key=lambda each: (getattr(each.folds[number], main), getattr(each.folds[number], tie) or 0))
+        return max(usable, key=lambda each: [each.folds[number].score(name) or 0 for name in (main, tie)])
 
     return Selection(tuple(map(best, range(len(usable[0].folds)))), len(usable), pooling)
 
@@ -88,7 +93,7 @@ def select(results: Sequence[Result], metric: str = "accuracy") -> list[Selectio
 
 def leading(results: Sequence[Result], metric: str, count: int) -> list[Result]:
     """The `count` results with the best validation scores, in their given order."""
-    main = validation_key(metric)[0]
+    main = validation_key(metric, results)[0]
     best = {result.id for result in sorted(results, key=lambda result: -(result.mean(main) or 0))[:count]}
     return [result for result in results if result.id in best]
 

@@ -4,17 +4,17 @@ from collections.abc import Sequence
 
 from bossa_core.analysis.comparisons import equal_length_matches
 from bossa_core.analysis.labels import labels_by_id, method_label
-from bossa_core.analysis.measures import COSTS, SCORES, in_a_sentence, machine_names
+from bossa_core.analysis.measures import COSTS, in_a_sentence, machine_names, score_titles
+from bossa_core.analysis.pareto import front_of
 from bossa_core.analysis.percentages import percent, points
 from bossa_core.analysis.selection import select
 from bossa_core.evaluation.statistics import Difference
-from bossa_core.plots.figures import front_of
 from bossa_core.results.records import Result
 
-Rows = list[dict[str, str]]
+TextTable = list[dict[str, str]]
 
 
-def selection_rows(results: Sequence[Result], metric: str) -> Rows:
+def selection_rows(results: Sequence[Result], metric: str) -> TextTable:
     labels, rows, several = labels_by_id(results), [], len({result.study for result in results}) > 1
     for selection in select(results, metric):
         among = method_label(selection.pooling) if selection.pooling else "All"
@@ -29,7 +29,7 @@ def selection_rows(results: Sequence[Result], metric: str) -> Rows:
     return rows
 
 
-def equal_length_rows(results: Sequence[Result], metric: str) -> Rows:
+def equal_length_rows(results: Sequence[Result], metric: str) -> TextTable:
     return [
         {
             "BoW's length": f"{match.second.chosen[0].signature_length:,}",
@@ -44,10 +44,10 @@ def equal_length_rows(results: Sequence[Result], metric: str) -> Rows:
     ]
 
 
-def front_rows(results: Sequence[Result], metric: str, cost: str) -> Rows:
+def front_rows(results: Sequence[Result], metric: str, cost: str) -> TextTable:
     labels, machines = labels_by_id(results), machine_names(results)
     return [
-        {"On the Pareto front": labels[result.id], SCORES[metric]: percent(result.mean(metric) or 0)}
+        {"On the Pareto front": labels[result.id], score_titles()[metric]: percent(result.mean(metric) or 0)}
         | {COSTS[cost].name: COSTS[cost].text(result)}
         | ({"Measured on": machines[result.machine]} if COSTS[cost].is_time and len(machines) > 1 else {})
         for result in front_of(results, metric, cost)

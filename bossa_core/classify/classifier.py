@@ -1,28 +1,56 @@
 """Train the classifier of one fold: weigh the channels, choose C, fit. It is never shown a test label."""
 
 import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Literal, NamedTuple
 
 import numpy as np
 
-from bossa_core.classify.feature_map import MappedSolver
+from bossa_core.classify.feature_map import LANDMARKS, MappedSolver
 from bossa_core.classify.kernels import mean_distance, similarity, weighted_sum
 from bossa_core.classify.svm import fit_exact
-from bossa_core.evaluation.metrics import mean_average_precision
-from bossa_core.threads import timed
+from bossa_core.evaluation.metrics.registry import METRICS
+from bossa_core.evaluation.predictions import Predictions
+from bossa_core.parameter import Number, Parameter, ranged
 
 C_GRID = (0.1, 1.0, 10.0, 100.0, 1000.0)
 USUAL_C = 10.0  # For weighing channels, and where there is nothing to validate on.
-Solver = Callable[[np.ndarray, int, Sequence[float], np.ndarray], tuple[np.ndarray, np.ndarray]]
+NOT_CONVERGED = "The SVM's solver stopped at its limit of steps, so its scores are approximate. A smaller C converges."
+
+C = Parameter(
+    "C",
+    "The SVM's penalty. auto tries 0.1 to 1,000 on the validation part or inner folds.",
+    ranged(Number, ge=1e-6, le=1e6) | Literal["auto"],
+    "auto",
+    ("auto", *C_GRID),
+    form="C={}",
+)
+SOLVER = Parameter(
+    "Solver",
+    f"exact uses the whole kernel. map, for large sets, is a linear SVM on a feature map of {LANDMARKS:,} landmarks.",
+    str,
+    "exact",
+    choices=lambda: ("exact", "map"),
+    form="{} solver",
+)
+WEIGHTS = Parameter(
+    "Channel weights",
+    "For several channels: equal, or learned on training data.",
+    str,
+    "equal",
+    choices=lambda: ("equal", "learned"),
+    form="{} weights",
+)
 
 
 @dataclass(frozen=True)
 class Problem:
-    """Distances whose rows are the training images, then the validation images, then any others."""
+    """What a classifier is trained on: distances whose rows are the training, validation and any other images."""
 
     channels: Sequence[np.ndarray]  # One matrix per channel. Its columns are the leading training images.
     labels: np.ndarray  # Of the training and validation rows.
+    items: np.ndarray  # Of the same rows: a number that a video's key frames share.
     inner_folds: np.ndarray  # Per training row; −1 for one that is never held out.
     n_classes: int
     exponential: bool
@@ -30,95 +58,103 @@ class Problem:
 
     @functools.cached_property
     def scales(self) -> np.ndarray:
+        """Each channel's factor: for an exponential kernel, the one that makes its mean distance 1."""
         return np.array([1 / mean_distance(matrix) if self.exponential else 1.0 for matrix in self.channels])
-
-    def distances(self, shares: np.ndarray) -> np.ndarray:
-        return weighted_sum(self.channels, shares * self.scales)
 
 
 @dataclass(frozen=True)
 class Classifier:
-    shares: np.ndarray  # Each channel's share of the mean distance.
+    """One SVM per class against the rest."""
+
     c: float
     coefficients: np.ndarray  # (reference images, classes)
     biases: np.ndarray
-    validation: tuple[float, float] | None  # Accuracy and MAP on the validation part or the inner folds.
-    seconds: float
+    converged: bool = True
 
     def scores(self, kernel: np.ndarray) -> np.ndarray:
-        return decision_values(kernel, self.coefficients, self.biases)
+        """The decision values, of shape (rows, classes), for the kernel between some images and the reference ones."""
+        # In float64, since large coefficients of both signs cancel; a few rows at a time, to bound the copy.
+        parts = (kernel[at : at + 512] @ self.coefficients for at in range(0, max(len(kernel), 1), 512))
+        return np.concatenate([part + self.biases for part in parts]).astype(np.float32)
 
 
-def decision_values(kernel: np.ndarray, coefficients: np.ndarray, biases: np.ndarray) -> np.ndarray:
-    """In float64, since large coefficients of both signs cancel; a few rows at a time, to bound the copy."""
-    starts = range(0, max(len(kernel), 1), 512)
-    return np.concatenate([kernel[at : at + 512] @ coefficients + biases for at in starts]).astype(np.float32)
+class Validation(NamedTuple):
+    """Predictions for rows that their classifier was not fitted on: the validation part, or the inner folds."""
+
+    rows: np.ndarray
+    predictions: Predictions
 
 
-def train(
-    problem: Problem, c: float | str, *, shares: np.ndarray | str = "equal", validate: bool = True
-) -> tuple[Classifier, np.ndarray]:
-    """The classifier and the kernel that it applies to. `shares` is "equal", "learned" or the shares themselves."""
-    seconds = 0.0
-    if isinstance(shares, str):
-        learn = shares == "learned"
-        shares = np.full(len(problem.channels), 1 / len(problem.channels))
-        if learn:
-            shares, seconds = timed(_learn_shares, problem, shares, USUAL_C if c == "auto" else float(c))
-    (kernel, solver), kernel_seconds = timed(_kernel_and_solver, problem, shares)
-    cs = C_GRID if c == "auto" else (float(c),)
-    scores, search_seconds = timed(_validate, problem, kernel, solver, cs) if validate else ([], 0.0)
-    best = scores.index(max(scores)) if scores else cs.index(USUAL_C) if c == "auto" else 0
-    n_train = len(problem.inner_folds)
-    (coefficients, biases), fit_seconds = timed(
-        solver, problem.labels[:n_train], problem.n_classes, [cs[best]], np.ones(n_train, bool)
-    )
-    # With C given, validation only serves a later choice among configurations, and is not this one's cost.
-    seconds += kernel_seconds + fit_seconds + (search_seconds if c == "auto" else 0)
-    return Classifier(shares, cs[best], coefficients[0], biases[0], scores[best] if scores else None, seconds), kernel
+class Trainer:
+    """Fits and validates classifiers on one kernel, in which each channel has its share of the mean distance."""
+
+    def __init__(self, problem: Problem, shares: np.ndarray | None = None) -> None:
+        n_channels, n_train = len(problem.channels), len(problem.inner_folds)
+        self.problem, self.shares = problem, np.full(n_channels, 1 / n_channels) if shares is None else shares
+        self.factors = self.shares * problem.scales
+        self.kernel = similarity(weighted_sum(problem.channels, self.factors), problem.exponential)
+        training = self.kernel[:n_train]
+        solver = MappedSolver(training) if problem.mapped else functools.partial(fit_exact, training)
+        self._solve = functools.partial(solver, problem.labels[:n_train], problem.n_classes)
+        self._validations: dict[float, Validation] = {}
+
+    def fit(self, c: float | str) -> Classifier:
+        """Fit on every training row. With "auto", C has the best validation accuracy, and MAP settles a tie."""
+        if c == "auto":
+            self._validate(C_GRID)
+            c = max(self._validations, key=lambda c: self.quality(c, "accuracy", "map"), default=USUAL_C)
+        return self._classifiers([float(c)], np.ones(len(self.problem.inner_folds), bool))[0]
+
+    def validation(self, c: float) -> Validation | None:
+        """None if there is nothing to validate on, because every class has a single training group."""
+        if c not in self._validations:
+            self._validate([c])
+        return self._validations.get(c)
+
+    def quality(self, c: float, *metrics: str) -> list[float]:
+        """These metrics on the validation data, or no values if there is none."""
+        validation = self.validation(c)
+        return [METRICS[name].compute(validation.predictions) or 0 for name in metrics] if validation else []
+
+    def _classifiers(self, cs: Sequence[float], used: np.ndarray) -> list[Classifier]:
+        fits = zip(cs, *self._solve(cs, used), strict=True)
+        return [Classifier(c, coefficients, biases, bool(done.all())) for c, coefficients, biases, done in fits]
+
+    def _validate(self, cs: Sequence[float]) -> None:
+        inner, labels = self.problem.inner_folds, self.problem.labels
+        if len(labels) > len(inner):
+            rounds = [(np.ones(len(inner), bool), np.arange(len(inner), len(labels)))]
+        else:
+            rounds = [(inner != fold, np.flatnonzero(inner == fold)) for fold in np.unique(inner[inner >= 0])]
+        if not rounds:
+            return
+        scores = []
+        for used, held_out in rounds:
+            kernel = self.kernel[held_out]
+            scores.append([classifier.scores(kernel) for classifier in self._classifiers(cs, used)])
+        rows = np.concatenate([held_out for _, held_out in rounds])
+        for c, values in zip(cs, np.concatenate(scores, axis=1), strict=True):
+            self._validations[c] = Validation(rows, Predictions(values, labels[rows], self.problem.items[rows]))
 
 
-def _kernel_and_solver(problem: Problem, shares: np.ndarray) -> tuple[np.ndarray, Solver]:
-    kernel = similarity(problem.distances(shares), problem.exponential)
-    training = kernel[: len(problem.inner_folds)]
-    return kernel, MappedSolver(training) if problem.mapped else functools.partial(fit_exact, training)
+def train(problem: Problem, c: float | str, weights: str | None = None) -> tuple[Classifier, Trainer]:
+    """The classifier, and the trainer that holds its kernel. `weights` says how several channels are weighed."""
+    shares = _learned_shares(problem, USUAL_C if c == "auto" else float(c)) if weights == "learned" else None
+    trainer = Trainer(problem, shares)
+    return trainer.fit(c), trainer
 
 
-def _validate(problem: Problem, kernel: np.ndarray, solver: Solver, cs: Sequence[float]) -> list[tuple[float, float]]:
-    """Accuracy and MAP for each C: on the validation rows if there are any, else over the inner folds."""
-    inner, n_train = problem.inner_folds, len(problem.inner_folds)
-    if len(problem.labels) > n_train:
-        rounds = [(np.ones(n_train, bool), np.arange(n_train, len(problem.labels)))]
-    else:
-        rounds = [(inner != fold, np.flatnonzero(inner == fold)) for fold in np.unique(inner[inner >= 0])]
-    if not rounds:
-        return []
-    scores = []
-    for used, held_out in rounds:
-        fits, rows = solver(problem.labels[:n_train], problem.n_classes, cs, used), kernel[held_out]
-        scores.append([decision_values(rows, *fit) for fit in zip(*fits, strict=True)])
-    truth = problem.labels[np.concatenate([held_out for _, held_out in rounds])]
-    return [
-        (float(np.mean(of_c.argmax(axis=1) == truth)), mean_average_precision(of_c, truth))
-        for of_c in np.concatenate(scores, axis=1)
-    ]
-
-
-def _learn_shares(problem: Problem, shares: np.ndarray, c: float) -> np.ndarray:
-    """Double or halve one channel's weight at a time, while validation MAP rises."""
-
-    def quality(candidate: np.ndarray) -> float:
-        scores = _validate(problem, *_kernel_and_solver(problem, candidate), [c])
-        return scores[0][1] if scores else 0.0
-
-    best = quality(shares)
+def _learned_shares(problem: Problem, c: float) -> np.ndarray:
+    """The channels' shares, found by doubling or halving one at a time while validation MAP rises."""
+    shares = np.full(len(problem.channels), 1 / len(problem.channels))
+    best = Trainer(problem, shares).quality(c, "map")
     for _ in range(4):
         before = best
         for channel in range(len(shares)):
             for factor in (2.0, 0.5):
                 candidate = shares * np.where(np.arange(len(shares)) == channel, factor, 1)
                 candidate /= candidate.sum()
-                if (found := quality(candidate)) > best:
+                if (found := Trainer(problem, candidate).quality(c, "map")) > best:
                     shares, best = candidate, found
                     break
         if best == before:

@@ -8,15 +8,17 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from bossa_core.classify.svm import Fits
 from bossa_core.compiled import compiled
 from bossa_core.threads import parallel_map
 
+LANDMARKS = 2048
 TOLERANCE = 0.1  # liblinear's default for this solver, as is the number of passes.
 PASSES = 1000
 
 
 class MappedSolver:
-    """Takes the kernel between the training rows and the landmarks, which lead those rows."""
+    """A linear SVM on the feature map of `kernel`, whose columns are the landmarks: its leading rows."""
 
     def __init__(self, kernel: np.ndarray) -> None:
         square = kernel[: kernel.shape[1]].astype(np.float64)
@@ -30,22 +32,21 @@ class MappedSolver:
         self.centre = self.features.mean(axis=0)
         self.features -= self.centre
 
-    def __call__(
-        self, labels: np.ndarray, n_classes: int, cs: Sequence[float], used: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray]:
+    def __call__(self, labels: np.ndarray, n_classes: int, cs: Sequence[float], used: np.ndarray) -> Fits:
         """As `fit_exact`, with one coefficient per landmark."""
         rows, path = np.flatnonzero(used), np.array(cs, np.float64)
         fits = parallel_map(
-            lambda label: _descend(self.features, np.where(labels == label, 1.0, -1.0), rows, path), range(n_classes)
+            lambda label: _descend(self.features, np.where(labels == label, 1.0, -1.0), rows, path, PASSES),
+            range(n_classes),
         )
-        weights, biases = (np.stack(part, axis=-1) for part in zip(*fits, strict=True))
-        return self.projection @ weights, biases - self.centre @ weights
+        weights, biases, converged = (np.stack(part, axis=-1) for part in zip(*fits, strict=True))
+        return Fits(self.projection @ weights, biases - self.centre @ weights, converged)
 
 
 @compiled
 def _descend(
-    features: np.ndarray, signs: np.ndarray, rows: np.ndarray, cs: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
+    features: np.ndarray, signs: np.ndarray, rows: np.ndarray, cs: np.ndarray, passes: int
+) -> tuple[np.ndarray, ...]:
     """Dual coordinate descent on the hinge loss (Hsieh et al. 2008).
 
     liblinear's own would need a sparse float64 copy of the features, and its shuffling is not thread-safe.
@@ -53,10 +54,10 @@ def _descend(
     length = features.shape[1]
     weights, biases = np.empty((len(cs), length), np.float32), np.empty(len(cs))
     weight, bias, alpha, state = np.zeros(length, np.float32), 0.0, np.zeros(len(signs)), 1
-    order = rows.copy()
+    order, converged = rows.copy(), np.zeros(len(cs), np.bool_)
     for index in range(len(cs)):
         c, active = cs[index], len(order)
-        for _ in range(PASSES):
+        for _ in range(passes):
             everyone, kept, worst = active == len(order), 0, 0.0
             for at in range(active):
                 state = state * 48271 % 2147483647
@@ -79,9 +80,10 @@ def _descend(
                     weight[k] += change * x[k]
             settled = worst < TOLERANCE / 2
             if settled and everyone:
+                converged[index] = True
                 break
             active = len(order) if settled else kept
         biases[index] = bias
         for k in range(length):
             weights[index, k] = weight[k]
-    return weights, biases
+    return weights, biases, converged

@@ -7,6 +7,8 @@ So one matrix of distances serves every kernel, every C, the joining of channels
 from dataclasses import dataclass
 from typing import Literal
 
+from bossa_core.parameter import Parameter
+
 
 @dataclass(frozen=True)
 class Kernel:
@@ -26,3 +28,4 @@ KERNELS = {
     "hellinger": Kernel("Hellinger", "hellinger", exponential=False),
     "rbf": Kernel("RBF", "euclidean", exponential=True),
 }
+KERNEL = Parameter("Kernel", "The SVM's kernel.", str, choices=KERNELS.keys, form="{} kernel")

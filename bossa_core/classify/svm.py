@@ -5,6 +5,7 @@ sweep fits tens of thousands of small problems, which run an order of magnitude 
 """
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,58 +13,67 @@ from bossa_core.compiled import Scalar, compiled
 from bossa_core.threads import parallel_map
 
 TOLERANCE = 1e-3
+STEPS = 1_000_000  # The limit, with a thousand more for each training image.
 _INDEX = 2**20 - 1  # The low bits of a sort key carry the row's number.
 
 
-def fit_exact(
-    kernel: np.ndarray, labels: np.ndarray, n_classes: int, cs: Sequence[float], used: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """Fit on the `used` rows of a square kernel, for each of the rising values `cs`.
+class Fits(NamedTuple):
+    """One-vs-all SVMs for several values of C."""
 
-    Returns coefficients of shape (cs, rows, classes) and biases of shape (cs, classes).
-    """
+    coefficients: np.ndarray  # (cs, reference rows, classes)
+    biases: np.ndarray  # (cs, classes)
+    converged: np.ndarray  # (cs, classes): False where the solver stopped at its limit of steps.
+
+
+def fit_exact(kernel: np.ndarray, labels: np.ndarray, n_classes: int, cs: Sequence[float], used: np.ndarray) -> Fits:
+    """Fit on the `used` rows of a square kernel, for each of the rising values `cs`."""
     path = np.array(cs, np.float64)
     # With two classes, the second problem is the first with its signs swapped.
     fits = parallel_map(
-        lambda label: _solve_path(kernel, np.where(labels == label, 1.0, -1.0), used, path),
+        lambda label: _solve_path(kernel, np.where(labels == label, 1.0, -1.0), used, path, STEPS + 1000 * len(labels)),
         range(n_classes if n_classes > 2 else 1),
         at_once=None if len(labels) > 1500 else 1,
     )
     if n_classes == 2:
-        fits.append((-fits[0][0], -fits[0][1]))
-    coefficients, biases = (np.stack(part, axis=-1) for part in zip(*fits, strict=True))
-    return coefficients, biases
+        fits.append((-fits[0][0], -fits[0][1], fits[0][2]))
+    return Fits(*(np.stack(part, axis=-1) for part in zip(*fits, strict=True)))
 
 
 @compiled
 def _solve_path(
-    kernel: np.ndarray, signs: np.ndarray, used: np.ndarray, cs: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """In terms of β = yα: maximise y·β − βᵀKβ/2 with Σβ = 0 and 0 ≤ yβ ≤ C. Each C starts from the last."""
+    kernel: np.ndarray, signs: np.ndarray, used: np.ndarray, cs: np.ndarray, steps: int
+) -> tuple[np.ndarray, ...]:
+    """Solve the dual in β = yα for each C, from the last: maximise y·β − βᵀKβ/2 with Σβ = 0 and 0 ≤ yβ ≤ C."""
     n = len(signs)
-    betas, biases = np.empty((len(cs), n)), np.empty(len(cs))
+    betas, biases, converged = np.empty((len(cs), n)), np.empty(len(cs)), np.empty(len(cs), np.bool_)
     beta, gradient = np.zeros(n), signs.copy()
     low, high, diagonal = np.empty(n), np.empty(n), np.empty(n, np.float32)
     for index in range(len(cs)):
         for t in range(n):
             bound = cs[index] * signs[t] * used[t]
             low[t], high[t], diagonal[t] = min(bound, 0.0), max(bound, 0.0), kernel[t, t]
-        biases[index] = _optimise(kernel, diagonal, low, high, beta, gradient)
+        biases[index], converged[index] = _optimise(kernel, diagonal, low, high, beta, gradient, steps)
         for t in range(n):
             betas[index, t] = beta[t]
-    return betas, biases
+    return betas, biases, converged
 
 
 @compiled
 def _optimise(
-    kernel: np.ndarray, diagonal: np.ndarray, low: np.ndarray, high: np.ndarray, beta: np.ndarray, gradient: np.ndarray
-) -> float:
-    """Sequential minimal optimisation, in place. Returns the bias."""
+    kernel: np.ndarray,
+    diagonal: np.ndarray,
+    low: np.ndarray,
+    high: np.ndarray,
+    beta: np.ndarray,
+    gradient: np.ndarray,
+    steps: int,
+) -> tuple[float, bool]:
+    """Sequential minimal optimisation, in place. Returns the bias, and whether it converged within `steps`."""
     i: Scalar
     j: Scalar
     n, i, j, step = len(beta), 0, 0, 0.0
-    top, bottom = -1.0, 1.0
-    for _ in range(1_000_000 + 1000 * n):
+    top, bottom = 1.0, -1.0
+    for _ in range(steps):
         # Apply the last step, and find the steepest coefficient that may still rise.
         row_i, row_j, best = kernel[i], kernel[j], np.int64(-(2**63))
         for t in range(n):
@@ -71,7 +81,7 @@ def _optimise(
             best = max(best, _sort_key(gradient[t] if beta[t] < high[t] else -1e300, t))
         i = best & _INDEX
         if not beta[i] < high[i]:
-            return -1.0  # No row of this class was there to learn from.
+            return -1.0, True  # No row of this class was there to learn from.
         # Pair it with the one whose fall gains most.
         top, row_i, own, best, lowest = gradient[i], kernel[i], diagonal[i], np.int64(0), np.int64(2**63 - 1)
         for t in range(n):
@@ -95,7 +105,7 @@ def _optimise(
             total, free = total + gradient[t], free + 1
         elif beta[t] > low[t]:
             floor = min(floor, gradient[t])
-    return total / free if free else (top + floor) / 2 if floor < 1e300 else top
+    return total / free if free else (top + floor) / 2 if floor < 1e300 else top, top - bottom < TOLERANCE
 
 
 @compiled

@@ -3,9 +3,8 @@
 import argparse
 
 from bossa_core.analysis.percentages import percent
-from bossa_core.cli.options import add_dataset_options, dataset_from
+from bossa_core.cli.options import add_dataset_options, spec_from
 from bossa_core.cli.terminal import Action, add_json_option, print_json, print_table, progress_bars, say
-from bossa_core.experiments.spec import Spec
 
 
 def inspect(parser: argparse.ArgumentParser) -> Action:
@@ -18,9 +17,9 @@ def _inspect(options: argparse.Namespace) -> None:
     from bossa_core.datasets.loader import load_dataset
     from bossa_core.datasets.summary import summarise
 
-    spec = Spec().override(max_side=options.max_side)
+    spec = spec_from(options)
     with progress_bars() as progress:
-        dataset = load_dataset(dataset_from(options, spec.dataset), progress)
+        dataset = load_dataset(spec.dataset, progress)
     summary = summarise(dataset, spec.max_side)
     if options.json:
         print_json(summary)

@@ -53,7 +53,7 @@ def _train(options: argparse.Namespace) -> None:
     checked = "" if model.validation_accuracy is None else f", inner-fold accuracy {percent(model.validation_accuracy)}"
     say(
         f"Wrote {options.output}: {len(model.labels):,} images from {model.trained_on}, "
-        f"{len(model.classes)} classes, C = {model.c:g}{checked}."
+        f"{len(model.classes)} classes, C = {model.classifier.c:g}{checked}."
     )
 
 

@@ -1,16 +1,14 @@
-"""Options made from the settings model, and the spec that they add up to."""
+"""The command line's options for a spec, which follow from its fields and the methods' parameters."""
 
 import argparse
 import csv
 from pathlib import Path
 from typing import Any
 
-from pydantic.fields import FieldInfo
-
 from bossa_core.datasets.spec import DatasetSpec
 from bossa_core.errors import InputError
-from bossa_core.experiments.settings import CHOICES, PARAMETERS
-from bossa_core.experiments.spec import Spec, load_preset, preset_names, read_spec
+from bossa_core.experiments.parameters import parameters
+from bossa_core.experiments.spec import Spec, assemble_spec, preset_names
 
 _SWEEP_FIELDS = ("protocol", "repeats", "seed", "select", "name", "notes")
 
@@ -24,7 +22,7 @@ def add_dataset_options(parser: argparse.ArgumentParser, *, optional: bool = Fal
         "group": fields["group"],
         "max_side": Spec.model_fields["max_side"],
     }.items():
-        _add(group, name, field)
+        _add(group, name, field.description)
 
 
 def add_spec_options(parser: argparse.ArgumentParser, *, sweep: bool) -> None:
@@ -35,8 +33,9 @@ def add_spec_options(parser: argparse.ArgumentParser, *, sweep: bool) -> None:
     method = parser.add_argument_group(
         "method", "Each takes a comma-separated list, and the grid is run." if sweep else None
     )
-    for name, field in PARAMETERS.items():
-        _add(method, name, field, action="append")
+    for name, parameter in parameters().items():
+        choices = f" One of: {', '.join(parameter.choices())}." if parameter.choices and name != "wavelet" else ""
+        _add(method, name, parameter.help + choices, action="append", dest=f"grid.{name}", metavar=name.upper())
     method.add_argument(
         "--channel",
         action="append",
@@ -48,33 +47,31 @@ def add_spec_options(parser: argparse.ArgumentParser, *, sweep: bool) -> None:
         _add(
             protocol,
             name,
-            Spec.model_fields[name],
+            Spec.model_fields[name].description,
             **{"action": "store_true", "default": None} if name == "select" else {},
         )
 
 
-def dataset_from(options: argparse.Namespace, start: DatasetSpec) -> DatasetSpec:
-    # As a row of CSV, so that a class with a comma in its name can be quoted.
-    classes = options.classes and tuple(filter(None, next(csv.reader([options.classes], skipinitialspace=True))))
-    given = {"source": options.source, "classes": classes or None, "group": options.group}
-    return start.model_copy(update={name: value for name, value in given.items() if value is not None})
-
-
 def spec_from(options: argparse.Namespace) -> Spec:
-    spec = read_spec(options.spec) if options.spec else load_preset(options.preset) if options.preset else Spec()
-    if options.source is None and "source" not in spec.dataset.model_fields_set:
-        raise InputError("Name a dataset: a folder, a zip, a CSV manifest, or tiles to try things out.")
-    return spec.override(
-        dataset=dataset_from(options, spec.dataset),
-        channels=options.channel and [_channel(text) for text in options.channel],
-        **{name: getattr(options, name, None) for name in (*_SWEEP_FIELDS, "max_side")},
-        **{name: ",".join(values) for name in PARAMETERS if (values := getattr(options, name))},
+    """The spec that the options of `add_dataset_options` or `add_spec_options` ask for."""
+    given = vars(options)
+    fields = {name: given.get(name) for name in (*_SWEEP_FIELDS, "max_side", *DatasetSpec.model_fields)}
+    if options.classes:  # As a row of CSV, so that a class with a comma in its name can be quoted.
+        fields["classes"] = tuple(filter(None, next(csv.reader([options.classes], skipinitialspace=True))))
+    spec = assemble_spec(
+        given.get("preset"),
+        given.get("spec"),
+        **fields | {"classes": fields["classes"] or None},
+        channels=[_channel(text) for text in given.get("channel") or []] or None,
+        **{name.removeprefix("grid."): ",".join(texts) for name, texts in given.items() if "." in name and texts},
     )
+    if "source" not in spec.dataset.model_fields_set:
+        raise InputError("Name a dataset: a folder, a zip, a CSV manifest, or tiles to try things out.")
+    return spec
 
 
-def _add(group: Any, name: str, field: FieldInfo, **extra: Any) -> None:
-    choices = f" One of: {', '.join(CHOICES[name]())}." if name in {"descriptor", "pooling", "kernel"} else ""
-    group.add_argument(f"--{name.replace('_', '-')}", help=f"{field.description}{choices}".replace("%", "%%"), **extra)
+def _add(group: Any, name: str, explanation: str | None, **extra: Any) -> None:
+    group.add_argument(f"--{name.replace('_', '-')}", help=(explanation or "").replace("%", "%%"), **extra)
 
 
 def _channel(text: str) -> dict[str, str]:

@@ -35,7 +35,7 @@ def _run(options: argparse.Namespace) -> int:
     if options.predictions:
         PREDICTIONS.check(options.predictions)
     with progress_bars() as progress:
-        plan = make_plan(spec, progress)
+        plan = make_plan(spec, progress, here=not options.scheduler)
     entries = plan.sweep.entries
     labels = dict(zip((entry.result for entry in entries), labels_for(entry.config for entry in entries), strict=True))
     forecast = _announce(plan, labels)
@@ -66,7 +66,6 @@ def _run(options: argparse.Namespace) -> int:
 
 def _announce(plan: "Plan", labels: dict[str, str]) -> dict[str, float]:
     """Say what is wrong and what lies ahead, before anything runs."""
-    from bossa_core.experiments.estimates import estimate
     from bossa_core.results import store
 
     for warning in plan.warnings():
@@ -78,7 +77,7 @@ def _announce(plan: "Plan", labels: dict[str, str]) -> dict[str, float]:
     for entry in refused:
         warn(f"{labels[entry.result]} cannot run: {entry.objection}")
     missing, total = plan.missing(), len(plan.sweep.entries)
-    cost, done = estimate(missing, plan.studies), total - len(missing) - len(refused)
+    cost, done = plan.estimate(), total - len(missing) - len(refused)
     disk = cost.cache_bytes + cost.result_bytes
     ahead = (
         f" About {format_seconds(max(cost.seconds, 1))} and {format_bytes(disk)} of disk, or less if stages are cached."

@@ -8,7 +8,7 @@ import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
-from bossa_core.datasets.dataset import Progress
+from bossa_core.progress import Progress
 
 Action = Callable[[argparse.Namespace], int | None]
 

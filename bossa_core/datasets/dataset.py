@@ -1,18 +1,14 @@
 """What every kind of source becomes once it is read."""
 
-from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
 
+from bossa_core.wording import some_of
+
 Part = Literal["train", "val", "test", "unused"]
-# Called with what is being done, how much is finished and how much there is. It may raise to stop the work.
-Progress = Callable[[str, int, int], None]
-
-
-def no_progress(stage: str, done: int, total: int) -> None:
-    """The `Progress` of a caller that shows none."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -105,3 +101,11 @@ class Dataset:
         images = tuple(self.images[index] for index in kept)
         groups, own_groups = renumbered(self.groups), renumbered(self.own_groups)
         return replace(self, images=images, groups=groups, own_groups=own_groups, splits=())
+
+
+def reasons_of(skipped: Iterable[Skipped]) -> str:
+    """Some of the skipped files, by reason."""
+    by_reason = defaultdict(list)
+    for file in skipped:
+        by_reason[file.reason].append(file.path)
+    return some_of(f"{some_of(paths)} ({reason})" for reason, paths in by_reason.items())

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from bossa_core.datasets import group_rules
 from bossa_core.datasets.cautions import find_cautions, mask_patients
-from bossa_core.datasets.dataset import Caution, Dataset, Image, Part, Progress, Skipped, no_progress
+from bossa_core.datasets.dataset import Caution, Dataset, Image, Part, Skipped, reasons_of
 from bossa_core.datasets.digests import digest_of_patient
 from bossa_core.datasets.layouts.listing import Entry, Listing, clean_name
 from bossa_core.datasets.layouts.trees import media_of, walk
@@ -15,8 +15,9 @@ from bossa_core.datasets.scans import Scan, scan_file, scan_files
 from bossa_core.datasets.sources import list_source, resolve_spec
 from bossa_core.datasets.spec import DatasetSpec
 from bossa_core.errors import InputError
+from bossa_core.progress import Progress, no_progress
 from bossa_core.threads import parallel_map
-from bossa_core.wording import counted, reasons_of, some_of
+from bossa_core.wording import counted, some_of
 
 
 def load_dataset(spec: DatasetSpec, progress: Progress = no_progress) -> Dataset:

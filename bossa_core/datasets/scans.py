@@ -6,12 +6,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from bossa_core.datasets import limits
-from bossa_core.datasets.dataset import Image, Progress
+from bossa_core.datasets.dataset import Image
 from bossa_core.datasets.decode import formats
 from bossa_core.datasets.decode.images import decode_picture
 from bossa_core.datasets.decode.pixels import check_decodes
 from bossa_core.datasets.digests import digest_of, digest_of_file, digest_of_patient, stamp_of
 from bossa_core.errors import InputError
+from bossa_core.progress import Progress
 from bossa_core.storage import cache
 from bossa_core.storage.files import content_id
 from bossa_core.threads import parallel_map

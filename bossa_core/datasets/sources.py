@@ -5,7 +5,6 @@ from pathlib import Path
 
 from bossa_core.datasets import saved
 from bossa_core.datasets.builtin import catalogue
-from bossa_core.datasets.dataset import Progress, no_progress
 from bossa_core.datasets.layouts import trees
 from bossa_core.datasets.layouts.detection import list_tree
 from bossa_core.datasets.layouts.file_search import on_disk
@@ -13,6 +12,7 @@ from bossa_core.datasets.layouts.listing import Listing, clean_name
 from bossa_core.datasets.spec import DatasetSpec
 from bossa_core.datasets.typed_paths import typed_path
 from bossa_core.errors import InputError
+from bossa_core.progress import Progress, no_progress
 
 
 def resolve_spec(spec: DatasetSpec) -> DatasetSpec:

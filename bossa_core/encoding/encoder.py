@@ -1,61 +1,93 @@
-"""Run any pooling's three steps, with the spatial pyramid (Lazebnik, Schmid and Ponce 2006) around the last."""
+"""The second half of a channel: a pooling's steps, with the spatial pyramid (Lazebnik, Schmid and Ponce 2006)."""
 
 import functools
 import inspect
-import pkgutil
-from collections.abc import Callable, Mapping, Sequence
-from typing import Any, Literal
+import secrets
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Literal, Self
 
 import numpy as np
 
-from bossa_core.encoding.registry import POOLINGS, is_users_own
+from bossa_core.encoding.pooling import Pooling
+from bossa_core.encoding.registry import POOLINGS
 from bossa_core.encoding.vocabulary.codebook import Codebook
-from bossa_core.encoding.vocabulary.nearest import Codes
+from bossa_core.encoding.vocabulary.kmeans import learn_words
+from bossa_core.encoding.vocabulary.nearest import Codes, assign
+from bossa_core.parameter import Parameter, Settings, ranged, with_defaults
 
-Step = Literal["learn", "code", "pool"]
+POOLING = Parameter(
+    "Pooling", "How an image's descriptors become one signature.", str, "bossa", choices=POOLINGS.keys, form="{}"
+)
+PYRAMID = Parameter(
+    "Pyramid",
+    "Levels of the spatial pyramid below the whole image: 1 adds 2×2 regions, 2 adds 4×4.",
+    ranged(int, ge=0, le=2),
+    0,
+    (0, 1, 2),
+)
 _FINEST = 4  # Cells per side at the pyramid's deepest level.
 
 
-class Steps:
-    """The pooling that `settings` names, with those settings bound to each step."""
+@dataclass(frozen=True)
+class Encoder:
+    """A pooling with its settings."""
 
-    def __init__(self, settings: Mapping[str, Any]) -> None:
-        self.entry = POOLINGS[settings["pooling"]]
-        self.pyramid: int = settings["pyramid"] or 0
-        self._learn, self._code, self._pool = (
-            _bind(step, settings) if step else None for step in (self.entry.learn, self.entry.code, self.entry.pool)
-        )
+    pooling: str
+    pyramid: int
+    settings: Settings  # The pooling's own.
 
-    def identity(self, step: Step) -> tuple[str, dict[str, Any]] | None:
-        """What a step does. Poolings that agree on it can share its output."""
-        if not (bound := getattr(self, f"_{step}")):
-            return None
-        named = getattr(self.entry, step)
-        return f"{self.entry.edition}:{step}" if is_users_own(named) else named, bound.keywords
+    @classmethod
+    def of(cls, **given: Any) -> Self:
+        """From checked values by parameter name. Those that do not apply are dropped, and missing ones defaulted."""
+        own = with_defaults({"pooling": POOLING, "pyramid": PYRAMID}, given)
+        return cls(**own, settings=tuple(with_defaults(POOLINGS[own["pooling"]].parameters, given).items()))
+
+    def values(self) -> dict[str, Any]:
+        return {"pooling": self.pooling, "pyramid": self.pyramid} | dict(self.settings)
+
+    @property
+    def method(self) -> Pooling:
+        return POOLINGS[self.pooling]
+
+    @property
+    def neighbours(self) -> int | None:
+        """How many nearest words code a descriptor. None if its code is anything but a few of those."""
+        count = self._keywords(assign)["neighbours"]
+        return count if self.method.code is assign and count != "all" else None
+
+    def signature_length(self, descriptor_length: int) -> int:
+        regions, values = sum(4**level for level in range(self.pyramid + 1)), self.values()
+        return regions * values.get("words", 1) * self.method.values_per_word(descriptor_length, values)
+
+    def identity(self, step: Literal["learn", "code", "pool"]) -> object:
+        """What a step computes, as plain values. Poolings that agree on it can share its output."""
+        function = getattr(self.method, step)
+        owner = None if function in (learn_words, assign) else (self.pooling, self.method.version)
+        return function and (step, owner, self._keywords(function))
 
     def learn(self, sample: Sequence[np.ndarray], seed: int) -> Codebook:
-        return self._learn(sample, seed) if self._learn else Codebook({})
+        learn = self.method.learn
+        return learn(sample, seed, **self._keywords(learn)) if learn else Codebook({})
 
     def code(self, descriptors: np.ndarray, codebook: Codebook) -> Codes:
-        assert self._code
-        return self._code(descriptors, codebook)
+        return self.method.code(descriptors, codebook, **self._keywords(self.method.code))
 
-    def pool(
-        self, codes: Codes, cells: np.ndarray, counts: Sequence[int] | np.ndarray, codebook: Codebook
-    ) -> list[np.ndarray]:
+    def pool(self, codes: Codes, cells: np.ndarray, counts: np.ndarray, codebook: Codebook) -> list[np.ndarray]:
         """Blocks of shape (images, length), for images with `counts` descriptors each, one after another in `codes`."""
-        assert self._pool
         image, blocks = np.repeat(np.arange(len(counts), dtype=np.uint32), counts), []
+        pool = functools.partial(self.method.pool, **self._keywords(self.method.pool))
         for level in range(self.pyramid + 1):
             side, merged = 2**level, _FINEST >> level
             region = (image * side + cells // _FINEST // merged) * side + cells % _FINEST // merged if level else image
-            pooled = self._pool(codes, region, len(counts) * side * side, codebook)
+            pooled = pool(codes, region, len(counts) * side * side, codebook)
             blocks += [np.asarray(block, np.float32).reshape(len(counts), -1) for block in pooled]
         return blocks
 
-    def encode(self, descriptors: np.ndarray, cells: np.ndarray, codebook: Codebook) -> list[np.ndarray]:
-        """One image's blocks, each of shape (1, length)."""
-        return self.pool(self.code(descriptors, codebook), cells, [len(descriptors)], codebook)
+    def _keywords(self, step: Callable[..., Any]) -> dict[str, Any]:
+        # Defaults are spelled out, so that BoW's unstated single neighbour is known to equal BOSSA's stated one.
+        values = self.values()
+        return {name: values.get(name, default) for name, default in _keyword_defaults(step).items()}
 
 
 def pyramid_cells(positions: np.ndarray) -> np.ndarray:
@@ -64,9 +96,15 @@ def pyramid_cells(positions: np.ndarray) -> np.ndarray:
     return index[:, 0] * np.uint8(_FINEST) + index[:, 1]
 
 
-def _bind(step: str | Callable[..., Any], settings: Mapping[str, Any]) -> functools.partial[Any]:
-    function = pkgutil.resolve_name(step) if isinstance(step, str) else step
-    wanted = [each for each in inspect.signature(function).parameters.values() if each.kind is each.KEYWORD_ONLY]
-    # Defaults are spelled out, so that BoW's unstated single neighbour is known to equal BOSSA's stated one.
-    given = {each.name: each.default if settings.get(each.name) is None else settings[each.name] for each in wanted}
-    return functools.partial(function, **given)
+def renew_own_poolings() -> None:
+    """Give a new version to each pooling with a user's function in it, which may have changed since it last ran."""
+    for name, pooling in POOLINGS.items():
+        steps = filter(None, (pooling.learn, pooling.code, pooling.pool))
+        if not all((step.__module__ or "").startswith("bossa_core.") for step in steps):
+            POOLINGS[name] = replace(pooling, version=secrets.token_hex(8))
+
+
+@functools.lru_cache(maxsize=256)
+def _keyword_defaults(step: Callable[..., Any]) -> dict[str, Any]:
+    parameters = inspect.signature(step).parameters.values()
+    return {each.name: each.default for each in parameters if each.kind is each.KEYWORD_ONLY}

@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from bossa_core.parameter import Parameter, ranged
+
 
 def l1(values: np.ndarray) -> np.ndarray:
     return values / np.maximum(np.abs(values).sum(axis=-1, keepdims=True), 1e-30)
@@ -14,3 +16,8 @@ def l2(values: np.ndarray) -> np.ndarray:
 def signed_power(values: np.ndarray, power: float) -> np.ndarray:
     """sign(z)·|z|^power, which tames words that come in bursts."""
     return values if power == 1 else np.copysign(np.abs(values) ** power, values)
+
+
+def power_parameter(default: float) -> Parameter:
+    """The parameter `power` of `signed_power`, with this default."""
+    return Parameter("Power", "Power normalisation; 1 is none.", ranged(float, gt=0, le=1), default, (0.5, 1))

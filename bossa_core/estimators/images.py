@@ -1,71 +1,141 @@
 """Reduction and description as scikit-learn transformers."""
 
 import os
+import zlib
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 import cv2
 import numpy as np
-from sklearn.base import BaseEstimator, TransformerMixin
 
 from bossa_core.datasets.decode.pixels import decode
 from bossa_core.datasets.spec import DEFAULT_MAX_SIDE
 from bossa_core.errors import InputError
-from bossa_core.estimators.base import checked_config, on_all_cores
+from bossa_core.estimators.base import MethodTransformer, checked_config, on_all_cores
 from bossa_core.features.local import LocalFeatures
 from bossa_core.features.registry import DESCRIPTORS
-from bossa_core.features.wavelet import reduce
-from bossa_core.pipeline.descriptors import Recipe
 
 ImageLike = np.ndarray | str | os.PathLike[str]
 
 
-class _Stateless(TransformerMixin, BaseEstimator):
-    def fit(self, images: Iterable[ImageLike], y: Any = None) -> Self:
-        checked_config(self)
-        return self
+class _ReducedFile(np.ndarray):
+    """A file's reduced RGB pixels, which also hold its reduced grey ones for as long as they are not changed.
 
-    def __sklearn_is_fitted__(self) -> bool:
-        return True
+    The runner decodes a file straight to grey. Converting the reduced RGB would round differently.
+    """
+
+    grey: np.ndarray
+    checksum: int | None = None
 
 
-class WaveletReducer(_Stateless):
-    """Images, as paths or as grey or RGB arrays, to a list of their uint8 approximations."""
+class WaveletReducer(MethodTransformer):
+    """Reduce images to the approximation band of a wavelet transform.
+
+    Parameters
+    ----------
+    level : int, default=1
+        How often to halve each side, from 0 to 5.
+    wavelet : str, optional
+        Any discrete PyWavelets name, or "resize" for plain area averaging. "bior2.2" (Le Gall 5/3) by default.
+
+    Examples
+    --------
+    >>> from skimage import data
+    >>> from bossa_core import WaveletReducer
+    >>> WaveletReducer(2).transform([data.camera()])[0].shape
+    (128, 128)
+    """
 
     def __init__(self, level: int = 1, *, wavelet: str | None = None) -> None:
         self.level = level
         self.wavelet = wavelet
 
-    def transform(self, images: Iterable[ImageLike]) -> list[np.ndarray]:
-        config = checked_config(self)
-        return on_all_cores(lambda image: reduce(_pixels(image, None), config.level, config.wavelet), images)
+    def transform(self, X: Iterable[ImageLike]) -> list[np.ndarray]:
+        """Reduce each image.
+
+        Parameters
+        ----------
+        X : iterable of paths, or of arrays of shape (height, width) or (height, width, 3)
+            Arrays hold integers up to 255, or floats up to 1.
+
+        Returns
+        -------
+        list of uint8 arrays of shape (height / 2**level, width / 2**level), with a third axis for RGB and for files
+        """
+        extractor = checked_config(self).channels[0].extractor
+
+        def reduced(image: ImageLike) -> np.ndarray:
+            pixels = extractor.reduce(_pixels(image, None))
+            if not isinstance(image, str | os.PathLike):
+                return pixels
+            both = np.ascontiguousarray(pixels).view(_ReducedFile)
+            both.grey, both.checksum = extractor.reduce(_pixels(image, False)), zlib.crc32(both.data)
+            return both
+
+        return on_all_cores(reduced, X)
 
 
-class LocalDescriptors(_Stateless):
-    """Images, as paths or as grey or RGB arrays, to a list of `LocalFeatures`."""
+class LocalDescriptors(MethodTransformer):
+    """Describe images by local descriptors.
 
-    def __init__(
-        self, descriptor: str = "sift", *, step: int | None = None, scales: int | None = None, position: float = 0
-    ) -> None:
+    Parameters
+    ----------
+    descriptor : str, default="sift"
+        Any name that `bossa-lab run --descriptor` takes.
+    position : float, default=0
+        The weight, up to 1, of each descriptor's row and column as two more values.
+    **settings
+        The descriptor's own parameters, such as `step` and `scales`.
+
+    Examples
+    --------
+    >>> from skimage import data
+    >>> from bossa_core import LocalDescriptors
+    >>> [features] = LocalDescriptors("sift", step=16).transform([data.camera()])
+    >>> features.values.shape, features.positions.shape
+    ((841, 128), (841, 2))
+    """
+
+    def __init__(self, descriptor: str = "sift", *, position: float = 0, **settings: Any) -> None:
         self.descriptor = descriptor
-        self.step = step
-        self.scales = scales
         self.position = position
+        self._keep(settings)
 
-    def transform(self, images: Iterable[ImageLike]) -> list[LocalFeatures]:
-        config = checked_config(self)
-        colour = DESCRIPTORS[config.descriptor].colour
-        return on_all_cores(lambda image: Recipe.of(config).describe(_pixels(image, colour)), images)
+    def _declared(self) -> Iterable[str]:
+        return [name for descriptor in DESCRIPTORS.values() for name in descriptor.parameters]
+
+    def transform(self, X: Iterable[ImageLike]) -> list[LocalFeatures]:
+        """Describe each image.
+
+        Parameters
+        ----------
+        X : iterable of paths, or of arrays of shape (height, width) or (height, width, 3)
+            Arrays hold integers up to 255, or floats up to 1.
+
+        Returns
+        -------
+        list of LocalFeatures
+        """
+        extractor = checked_config(self).channels[0].extractor
+        extractor.load_weights()
+        return on_all_cores(lambda image: extractor.describe(_pixels(image, extractor.method.colour)), X)
 
 
 def _pixels(image: ImageLike, colour: bool | None) -> np.ndarray:
-    """uint8, as RGB, as grey or, for None, as it comes. Floats are taken to run from 0 to 1, as in scikit-image."""
+    """The image as uint8 RGB, as grey or, for None, as it comes. Floats run from 0 to 1, as in scikit-image."""
     if isinstance(image, str | os.PathLike):
-        return decode(Path(image).read_bytes(), os.fspath(image), colour=colour is not False, max_side=DEFAULT_MAX_SIDE)
+        try:
+            content = Path(image).read_bytes()
+        except OSError as error:
+            raise InputError(f"Cannot read {os.fspath(image)}: {error.strerror}.") from error
+        return decode(content, os.fspath(image), colour=colour is not False, max_side=DEFAULT_MAX_SIDE)
+    if colour is False and isinstance(image, _ReducedFile) and image.checksum == zlib.crc32(image.tobytes()):
+        return image.grey
     pixels = np.asarray(image)
-    if pixels.ndim != 2 and pixels.shape[2:] != (3,):
-        raise InputError(f"An image has the shape (height, width) or (height, width, 3), and not {pixels.shape}.")
+    if (pixels.ndim != 2 and pixels.shape[2:] != (3,)) or pixels.dtype.kind not in "biuf":
+        given = f"{pixels.dtype} of shape {pixels.shape}"
+        raise InputError(f"An image is a path, or numbers of shape (height, width) or (height, width, 3), not {given}.")
     if pixels.dtype != np.uint8:
         scaled = pixels * 255 if pixels.dtype.kind in "fb" else pixels
         if not (scaled.min() >= 0 and scaled.max() <= 255.5):

@@ -1,1 +1,1 @@
-"""Splits, kernels, the classifier, metrics and statistics."""
+"""Splits, metrics, and the intervals of their differences."""

@@ -2,20 +2,19 @@
 
 import contextlib
 import json
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from bossa_core.classify.registry import KERNELS
-from bossa_core.encoding.registry import NEAREST, POOLINGS
+from bossa_core.channel import Channel
+from bossa_core.classify.feature_map import LANDMARKS
+from bossa_core.encoding.vocabulary.kmeans import learn_words
 from bossa_core.errors import InputError
 from bossa_core.evaluation import splits
-from bossa_core.experiments.folds import Study
-from bossa_core.experiments.settings import LANDMARKS, Channel, Config
-from bossa_core.features.registry import DESCRIPTORS
+from bossa_core.experiments.config import Config
 from bossa_core.results.machine import usable_memory
-from bossa_core.results.records import Entry
+from bossa_core.results.partition import Study
 from bossa_core.storage import cache
 from bossa_core.storage.files import write_atomically
 from bossa_core.storage.places import data_folder
@@ -37,15 +36,13 @@ class Estimate:
     result_bytes: float
 
 
-def estimate(entries: Iterable[Entry], studies: Mapping[str, Study]) -> Estimate:
-    """For running these entries together from an empty cache, with each shared stage counted once."""
+def estimate(work: Iterable[tuple[Config, Study]]) -> Estimate:
+    """The time and disk for running these configurations together from an empty cache. Shared stages count once."""
     stages: dict[object, tuple[float, float]] = {}
     result_bytes = 0.0
-    for entry in entries:
-        if entry.study and not entry.objection:
-            study, config = studies[entry.study], Config(**entry.config)
-            stages |= _stages(config, study)
-            result_bytes += 4 * len(study.test_rows[0]) * len(study.classes) + 3000
+    for config, study in work:
+        stages |= _stages(config, study)
+        result_bytes += study.parts.size * (4 * len(study.classes) + 8) + 3000
     seconds, cache_bytes = (sum(part) for part in zip((0.0, 0.0), *stages.values(), strict=True))
     return Estimate(seconds * pace() / thread_count(), min(cache_bytes, cache.size_limit()), result_bytes)
 
@@ -69,10 +66,8 @@ def learn_pace(expected: float, taken: float) -> None:
 def fold_memory(config: Config, study: Study) -> float:
     """Bytes for one fold: its widest signatures with their sparse copy, and its distance and kernel matrices."""
     n, n_train, n_reference = _counts(config, study)
-    channels = config.all_channels()
-    signatures = max(
-        channel.signature_length() * (5 if POOLINGS[channel.pooling].signed else 10) for channel in channels
-    )
+    channels = config.channels
+    signatures = max(channel.signature_length() * (5 if channel.encoder.method.signed else 10) for channel in channels)
     matrices = len(channels) + (1.3 if len(channels) == 1 else 2.3)
     mapping = 4 * n_train * n_reference + 40 * n_reference**2 if config.solver == "map" else 0
     return n * signatures + 4 * n * n_reference * matrices + mapping
@@ -91,7 +86,7 @@ def memory_objection(config: Config, study: Study) -> str | None:
         return None
     n_items = len(np.unique(study.items))
     remedy = f"Use a limit of {int(n_items * room / needed)} items, or a shorter signature"
-    if fold_memory(config.model_copy(update={"solver": "map"}), study) <= room:
+    if fold_memory(replace(config, solver="map"), study) <= room:
         remedy = "Use the map solver (--solver map)"
     return (
         f"This needs about {(needed + usable - room) / 1e9:.1f} GB of memory, and {usable / 1e9:.1f} GB can be used. "
@@ -108,38 +103,28 @@ def _stages(config: Config, study: Study) -> dict[object, tuple[float, float]]:
     """Seconds and cached bytes for each stage, under a key that is equal wherever the stage is shared."""
     n, n_train, n_reference = _counts(config, study)
     folds, fits = len(study.parts), len(study.classes) * (3 if config.c == "auto" else 1)
-    fits *= 1 + len(config.channels) * (8 if config.weights == "learned" else 1)
+    fits *= 1 + (len(config.channels) - 1) * (8 if config.weights == "learned" else 1)
     stages: dict[object, tuple[float, float]] = {
         (study.id, config): (folds * (_FIT * fits * n_train * n_reference + 0.01), 0)
     }
-    for channel in config.all_channels():
-        descriptor, pooling = DESCRIPTORS[channel.descriptor], POOLINGS[channel.pooling]
+    for channel in config.channels:
+        extractor, encoder = channel.extractor, channel.encoder
+        descriptor, pooling, values = extractor.method, encoder.method, encoder.values()
         read, pixels, count = _amounts(channel, study)
-        described = (
-            study.id,
-            channel.level,
-            channel.wavelet,
-            channel.descriptor,
-            channel.step,
-            channel.scales,
-            channel.position,
-        )
-        reading = read * (3 if descriptor.colour else 1) * (_READ + _REDUCE * bool(channel.level))
-        describing = n * 0.1 if descriptor.weights else 2 * pixels / 1e6 * descriptor.cost
-        stages[described] = reading + describing + 4e-4 * n, 0
-        words, length = channel.words or 0, channel.signature_length()
-        by_words = pooling.code == NEAREST and channel.neighbours != "all"
-        neighbours = int(channel.neighbours or 1) if by_words else 1
-        exact = channel.neighbours != "all" and channel.pooling != "fisher" and not descriptor.weights
+        reading = read * (3 if descriptor.colour else 1) * (_READ + _REDUCE * bool(extractor.level))
+        describing = n * 0.1 if descriptor.weights else 2 * pixels / 1e6 * descriptor.seconds_per_megapixel
+        stages[study.id, extractor] = reading + describing + 4e-4 * n, 0
+        words, sample, length = values.get("words", 0), values.get("sample", 0), channel.signature_length()
+        neighbours, training = encoder.neighbours or 1, count * n_train / n
+        exact = values.get("neighbours") != "all" and pooling.learn is learn_words and not descriptor.weights
         search = words * descriptor.length * (_INTEGER_PRODUCT if exact else _FLOAT_PRODUCT)
-        sample, training = channel.sample or 0, count * n_train / n
         sampled = sample * training if sample < 1 else min(sample * words, training)
-        coded = *described, words, sample, channel.neighbours or 1, by_words or channel
-        cached = count * (6 * neighbours + 1) if by_words else 4 * n * length
+        cached = count * (6 * neighbours + 1) if encoder.neighbours else 4 * n * length
+        coded = study.id, extractor, words, sample, encoder.neighbours or encoder
         stages[coded] = folds * ((count + 20 * sampled) * search + 5e-5 * n), folds * cached
-        term = _HISTOGRAM_TERM if KERNELS[channel.kernel or ""].metric in {"chi2", "l1"} else _FLOAT_PRODUCT
-        filled = length if pooling.signed else min(length, count / n * neighbours * 4**channel.pyramid)
-        pooling_seconds = count * _POOL * neighbours**2 * (channel.pyramid + 1)
+        term = _HISTOGRAM_TERM if channel.kernel.metric in {"chi2", "l1"} else _FLOAT_PRODUCT
+        filled = length if pooling.signed else min(length, count / n * neighbours * 4**encoder.pyramid)
+        pooling_seconds = count * _POOL * neighbours**2 * (encoder.pyramid + 1)
         comparing = (n - n_reference / 2) * n_reference * (filled * term + 1e-8)
         stages[study.id, channel, n_reference] = folds * (pooling_seconds + comparing), folds * 4 * n * n_reference
     return stages
@@ -147,8 +132,8 @@ def _stages(config: Config, study: Study) -> dict[object, tuple[float, float]]:
 
 def _amounts(channel: Channel, study: Study) -> tuple[float, float, float]:
     """Pixels read, pixels described and descriptors found, over all the images."""
+    values = channel.extractor.values()
     areas = study.sizes.prod(axis=1) * np.minimum(study.max_side / study.sizes.max(axis=1), 1) ** 2
-    pixels = float(areas.sum()) / 4**channel.level * (2 - 0.5 ** ((channel.scales or 1) - 1))
-    per_point = 4 if channel.descriptor == "surf" else 1
-    count = pixels / channel.step**2 * per_point if channel.step else 256.0 * len(areas)
-    return float(study.sizes.prod(axis=1).sum()), pixels, count
+    pixels = float(areas.sum()) / 4 ** values["level"] * (2 - 0.5 ** (values.get("scales", 1) - 1))
+    points = pixels / values["step"] ** 2 if "step" in values else 256.0 * len(areas)
+    return float(study.sizes.prod(axis=1).sum()), pixels, points * channel.extractor.method.per_point

@@ -1,93 +1,16 @@
-"""A study: the images in use and their folds. Results of one study can be compared image by image."""
-
-import functools
-from dataclasses import dataclass, field
+"""Draw a dataset's images and folds for a protocol."""
 
 import numpy as np
 
 from bossa_core.datasets.cautions import find_leaks
 from bossa_core.datasets.dataset import Caution, Dataset, Image
-from bossa_core.datasets.score_cautions import Sides, about_classes, about_split
 from bossa_core.errors import InputError
 from bossa_core.evaluation import splits
 from bossa_core.experiments.spec import Spec
+from bossa_core.results.partition import Study, sides_of
 from bossa_core.storage.files import content_id
 
 _PARTS = {"train": splits.TRAIN, "val": splits.VALIDATION, "test": splits.TEST, "unused": splits.UNUSED}
-
-
-@dataclass(frozen=True, eq=False)
-class Fold:
-    """Positions in the study's images."""
-
-    train: np.ndarray
-    validation: np.ndarray
-    test: np.ndarray
-    seed: int
-    inner: np.ndarray  # The inner fold of each training image.
-
-
-@dataclass(frozen=True, eq=False)
-class Study:
-    id: str
-    dataset: str
-    description: str
-    credit: str
-    protocol: str
-    repeats: int
-    seed: int
-    max_side: int
-    classes: list[str]
-    labels: np.ndarray  # Per image, its position in `classes`.
-    groups: np.ndarray
-    items: np.ndarray  # Per image, the item it belongs to: itself, or its video.
-    sizes: np.ndarray  # (images, 2): width and height, before any shrinking.
-    parts: np.ndarray  # (folds, images): TRAIN, VALIDATION, TEST or UNUSED.
-    is_video: bool
-    names: list[str] = field(default_factory=list)  # Per image. Like a caution's, they are exported only on request.
-    # Leaks in these folds that the arrays do not show. They hold for these images, whichever source gave them.
-    leaks: list[Caution] = field(default_factory=list)
-    # About the source's files. Two sources can give one study, so a sweep has its own: see `store.study_of`.
-    notes: list[Caution] = field(default_factory=list)
-
-    @functools.cached_property
-    def cautions(self) -> list[Caution]:
-        """All that is true of this study, beginning with what undermines its scores."""
-        labels, sides = np.array(self.classes)[self.labels], _sides(self.parts)
-        _, first = np.unique(self.items, return_index=True)
-        used = first[(self.parts[:, first] != splits.UNUSED).any(axis=0)]
-        tested = np.isin(used, self.test_rows[1])
-        found = [
-            *(about_split(labels, self.groups, sides) if self.protocol == "given" else ()),
-            *self.leaks,
-            *about_classes(labels[used], self.groups[used], tested if tested.any() else None),
-            *self.notes,
-        ]
-        return sorted(found, key=lambda caution: not caution.undermines)
-
-    @functools.cached_property
-    def folds(self) -> list[Fold]:
-        per_repeat = len(self.parts) // self.repeats
-        return [
-            make_fold(self, parts, self.seed + index // per_repeat * 2**32) for index, parts in enumerate(self.parts)
-        ]
-
-    @functools.cached_property
-    def test_rows(self) -> tuple[np.ndarray, np.ndarray]:
-        """The fold and the image of each row of a result's scores."""
-        folds, images = np.nonzero(self.parts == splits.TEST)
-        return folds, images
-
-    @property
-    def shrunk(self) -> int:
-        """How many images are longer than `max_side`."""
-        return int((self.sizes.max(axis=1) > self.max_side).sum())
-
-
-def make_fold(study: Study, parts: np.ndarray, seed: int) -> Fold:
-    train, validation, test = (np.flatnonzero(parts == part) for part in (splits.TRAIN, splits.VALIDATION, splits.TEST))
-    inner = splits.inner_folds(study.labels[train], study.groups[train], [seed, 1])
-    return Fold(train, validation, test, seed, inner)
 
 
 def make_study(dataset: Dataset, spec: Spec, limit: int | None, *, whole: bool = False) -> tuple[Study, list[Image]]:
@@ -136,14 +59,10 @@ def make_study(dataset: Dataset, spec: Spec, limit: int | None, *, whole: bool =
         parts.astype(np.int8),
         dataset.is_video,
         [image.name for image in images],
-        list(find_leaks(dataset.subset(kept.tolist()), _sides(parts))),
+        list(find_leaks(dataset.subset(kept.tolist()), sides_of(parts))),
         _notes(dataset, protocol),
     )
     return study, images
-
-
-def _sides(parts: np.ndarray) -> Sides:
-    return Sides(parts == splits.TRAIN, parts == splits.VALIDATION, parts == splits.TEST)
 
 
 def _notes(dataset: Dataset, protocol: str) -> list[Caution]:

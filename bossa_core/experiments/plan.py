@@ -5,18 +5,18 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 
-from bossa_core.datasets.dataset import Image, Progress, no_progress, sentences
+from bossa_core.datasets.dataset import Image, sentences
 from bossa_core.datasets.loader import load_dataset
 from bossa_core.datasets.sources import resolve_spec
-from bossa_core.encoding.registry import POOLINGS
 from bossa_core.environment import check_environment
 from bossa_core.errors import InputError
-from bossa_core.experiments.estimates import memory_objection
-from bossa_core.experiments.folds import Study, make_study
-from bossa_core.experiments.settings import Config
+from bossa_core.experiments.config import Config
+from bossa_core.experiments.estimates import Estimate, estimate, memory_objection
+from bossa_core.experiments.folds import make_study
 from bossa_core.experiments.spec import Spec, make_spec
-from bossa_core.features.registry import DESCRIPTORS
+from bossa_core.progress import Progress, no_progress
 from bossa_core.results import store
+from bossa_core.results.partition import Study
 from bossa_core.results.records import ENGINE_VERSION, Entry, Sweep
 from bossa_core.storage.files import content_id
 
@@ -26,6 +26,7 @@ class Plan:
     sweep: Sweep
     studies: dict[str, Study]
     images: dict[str, list[Image]]  # By study id.
+    configs: dict[str, Config]  # By result id.
 
     def warnings(self) -> list[str]:
         """Skipped files, and whatever about the largest study may mislead. They name files."""
@@ -35,6 +36,13 @@ class Plan:
         """The configurations that can run and have no stored result."""
         done = store.finished(entry.result for entry in self.sweep.entries)
         return [entry for entry in self.sweep.entries if entry.result not in done and not entry.objection]
+
+    def work(self) -> list[tuple[Config, Study]]:
+        """The missing configurations, each with its study."""
+        return [(self.configs[entry.result], self.studies[entry.study or ""]) for entry in self.missing()]
+
+    def estimate(self) -> Estimate:
+        return estimate(self.work())
 
     def save(self) -> Sweep:
         """Store the studies and the sweep. One that is already there keeps its name, notes, spec and date."""
@@ -50,12 +58,13 @@ class Plan:
         return sweep
 
 
-def make_plan(spec: Spec, progress: Progress = no_progress) -> Plan:
-    """Reads the dataset and stores nothing. Raises InputError if not one configuration can run.
+def make_plan(spec: Spec, progress: Progress = no_progress, *, here: bool = True) -> Plan:
+    """Read the dataset and work out what to run. Nothing is stored, and no pretrained network is loaded.
 
-    Its sweep is the stored one if the same was asked for before, and otherwise a new one.
+    Its sweep is the stored one if the same was asked for before, and otherwise a new one. Unless it is to run `here`,
+    memory and installed extras are left for its workers to judge. Raises InputError if no configuration can run.
     """
-    plan = _new_plan(spec, progress)
+    plan = _new_plan(spec, progress, here)
     sweep = plan.sweep
     if earlier := next((each for each in store.list_sweeps() if _repeats(sweep, each)), None):
         return replace(plan, sweep=_with_entries_of(earlier, sweep))
@@ -98,7 +107,7 @@ def _with_entries_of(stored: Sweep, planned: Sweep) -> Sweep:
     return stored.model_copy(update={"entries": planned.entries, "cautions": planned.cautions})
 
 
-def _new_plan(spec: Spec, progress: Progress) -> Plan:
+def _new_plan(spec: Spec, progress: Progress, here: bool = True) -> Plan:
     check_environment()
     configs = spec.configs()
     dataset = load_dataset(spec.dataset, progress)
@@ -110,7 +119,7 @@ def _new_plan(spec: Spec, progress: Progress) -> Plan:
             by_limit[limit], images[study.id] = study, drawn
         except InputError as error:
             by_limit[limit] = str(error)
-    entries = [make_entry(config, by_limit[config.limit]) for config in configs]
+    entries = [make_entry(config, by_limit[config.limit], here) for config in configs]
     if all(entry.objection for entry in entries):
         raise InputError(entries[0].objection)
     work = work_id(entries, spec.select)
@@ -125,7 +134,8 @@ def _new_plan(spec: Spec, progress: Progress) -> Plan:
         cautions=next(study.notes for study in by_limit.values() if isinstance(study, Study)),
         created=datetime.now(UTC).isoformat(),
     )
-    return Plan(sweep, {study.id: study for study in by_limit.values() if isinstance(study, Study)}, images)
+    studies = {study.id: study for study in by_limit.values() if isinstance(study, Study)}
+    return Plan(sweep, studies, images, {entry.result: config for entry, config in zip(entries, configs, strict=True)})
 
 
 def plan_again(sweep: Sweep, progress: Progress = no_progress) -> Plan:
@@ -154,24 +164,15 @@ def pinned(spec: Spec) -> Spec:
     return spec.model_copy(update={"dataset": resolve_spec(spec.dataset)})
 
 
-def make_entry(config: Config, study: Study | str) -> Entry:
-    plain = config.model_dump(mode="json")
-    # Without defaults, so that a parameter added in a later release renames no result.
-    settings = config.model_dump(mode="json", exclude_defaults=True)
+def make_entry(config: Config, study: Study | str, here: bool = True) -> Entry:
+    """A configuration's entry in a sweep. In place of a study comes the reason that none could be made."""
     if isinstance(study, str):
-        return Entry(result=content_id(study, settings), study=None, config=plain, objection=study)
-    channels, weights = config.all_channels(), []
-    objection = next(filter(None, (channel.objection() for channel in channels)), None) or memory_objection(
-        config, study
-    )
-    try:
-        weights = list(filter(None, (DESCRIPTORS[channel.descriptor].load_weights() for channel in channels)))
-    except InputError as error:
-        objection = str(error)
-    editions = filter(None, (POOLINGS[channel.pooling].edition for channel in channels))
+        return Entry(result=content_id(study, config.identity()), study=None, config=config.record(), objection=study)
+    objections = [channel.objection() for channel in config.channels]
+    if here:
+        networks = filter(None, (channel.extractor.method.weights for channel in config.channels))
+        objections += [*(network.objection() for network in networks), memory_objection(config, study)]
+    identifier = content_id(ENGINE_VERSION, study.id, config.identity())
     return Entry(
-        result=content_id(ENGINE_VERSION, study.id, settings, weights, *editions),
-        study=study.id,
-        config=plain,
-        objection=objection,
+        result=identifier, study=study.id, config=config.record(), objection=next(filter(None, objections), None)
     )

@@ -1,22 +1,25 @@
 """What to run: a dataset, a protocol and a grid of settings. The page, the options and TOML all make one of these."""
 
 import difflib
-import functools
 import itertools
 import math
 import re
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Any
 
 import tomli_w
-from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError, field_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
 from bossa_core.datasets.spec import DEFAULT_MAX_SIDE, DatasetSpec
 from bossa_core.errors import InputError
-from bossa_core.experiments.settings import PARAMETERS, Channel, Config
+from bossa_core.experiments.parameters import CLASSIFIER_PARAMETERS, parameters
+from bossa_core.parameter import reasons
 from bossa_core.storage.places import CATALOGUE_FOLDER
+
+if TYPE_CHECKING:
+    from bossa_core.experiments.config import Config
 
 MAX_GRID = 100_000
 
@@ -92,23 +95,20 @@ class Spec(BaseModel):
     @classmethod
     def _checked_channels(cls, channels: list[dict[str, Any]]) -> list[dict[str, Any]]:
         channels = [{name.replace("-", "_"): value for name, value in channel.items()} for channel in channels]
-        for name in {name for channel in channels for name in channel} & (PARAMETERS.keys() - Channel.model_fields):
+        for name in {name for channel in channels for name in channel} & {*CLASSIFIER_PARAMETERS}:
             raise ValueError(f"{name} applies to the whole configuration, so it belongs in the grid")
         return [{name: _checked(name, [value])[0] for name, value in channel.items()} for channel in channels]
 
-    def configs(self) -> list[Config]:
+    def configs(self) -> list["Config"]:
         """The grid's combinations, without repeats: BoW has no bins, so it comes once however many are listed."""
-        grid = self.grid | {"pooling": self.grid.get("pooling", ["bow", "bossa"])}
-        names = [name for name in PARAMETERS if name in grid]
+        from bossa_core.experiments.config import Config  # It imports the methods, which listing a dataset needs not.
+
+        grid = {"pooling": ["bow", "bossa"]} | self.grid
+        names = [name for name in parameters() if name in grid]
         if (size := math.prod(map(len, grid.values()))) > MAX_GRID:
             raise InputError(f"The grid has {size:,} combinations, and the limit is {MAX_GRID:,}. List fewer values.")
-        configs: dict[Config, None] = {}
-        for values in itertools.product(*(grid[name] for name in names)):
-            point = dict(zip(names, values, strict=True))
-            shared = {name: value for name, value in point.items() if name in Channel.model_fields}
-            first, *others = self.channels or [{}]
-            configs[Config(**point | first, channels=tuple(Channel(**shared | other) for other in others))] = None
-        return list(configs)
+        points = (dict(zip(names, values, strict=True)) for values in itertools.product(*map(grid.__getitem__, names)))
+        return list(dict.fromkeys(Config.of(point, self.channels or [{}]) for point in points))
 
     def override(self, **options: Any) -> "Spec":
         """A copy with these fields and grid parameters replaced. None leaves one as it is."""
@@ -128,7 +128,7 @@ class Spec(BaseModel):
 
 def make_spec(fields: Mapping[str, Any]) -> Spec:
     """`Spec(**fields)`, with errors written for the user. A parameter outside `grid` is moved into it."""
-    loose = {name: value for name, value in fields.items() if name.replace("-", "_") in PARAMETERS}
+    loose = {name: value for name, value in fields.items() if _is_parameter(name.replace("-", "_"))}
     rest = {name.replace("-", "_"): value for name, value in fields.items() if name not in loose}
     if loose and isinstance(grid := rest.get("grid", {}), Mapping):
         rest["grid"] = {**loose, **grid}
@@ -141,7 +141,17 @@ def make_spec(fields: Mapping[str, Any]) -> Spec:
             raise cause from None
         if first["type"] == "extra_forbidden":
             raise InputError(_unknown(place)) from None
-        raise InputError(f"{place} cannot be {str(first['input'])[:60]!r}: {_reason(error)}.") from None
+        why = reasons(each for each in error.errors() if each["loc"][:1] == first["loc"][:1])
+        raise InputError(f"{place} cannot be {str(first['input'])[:60]!r}: {why}.") from None
+
+
+def assemble_spec(preset: str | None = None, file: Path | None = None, **options: Any) -> Spec:
+    """A preset or a sweep file, with options of the dataset, the sweep and the grid put over it. None is not given."""
+    if preset and file:
+        raise InputError("Give a preset or a spec file, and not both.")
+    start = read_spec(file) if file else load_preset(preset) if preset else Spec()
+    given = {name: value for name in DatasetSpec.model_fields if (value := options.pop(name, None)) is not None}
+    return start.override(dataset=start.dataset.model_dump(exclude_unset=True) | given, **options)
 
 
 def parse_spec(content: bytes, name: str) -> Spec:
@@ -178,41 +188,24 @@ def load_preset(name: str) -> Spec:
 def _as_list(values: Any) -> list[Any]:
     if isinstance(values, str):
         return [value for value in map(str.strip, values.split(",")) if value]
-    return list(values) if hasattr(values, "__iter__") else [values]
+    return list(values) if hasattr(values, "__iter__") and getattr(values, "ndim", 1) > 0 else [values]
+
+
+def _is_parameter(name: str) -> bool:
+    return name not in Spec.model_fields and name in parameters()
 
 
 def _checked(name: str, values: list[Any]) -> list[Any]:
     """The values in their proper types, each once."""
-    if name not in PARAMETERS:
+    if not _is_parameter(name):
         raise InputError(_unknown(name))
     if not values:
         raise InputError(f"{name} has no values. List at least one, or leave it out.")
-    checked = []
-    for value in values:
-        try:
-            if isinstance(value, bool):
-                raise InputError(f"{name} cannot be {value}. {PARAMETERS[name].description}")
-            checked.append(_adapter(name).validate_python(value))
-        except ValidationError as error:
-            raise InputError(f"{name} cannot be {value!r}: {_reason(error)}.") from None
-    return list(dict.fromkeys(checked))
-
-
-@functools.cache
-def _adapter(name: str) -> TypeAdapter[Any]:
-    field = PARAMETERS[name]
-    kind: Any = Annotated[field.annotation, *field.metadata, None]
-    return TypeAdapter(kind, config=ConfigDict(allow_inf_nan=False))
-
-
-def _reason(error: ValidationError) -> str:
-    place = error.errors()[0]["loc"][:1] if error.title == "Spec" else ()
-    reasons = (each["msg"] for each in error.errors() if each["loc"][: len(place)] == place)
-    return ", or ".join(reason.removeprefix("Value error, ").replace("Input should", "it should") for reason in reasons)
+    return list(dict.fromkeys(parameters()[name].check(name, value) for value in values))
 
 
 def _unknown(name: str) -> str:
-    close = difflib.get_close_matches(name.split(".")[-1].lower(), [*PARAMETERS, *Spec.model_fields], n=1)
+    close = difflib.get_close_matches(name.split(".")[-1].lower(), [*parameters(), *Spec.model_fields], n=1)
     if close == [name]:
         return f"{name} applies to the whole sweep, so it belongs at the top of the file, above any table."
     return f"There is no setting {name!r}." + (f" Did you mean {close[0]}?" if close else "")

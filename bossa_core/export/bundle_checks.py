@@ -13,14 +13,15 @@ from pydantic import TypeAdapter
 from bossa_core.analysis.measures import ARTEFACTS
 from bossa_core.datasets.decode import formats
 from bossa_core.evaluation import splits
-from bossa_core.experiments.folds import Study
+from bossa_core.experiments.parameters import parameters
 from bossa_core.experiments.plan import work_id
-from bossa_core.experiments.settings import CHOICES, Config
 from bossa_core.experiments.spec import MAX_GRID, Spec, make_spec
 from bossa_core.export.thumbnails import SIDE, unpack_thumbnails
 from bossa_core.results import store
+from bossa_core.results.decision_values import DecisionValues
 from bossa_core.results.migrations import upgraded
-from bossa_core.results.records import STAGES, Entry, Result, Sweep
+from bossa_core.results.partition import Study
+from bossa_core.results.records import STAGES, Entry, FoldScore, Result, Sweep
 from bossa_core.storage.files import unpack_arrays
 
 MAX_PART_BYTES = 1_000_000_000
@@ -39,33 +40,32 @@ def checked_sweep(fields: Any) -> Sweep:
     spec, grid, channels = sweep.spec, sweep.spec["grid"], sweep.spec["channels"]
     require(spec.keys() == Spec.model_fields.keys(), "the sweep's settings are incomplete")
     require(all(isinstance(values, list) for values in grid.values()), "the grid does not hold lists")
-    _check_names([*({name: value} for name, values in grid.items() for value in values), *channels])
-    numeric = make_spec(spec | {"grid": _numeric(grid), "channels": [_numeric(channel) for channel in channels]})
+    _check_values([*({name: value} for name, values in grid.items() for value in values), *channels])
+    rest = make_spec(spec | {"grid": {}, "channels": []})
     for entry in sweep.entries:
         _check_config(entry.config)
         require(entry.study or entry.objection, "a configuration has no study")
     require(any(entry.study for entry in sweep.entries), "the sweep has no study")
-    require(sweep.work == work_id(sweep.entries, numeric.select), "the sweep's id does not fit its configurations")
-    settled = numeric.model_dump(mode="json") | {"grid": grid, "channels": channels}
+    require(sweep.work == work_id(sweep.entries, rest.select), "the sweep's id does not fit its configurations")
+    settled = rest.model_dump(mode="json") | {"grid": grid, "channels": channels}
     return sweep.model_copy(update={"spec": settled})
 
 
 def _check_config(config: dict[str, Any]) -> None:
-    channels = [config, *config["channels"]]
-    _check_names(channels)
+    channels = [{name: value for name, value in config.items() if name != "channels"}, *config["channels"]]
+    _check_values(channels)
     require(all(each["pooling"] and each["descriptor"] for each in channels), "a configuration has no method")
-    text = json.dumps(_numeric(config) | {"channels": [_numeric(channel) for channel in channels[1:]]})
-    Config.model_validate_json(text, strict=True)
 
 
-def _numeric(settings: dict[str, Any]) -> dict[str, Any]:
-    """Names are not looked up, so that results open even where their pooling is not installed."""
-    return {name: value for name, value in settings.items() if name not in CHOICES}
-
-
-def _check_names(all_settings: list[dict[str, Any]]) -> None:
-    names = (settings[name] for settings in all_settings for name in CHOICES if settings.get(name) is not None)
-    require(all(isinstance(name, str) and len(name) <= 100 for name in names), "a method's name is not short text")
+def _check_values(all_settings: list[dict[str, Any]]) -> None:
+    """Check settings without looking names up, so that results open even where their pooling is not installed."""
+    for name, value in (pair for settings in all_settings for pair in settings.items() if pair[1] is not None):
+        parameter = parameters().get(name)
+        if parameter and not parameter.choices:
+            require(parameter.check(name, value) == value, f"{name} is not a number")
+        else:
+            is_plain = isinstance(value, str if parameter else str | int | float) and len(f"{name}{value}") <= 100
+            require(is_plain and name.isidentifier() and name != "channels", "a method's name is not short text")
 
 
 def checked_study(content: bytes, identifier: str) -> Study:
@@ -96,9 +96,8 @@ def is_same_study(one: Study, other: Study) -> bool:
 
 def checked_result(content: bytes, entry: Entry, study: Study) -> Result:
     result = Result.model_validate(upgraded("result", json.loads(content), "One of its results"))
-    require(
-        (result.id, result.study, result.config) == (entry.result, entry.study, entry.config), "it is not the sweep's"
-    )
+    is_same = _applying(result.config) == _applying(entry.config)
+    require(is_same and (result.id, result.study) == (entry.result, entry.study), "it is not the sweep's")
     require(len(result.folds) == len(study.parts), "its folds are not those of its study")
     require(result.seconds.keys() >= {*STAGES} and result.bytes.keys() >= ARTEFACTS.keys(), "a cost is missing")
     amounts = *result.seconds.values(), *result.bytes.values(), result.query_seconds, result.signature_length - 1
@@ -106,17 +105,42 @@ def checked_result(content: bytes, entry: Entry, study: Study) -> Result:
     others = len(result.config["channels"])
     for fold in result.folds:
         require(len(fold.channels) == (others and others + 1), "its channels are not those of its configuration")
-        fractions = [value for name, value in fold if name not in ("c", "channels") and value is not None]
+        fractions = [
+            value
+            for name, value in fold
+            if name in FoldScore.model_fields and name not in ("c", "channels") and value is not None
+        ]
         fractions += [value for channel in fold.channels for _, value in channel]
         require(all(0 <= value <= 1.000001 for value in fractions) and math.isfinite(fold.c), "a score is impossible")
     return result
 
 
-def check_scores(content: bytes, study: Study) -> None:
-    shape = len(study.test_rows[0]), len(study.classes)
-    scores = unpack_arrays(_within(content, min(8 * math.prod(shape) + 4096, MAX_PART_BYTES)))["scores"]
+def _applying(config: dict[str, Any]) -> list[dict[str, Any]]:
+    """Each channel's settings that apply. The others depend on which poolings were installed."""
+    channels = config, *config["channels"]
+    return [
+        {name: value for name, value in each.items() if value is not None and name != "channels"} for each in channels
+    ]
+
+
+def checked_values(content: bytes, study: Study) -> DecisionValues:
+    n_classes, shape = len(study.classes), (len(study.test_rows[0]), len(study.classes))
+    values = DecisionValues(
+        **unpack_arrays(_within(content, min(8 * study.parts.size * (n_classes + 2) + 4096, MAX_PART_BYTES)))
+    )
+    scores, rows, validation = values
     require(scores.shape == shape, f"its scores have shape {scores.shape}, and its study needs {shape}")
-    require(scores.dtype.kind == "f" and np.isfinite(scores).all(), "its scores are not finite numbers")
+    require(
+        all(each.dtype.kind == "f" and np.isfinite(each).all() for each in (scores, validation)),
+        "its scores are not finite numbers",
+    )
+    fit = (
+        rows.dtype.kind == "i"
+        and rows.shape == (len(validation), 2)
+        and (validation.shape[1:] == (n_classes,) or not len(rows))
+    )
+    require(fit and ((rows >= 0) & (rows < study.parts.shape)).all(), "its validation scores do not fit its study")
+    return values
 
 
 def check_thumbnails(content: bytes, study: Study) -> None:

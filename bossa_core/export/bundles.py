@@ -12,19 +12,19 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
-import numpy as np
 from pydantic import TypeAdapter, ValidationError
 
 from bossa_core.datasets.layouts.archives import open_zip
 from bossa_core.datasets.limits import check_bytes
 from bossa_core.errors import InputError
-from bossa_core.experiments.folds import Study
 from bossa_core.experiments.spec import load_preset, preset_names
 from bossa_core.export import bundle_checks as checks
 from bossa_core.export.privacy import shared_reasons, shared_study, without_source
 from bossa_core.export.thumbnails import pack_thumbnails, thumbnails
 from bossa_core.results import store
+from bossa_core.results.decision_values import DecisionValues
 from bossa_core.results.migrations import upgraded
+from bossa_core.results.partition import Study
 from bossa_core.results.records import FORMAT, Result, Sweep
 from bossa_core.storage.files import DAMAGE, is_whole_zip, unpack_arrays, write_atomically
 
@@ -133,7 +133,7 @@ def _checked(archive: zipfile.ZipFile, name: str) -> _Contents:
             study = studies[entries[identifier].study or ""]
             results.append(checks.checked_result(content, entries[identifier], study))
         with reading(f"results/{identifier}.npz") as content:
-            checks.check_scores(content, study)
+            checks.checked_values(content, study)
     sweep = sweep.model_copy(update={"cautions": next(iter(studies.values())).notes})
     return _Contents(sweep, failures, studies, results, index["thumbnails"])
 
@@ -176,7 +176,7 @@ def _store(contents: _Contents, archive: zipfile.ZipFile) -> Imported:
     def save(result: Result) -> None:
         with reading:
             content = archive.read(f"results/{result.id}.npz")
-        store.save_result(result, unpack_arrays(content)["scores"].astype(np.float32))
+        store.save_result(result, DecisionValues(**unpack_arrays(content)))
 
     reading = threading.Lock()
     with ThreadPoolExecutor(_WRITERS) as pool:

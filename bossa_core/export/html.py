@@ -107,7 +107,7 @@ def _table(results: Sequence[Result]) -> dict[str, Any]:
         if pd.isna(value):
             return ""
         if isinstance(value, float):
-            return percent(value) if title in tables.SCORE_COLUMNS else f"{float(f'{value:.3g}'):g}"
+            return percent(value) if title in tables.score_columns() else f"{float(f'{value:.3g}'):g}"
         return str(value)
 
     frame = tables.results_table(results, validated_choices(results) + validated_choices(results, "map"))

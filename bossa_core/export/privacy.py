@@ -7,7 +7,7 @@ from pathlib import PureWindowsPath
 
 from bossa_core.datasets.builtin import catalogue
 from bossa_core.datasets.dataset import Caution
-from bossa_core.experiments.folds import Study
+from bossa_core.results.partition import Study
 from bossa_core.results.records import Sweep
 
 WITHHELD = "The reason names a file or folder, so it is left out."

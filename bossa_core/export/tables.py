@@ -13,11 +13,11 @@ from bossa_core.analysis.labels import flatten, format_value, labels_by_id, para
 from bossa_core.analysis.measures import (
     ARTEFACTS,
     COSTS,
-    METRICS,
     RETRIEVAL_METRICS,
-    SCORES,
     Scored,
     machine_names,
+    metric_titles,
+    score_titles,
     spread,
 )
 from bossa_core.analysis.selection import grouped
@@ -26,9 +26,12 @@ from bossa_core.results.records import STAGES, Result
 
 TIME, QUERY_TIME = "Processor s per fold", "Query time (ms)"
 CHOSEN = "Chosen on validation data"
-# The columns that hold fractions, to be shown as percentages.
-SCORE_COLUMNS = (*SCORES.values(), "Accuracy SD", "MAP SD", "Validation accuracy")
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+
+
+def score_columns() -> list[str]:
+    """The titles of the columns that hold fractions, to be shown as percentages."""
+    return [*score_titles().values(), "Accuracy SD", "MAP SD", "Validation accuracy"]
 
 
 def results_table(results: Sequence[Result], choices: Sequence[Choice] = (), only: Filter = NO_FILTER) -> pd.DataFrame:
@@ -44,9 +47,9 @@ def results_table(results: Sequence[Result], choices: Sequence[Choice] = (), onl
         for name in varying(flats, ["pooling", *only.varied])
     }
     columns[parameter_title("pooling")][: len(choices)] = [choice.label for choice in choices]
-    for metric, title in (METRICS | {"validation_accuracy": "Validation accuracy"} | RETRIEVAL_METRICS).items():
+    for metric, title in (metric_titles() | {"validation_accuracy": "Validation accuracy"} | RETRIEVAL_METRICS).items():
         columns[title] = np.array([row.mean(metric) for row in rows], float)
-        if f"{title} SD" in SCORE_COLUMNS:
+        if f"{title} SD" in score_columns():
             columns[f"{title} SD"] = np.array([spread(row, metric) for row in rows], float)
     if choices:
         columns[CHOSEN] = [*(choice.chosen for choice in choices), *[None] * len(results)]
@@ -87,7 +90,7 @@ def folds_table(results: Sequence[Result], only: Filter = NO_FILTER) -> pd.DataF
             **{f"{name}_bytes": result.bytes[name] for name in ARTEFACTS},
         }
         for number, fold in enumerate(result.folds, 1):
-            scores = {name: getattr(fold, name) for name in (*SCORES, "validation_accuracy", "validation_map")}
+            scores = {name: fold.score(name) for name in (*score_titles(), "validation_accuracy", "validation_map")}
             rows.append(settings | {"fold": number, "chosen_c": fold.c} | scores | costs)
     return _stating(only, "filter", pd.DataFrame(rows, dtype=object).convert_dtypes())
 

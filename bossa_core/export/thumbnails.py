@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from bossa_core.errors import InputError
-from bossa_core.experiments.folds import Study
 from bossa_core.experiments.spec import make_spec
 from bossa_core.results import store
+from bossa_core.results.partition import Study
 from bossa_core.results.records import Sweep
 from bossa_core.storage.files import is_whole_zip, pack_arrays, unpack_arrays
 from bossa_core.threads import parallel_map

@@ -1,12 +1,15 @@
 """HueSIFT and OpponentSIFT (van de Sande, Gevers and Snoek 2010)."""
 
+import functools
+
 import cv2
 import numpy as np
 
 from bossa_core.compiled import compiled
+from bossa_core.features.descriptor import Descriptor
 from bossa_core.features.lattice import CELLS, cell_shares, turns, window
 from bossa_core.features.local import LocalFeatures
-from bossa_core.features.sift import dense_sift
+from bossa_core.features.sift import SETTINGS, dense_sift
 
 HUE_BINS = 37
 HUE_WEIGHT = 0.6
@@ -86,3 +89,8 @@ def _write_histograms(cells: np.ndarray, weights: np.ndarray, values: np.ndarray
             factor = np.float32(HUE_WEIGHT * SCALE) / np.sqrt(energy)
             for hue in range(len(histogram)):
                 target[hue] = np.int32(histogram[hue] * factor + np.float32(0.5))
+
+
+_in_colour = functools.partial(Descriptor, settings=SETTINGS, colour=True, seconds_per_megapixel=0.017)
+HUE_SIFT = _in_colour("HueSIFT", "SIFT with a hue histogram, as in the BOSSA paper.", hue_sift, 128 + HUE_BINS)
+OPPONENT_SIFT = _in_colour("OpponentSIFT", "SIFT on each of the three opponent colour channels.", opponent_sift, 384)

@@ -5,6 +5,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from bossa_core.compiled import compiled
+from bossa_core.features.descriptor import SCALES, Descriptor, step_parameter
 from bossa_core.features.local import LocalFeatures, grid_positions, quantise
 
 CELLS = 3
@@ -50,3 +51,14 @@ def _cell_moments(lab: np.ndarray, step: int, n_rows: int, n_columns: int) -> tu
                 mean[row, column, channel] = np.float32(total) / np.float32(area)
                 deviation[row, column, channel] = np.sqrt(np.float32(area * square - total * total)) / np.float32(area)
     return mean, deviation
+
+
+COLOUR = Descriptor(
+    "Lab colour",
+    "Means and deviations of CIELAB colour in 3×3 cells.",
+    local_colour,
+    6 * CELLS**2,
+    {"step": step_parameter(4), "scales": SCALES},
+    colour=True,
+    seconds_per_megapixel=0.02,
+)

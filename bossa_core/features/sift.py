@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from bossa_core.compiled import Scalar, compiled
+from bossa_core.features.descriptor import SCALES, Descriptor, step_parameter
 from bossa_core.features.lattice import CELLS, cell_shares, descriptor_positions, turns, window
 from bossa_core.features.local import LARGEST_VALUE, LocalFeatures
 
@@ -27,7 +28,7 @@ def dense_sift(grey: np.ndarray, step: int, *, root: bool = False, scale: float 
 
 
 def root_sift(grey: np.ndarray, step: int) -> LocalFeatures:
-    """Arandjelović and Zisserman (2012): Euclidean distance between these is Hellinger distance between SIFTs."""
+    """RootSIFT (Arandjelović and Zisserman 2012), whose Euclidean distance is SIFT's Hellinger distance."""
     return dense_sift(grey, step, root=True)
 
 
@@ -155,3 +156,8 @@ def _clamped(a: Scalar, b: Scalar, c: Scalar, d: Scalar, factor: Scalar) -> tupl
 @compiled
 def _byte(value: Scalar) -> Scalar:
     return np.int32(min(value + np.float32(0.5), np.float32(LARGEST_VALUE)))
+
+
+SETTINGS = {"step": step_parameter(6), "scales": SCALES}
+SIFT = Descriptor("SIFT", "Grey gradient histograms on a dense grid.", dense_sift, 128, SETTINGS)
+ROOT_SIFT = Descriptor("RootSIFT", "The square root of L1-normalised SIFT.", root_sift, 128, SETTINGS)

@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 from bossa_core.compiled import compiled
+from bossa_core.features.descriptor import Descriptor, step_parameter
 from bossa_core.features.local import LARGEST_VALUE, LocalFeatures, grid_positions
 
 SCALES = (1.6, 3.2, 4.8, 6.4)
@@ -90,3 +91,14 @@ def _add_responses(integral: np.ndarray, y: int, left: int, half: int, weight: f
         dy = weight * np.float32(np.int32(down))
         signed_y[x] += dy
         absolute_y[x] += abs(dy)
+
+
+SURF = Descriptor(
+    "SURF",
+    "Upright SURF on a grid at four scales, as in the wavelet paper. US patent 8,165,401 claims it.",
+    grid_surf,
+    64,
+    {"step": step_parameter(8)},
+    seconds_per_megapixel=0.018,
+    per_point=len(SCALES),
+)

@@ -7,8 +7,20 @@ import numpy as np
 import pywt
 
 from bossa_core.compiled import compiled
+from bossa_core.parameter import Parameter, ranged
 
 RESIZE = "resize"
+LEVEL = Parameter(
+    "Wavelet level", "Each level halves the image's sides; 0 is the original.", ranged(int, ge=0, le=5), 0, (*range(6),)
+)
+WAVELET = Parameter(
+    "Wavelet",
+    "bior2.2 (the paper's Le Gall 5/3), any discrete PyWavelets name, or resize as a control.",
+    str,
+    "bior2.2",
+    choices=lambda: dict.fromkeys(["bior2.2", RESIZE, *pywt.wavelist(kind="discrete")]),
+    form="{}",
+)
 
 
 def reduced_side(side: int, level: int) -> int:
@@ -25,7 +37,7 @@ def reduce(pixels: np.ndarray, level: int, wavelet: str | None = None) -> np.nda
         )
     band = pixels
     for _ in range(level):
-        band = approximation(band, wavelet or "bior2.2")
+        band = approximation(band, wavelet or WAVELET.default)
     # Rounded once, at the end. The filters overshoot at edges, hence the clipping.
     return _to_bytes(band.reshape(-1)).reshape(band.shape)
 

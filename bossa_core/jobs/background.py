@@ -11,7 +11,6 @@ from typing import Any, Literal
 
 import bossa_core
 from bossa_core.environment import variable
-from bossa_core.experiments.estimates import estimate
 from bossa_core.experiments.plan import Plan
 from bossa_core.jobs import board
 from bossa_core.results import store
@@ -50,7 +49,7 @@ def submit_sweep(plan: Plan, requester: str) -> Sweep:
     sweep = plan.save()
     if missing := plan.missing():
         store.clear_failures(entry.result for entry in missing)
-        submit(sweep.work, {"kind": "sweep", "sweep": sweep.id}, estimate(missing, plan.studies).seconds, requester)
+        submit(sweep.work, {"kind": "sweep", "sweep": sweep.id}, plan.estimate().seconds, requester)
     return sweep
 
 

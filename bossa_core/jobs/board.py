@@ -16,8 +16,8 @@ from typing import Any, Literal
 
 from filelock import FileLock, Timeout
 
-from bossa_core.datasets.dataset import Progress
 from bossa_core.errors import Cancelled, InputError
+from bossa_core.progress import Progress
 from bossa_core.results.store import path_of
 from bossa_core.storage.files import content_id, remove, when_free, write_atomically
 from bossa_core.storage.places import data_folder

@@ -2,15 +2,12 @@
 
 import threading
 import time
-from typing import Any
 
-import numpy as np
-
-from bossa_core.datasets.dataset import Progress
 from bossa_core.errors import InputError
 from bossa_core.experiments.plan import Plan, plan_again
 from bossa_core.pipeline import runner
-from bossa_core.results.records import Result, Sweep
+from bossa_core.progress import Progress
+from bossa_core.results.records import Sweep
 
 _STAGE = "Running on the cluster"
 _one_task_at_a_time = threading.Lock()  # Each already uses all of its worker's cores.
@@ -30,7 +27,7 @@ def run_on_cluster(plan: Plan, address: str, progress: Progress) -> None:
         ) from error
     missing, sweep, done = plan.missing(), plan.sweep.model_dump_json(), 0
     with client:
-        wanted = map(list, runner.batches(missing))
+        wanted = map(list, runner.batches(plan, missing))
         tasks = {client.submit(_run_batch, sweep, batch, pure=False): batch for batch in wanted}
         while tasks:
             progress(_STAGE if client.nthreads() else "Waiting for a Dask worker", done, len(missing))
@@ -42,18 +39,18 @@ def run_on_cluster(plan: Plan, address: str, progress: Progress) -> None:
                 except Exception as error:
                     outcomes = dict.fromkeys(batch, f"On the cluster: {runner.explain(error)}")
                 for identifier, outcome in outcomes.items():
-                    runner.keep(identifier, outcome if isinstance(outcome, str) else (Result(**outcome[0]), outcome[1]))
+                    runner.keep(identifier, outcome)
                 done += len(batch)
         progress(_STAGE, done, len(missing))
 
 
-def _run_batch(sweep: str, wanted: list[str]) -> dict[str, Any]:
-    outcomes: dict[str, Any] = {}
-
-    def collect(identifier: str, outcome: tuple[Result, np.ndarray] | str) -> None:
-        outcomes[identifier] = outcome if isinstance(outcome, str) else (outcome[0].model_dump(), outcome[1])
-
+def _run_batch(sweep: str, wanted: list[str]) -> dict[str, runner.Outcome]:
+    outcomes: dict[str, runner.Outcome] = {}
     with _one_task_at_a_time:
         plan = plan_again(Sweep.model_validate_json(sweep))
-        runner.run(plan, entries=[entry for entry in plan.sweep.entries if entry.result in wanted], deliver=collect)
+        runner.run(
+            plan,
+            entries=[entry for entry in plan.sweep.entries if entry.result in wanted],
+            deliver=outcomes.__setitem__,
+        )
     return outcomes

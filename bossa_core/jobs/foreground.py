@@ -2,11 +2,11 @@
 
 import time
 
-from bossa_core.datasets.dataset import Progress, no_progress
-from bossa_core.experiments.estimates import estimate, learn_pace
+from bossa_core.experiments.estimates import learn_pace
 from bossa_core.experiments.plan import Plan
 from bossa_core.jobs import board
 from bossa_core.pipeline import runner
+from bossa_core.progress import Progress, no_progress
 from bossa_core.results import store
 from bossa_core.results.records import Sweep
 from bossa_core.threads import thread_count
@@ -18,13 +18,13 @@ def run_here(plan: Plan, progress: Progress = no_progress, *, scheduler: str | N
     if not plan.missing():
         return sweep
     with board.working_on(sweep.work, progress) as shared:
-        missing, start = plan.missing(), time.process_time()
-        store.clear_failures(entry.result for entry in missing)
+        expected, start = plan.estimate().seconds, time.process_time()
+        store.clear_failures(entry.result for entry in plan.missing())
         if scheduler:
             from bossa_core.jobs.cluster import run_on_cluster
 
             run_on_cluster(plan, scheduler, shared)
         else:
             runner.run(plan, shared)
-            learn_pace(estimate(missing, plan.studies).seconds, (time.process_time() - start) / thread_count())
+            learn_pace(expected, (time.process_time() - start) / thread_count())
     return sweep

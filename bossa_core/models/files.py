@@ -10,18 +10,19 @@ from pathlib import Path
 from typing import Any
 from zipfile import BadZipFile
 
+from bossa_core.channel import FittedChannel
+from bossa_core.classify.classifier import Classifier
 from bossa_core.encoding.vocabulary.codebook import Codebook
 from bossa_core.errors import InputError, check_type
-from bossa_core.experiments.settings import Config
-from bossa_core.models.model import Model, TrainedChannel
+from bossa_core.experiments.config import Config
+from bossa_core.models.model import Model, ModelChannel
 from bossa_core.results.migrations import upgraded
 from bossa_core.results.records import FORMAT
 from bossa_core.results.store import path_of
 from bossa_core.storage.files import array_to_json, json_to_array, pack_arrays, unpack_arrays, write_atomically
 from bossa_core.storage.outputs import MODEL
 
-_HEADER = ("dataset", "trained_on", "max_side", "c", "validation_accuracy", "classes", "names_id", "frames")
-_ARRAYS = ("labels", "coefficients", "biases")
+_HEADER = ("dataset", "trained_on", "max_side", "validation_accuracy", "classes", "names_id", "frames")
 
 
 def save_model(model: Model, path: str | Path, *, names: bool = False) -> None:
@@ -41,14 +42,16 @@ def export_model(model: Model, *, names: bool = False) -> bytes:
     header = {name: getattr(model, name) for name in _HEADER} | {
         "format": FORMAT,
         "names": model.names if names else [],
-        "config": model.config.model_dump(mode="json"),
+        "config": model.config.record(),
+        "c": model.classifier.c,
         "networks": [channel.network for channel in model.channels],
     }
-    arrays = {name: getattr(model, name) for name in _ARRAYS} | {"json": json_to_array(header)}
+    arrays = {"json": json_to_array(header), "labels": model.labels}
+    arrays |= {"coefficients": model.classifier.coefficients, "biases": model.classifier.biases}
     for number, channel in enumerate(model.channels):
         arrays[f"{number}.weights"] = channel.weights
         arrays |= {f"{number}.block.{index}": block for index, block in enumerate(channel.blocks)}
-        arrays |= {f"{number}.codebook.{name}": array for name, array in channel.codebook.arrays.items()}
+        arrays |= {f"{number}.codebook.{name}": array for name, array in channel.fitted.codebook.arrays.items()}
     return pack_arrays(arrays)
 
 
@@ -58,17 +61,20 @@ def load_model(path: str | Path) -> Model:
     try:
         arrays = unpack_arrays(path)
         header = upgraded("model", array_to_json(arrays["json"]), path.name)
-        channels = []
-        for number, network in enumerate(header["networks"]):
+        config, channels = Config.from_record(header["config"]), []
+        for number, (channel, network) in enumerate(zip(config.channels, header["networks"], strict=True)):
             prefix, weights = f"{number}.codebook.", arrays[f"{number}.weights"]
             codebook = Codebook(
                 {name.removeprefix(prefix): array for name, array in arrays.items() if name.startswith(prefix)}
             )
             blocks = [arrays[f"{number}.block.{index}"] for index in range(len(weights))]
-            channels.append(TrainedChannel(codebook, blocks, weights, network))
-        fields: dict[str, Any] = {name: header[name] for name in _HEADER} | {name: arrays[name] for name in _ARRAYS}
+            channels.append(ModelChannel(FittedChannel(channel, codebook), blocks, weights, network))
+        fields: dict[str, Any] = {name: header[name] for name in _HEADER}
+        classifier = Classifier(header["c"], arrays["coefficients"], arrays["biases"])
         names = header["names"] or _kept_names(header["names_id"])
-        return Model(config=Config(**header["config"]), names=names, channels=channels, **fields)
+        return Model(
+            config=config, classifier=classifier, labels=arrays["labels"], names=names, channels=channels, **fields
+        )
     except InputError:
         raise
     except OSError as error:

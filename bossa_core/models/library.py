@@ -5,9 +5,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from bossa_core.datasets.dataset import Progress
 from bossa_core.datasets.spec import DatasetSpec
-from bossa_core.encoding.registry import POOLINGS
 from bossa_core.errors import InputError
 from bossa_core.experiments.estimates import estimate
 from bossa_core.experiments.plan import pinned
@@ -15,6 +13,7 @@ from bossa_core.experiments.spec import Spec
 from bossa_core.jobs.background import submit
 from bossa_core.models.files import export_model
 from bossa_core.models.trainer import ModelPlan, train_model
+from bossa_core.progress import Progress
 from bossa_core.results.records import Id, Record
 from bossa_core.results.store import path_of
 from bossa_core.storage.files import content_id, is_whole_zip, remove, write_atomically
@@ -52,15 +51,15 @@ def is_kept(identifier: str) -> bool:
 
 def model_id(spec: Spec, plan: ModelPlan) -> str:
     """The id of a kept model. Each copy of the images has its own, since copies differ in names and in who may look."""
-    return content_id(plan.entry.result, pinned(spec).dataset.model_dump(mode="json"), plan.study.names)
+    return content_id(plan.result, pinned(spec).dataset.model_dump(mode="json"), plan.study.names)
 
 
 def submit_training(spec: Spec, plan: ModelPlan, requester: str, *, all_images: bool) -> None:
     """Have a worker train the model that `plan_model` planned, unless it is kept. The job's id is the model's."""
     if not is_kept(identifier := model_id(spec, plan)):
-        name = spec.name or POOLINGS[plan.entry.config["pooling"]].label
+        name = spec.name or plan.config.channels[0].encoder.method.label
         task = {"kind": "model", "name": name, "spec": pinned(spec).model_dump(mode="json"), "all_images": all_images}
-        submit(identifier, task, estimate([plan.entry], {plan.study.id: plan.study}).seconds, requester)
+        submit(identifier, task, estimate([(plan.config, plan.study)]).seconds, requester)
 
 
 def train_and_keep(identifier: str, spec: Spec, progress: Progress, *, all_images: bool = False) -> None:
@@ -71,7 +70,7 @@ def train_and_keep(identifier: str, spec: Spec, progress: Progress, *, all_image
         name=spec.name,
         dataset=model.dataset,
         source=spec.dataset,
-        config=model.config.model_dump(mode="json"),
+        config=model.config.record(),
         created=datetime.now(UTC).isoformat(),
     )
     write_atomically(path_of("models", identifier), card.model_dump_json().encode())

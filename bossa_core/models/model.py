@@ -7,35 +7,34 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bossa_core.classify.classifier import decision_values
+from bossa_core.channel import FittedChannel
+from bossa_core.classify.classifier import Classifier
 from bossa_core.classify.distances import distances
 from bossa_core.classify.kernels import similarity, weighted_sum
-from bossa_core.classify.registry import KERNELS
 from bossa_core.datasets.dataset import Image
 from bossa_core.datasets.decode.pixels import decode, read_pixels
-from bossa_core.encoding.encoder import Steps, pyramid_cells
-from bossa_core.encoding.vocabulary.codebook import Codebook
 from bossa_core.errors import InputError, check_type
-from bossa_core.evaluation.metrics import decide
-from bossa_core.experiments.settings import Channel, Config
-from bossa_core.features.registry import DESCRIPTORS
-from bossa_core.features.wavelet import reduce
-from bossa_core.pipeline.descriptors import Recipe
+from bossa_core.evaluation.predictions import decide
+from bossa_core.experiments.config import Config
 from bossa_core.threads import parallel_map
 
 _BATCH = 128
 
 
 @dataclass(frozen=True, eq=False)
-class TrainedChannel:
-    codebook: Codebook
+class ModelChannel:
+    """One channel of a model, with what it needs to measure a new image's distances."""
+
+    fitted: FittedChannel
     blocks: list[np.ndarray]  # The training images' signatures.
     weights: np.ndarray  # Each block's factor in the model's distance.
     network: str | None  # Names the pretrained weights, if the descriptor has any.
 
 
 @dataclass(frozen=True)
-class Match:
+class Neighbour:
+    """A training image that is near the query."""
+
     path: str  # Or "image 12", if the model does not know its training files' names.
     label: str
     distance: float
@@ -46,7 +45,7 @@ class Match:
 class Answer:
     label: str
     scores: dict[str, float]  # One-vs-all SVM decision values, not probabilities. A video's are means over its frames.
-    matches: list[Match]
+    matches: list[Neighbour]
     seconds: float
     blank: bool  # The image gave no descriptors, so the answer says nothing about it.
 
@@ -57,7 +56,7 @@ class Model:
     trained_on: str  # Which part of the dataset its images are from, in words.
     config: Config
     max_side: int
-    c: float
+    classifier: Classifier
     validation_accuracy: float | None  # Over inner folds of the training images.
     classes: list[str]
     names_id: str  # What the machine that trained it keeps `names` under. They cannot be worked out from it.
@@ -65,9 +64,7 @@ class Model:
     names: list[str]  # Empty if they are neither in the model's file nor on this machine.
     frames: list[int | None]
     labels: np.ndarray
-    channels: list[TrainedChannel]
-    coefficients: np.ndarray  # For the leading training images, by class.
-    biases: np.ndarray
+    channels: list[ModelChannel]
 
     def ask(self, content: bytes, name: str = "The image", *, top: int = 10) -> Answer:
         """Answer for the bytes of one image file."""
@@ -98,31 +95,27 @@ class Model:
         return answers
 
     @functools.cached_property
-    def _stages(self) -> list[tuple[Channel, Steps, TrainedChannel]]:
-        pairs = list(zip(self.config.all_channels(), self.channels, strict=True))
-        if any(Recipe.of(channel).weights() != trained.network for channel, trained in pairs):
-            raise InputError("This model was trained with other DINOv2 weights. Point BOSSA_DINOV2 at those.")
-        return [(channel, Steps(channel.settings()), trained) for channel, trained in pairs]
-
-    @functools.cached_property
     def _colours(self) -> set[bool]:
-        return {DESCRIPTORS[channel.descriptor].colour for channel, _, _ in self._stages}
+        """Whether its channels take RGB, grey or both. It loads their pretrained weights."""
+        if [channel.extractor.load_weights() for channel in self.config.channels] != [c.network for c in self.channels]:
+            raise InputError("This model was trained with other DINOv2 weights. Point BOSSA_DINOV2 at those.")
+        return {channel.extractor.method.colour for channel in self.config.channels}
 
     def _signature(self, pixels: dict[bool, np.ndarray]) -> tuple[list[np.ndarray], bool]:
         """Every channel's blocks, and whether the image was blank."""
         blocks, found = [], 0
-        for channel, steps, trained in self._stages:
-            reduced = reduce(pixels[DESCRIPTORS[channel.descriptor].colour], channel.level, channel.wavelet)
-            values, positions = Recipe.of(channel).describe(reduced)
-            blocks += steps.encode(values, pyramid_cells(positions), trained.codebook)
-            found += len(values)
+        for trained in self.channels:
+            extractor = trained.fitted.channel.extractor
+            features = extractor.describe(extractor.reduce(pixels[extractor.method.colour]))
+            blocks += trained.fitted.encode(features)
+            found += len(features.values)
         return blocks, not found
 
     def _distances(self, signatures: list[tuple[list[np.ndarray], bool]]) -> tuple[np.ndarray, np.ndarray]:
         queries = map(np.concatenate, zip(*(blocks for blocks, _ in signatures), strict=True))
         matrices = [
-            distances(next(queries), block, KERNELS[channel.kernel or ""].metric)
-            for channel, _, trained in self._stages
+            distances(next(queries), block, trained.fitted.channel.kernel.metric)
+            for trained in self.channels
             for block in trained.blocks
         ]
         weights = np.concatenate([trained.weights for trained in self.channels])
@@ -130,8 +123,8 @@ class Model:
 
     def _answer(self, rows: np.ndarray, blank: np.ndarray, top: int, seconds: float) -> Answer:
         start = time.perf_counter()
-        kernel = similarity(rows[:, : len(self.coefficients)].copy(), self.config.exponential)
-        scores, closest = decision_values(kernel, self.coefficients, self.biases), rows.min(axis=0)
+        kernel = similarity(rows[:, : len(self.classifier.coefficients)].copy(), self.config.exponential)
+        scores, closest = self.classifier.scores(kernel), rows.min(axis=0)
         return Answer(
             self.classes[decide(scores, np.zeros(len(scores), int))[1][0]],
             dict(zip(self.classes, scores.mean(axis=0).tolist(), strict=True)),
@@ -140,6 +133,6 @@ class Model:
             bool(blank.all()),
         )
 
-    def _match(self, index: int, distance: float) -> Match:
+    def _match(self, index: int, distance: float) -> Neighbour:
         name = self.names[index] if self.names else f"image {index + 1}"
-        return Match(name, self.classes[self.labels[index]], distance, self.frames[index])
+        return Neighbour(name, self.classes[self.labels[index]], distance, self.frames[index])

@@ -3,24 +3,25 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from bossa_core.classify.classifier import train
-from bossa_core.datasets.dataset import Dataset, Image, Progress, no_progress, sentences
+from bossa_core.classify.classifier import NOT_CONVERGED, train
+from bossa_core.datasets.dataset import Dataset, Image, sentences
 from bossa_core.datasets.loader import load_dataset
 from bossa_core.errors import InputError
-from bossa_core.experiments.folds import Study, make_study
+from bossa_core.experiments.config import Config
+from bossa_core.experiments.folds import make_study
 from bossa_core.experiments.plan import make_entry
-from bossa_core.experiments.settings import Config
 from bossa_core.experiments.spec import Spec
 from bossa_core.library_threads import single_threaded_libraries
-from bossa_core.models.model import Model, TrainedChannel
-from bossa_core.pipeline.descriptors import Recipe
-from bossa_core.pipeline.distances import Workbench
-from bossa_core.results.records import Entry
+from bossa_core.models.model import Model, ModelChannel
+from bossa_core.pipeline.distances import DistanceStage
+from bossa_core.progress import Progress, no_progress
+from bossa_core.results.partition import Study
 from bossa_core.storage.files import content_id
 
 
 class ModelPlan(NamedTuple):
-    entry: Entry
+    config: Config
+    result: str  # The id that it would have as a result.
     study: Study
     images: list[Image]
     trained_on: str
@@ -39,7 +40,7 @@ def plan_model(spec: Spec, progress: Progress = no_progress, *, all_images: bool
     entry = make_entry(configs[0], study)
     if entry.objection:
         raise InputError(entry.objection)
-    return ModelPlan(entry, study, images, trained_on)
+    return ModelPlan(configs[0], entry.result, study, images, trained_on)
 
 
 def _training_part(dataset: Dataset, all_images: bool) -> tuple[Dataset, str]:
@@ -69,42 +70,37 @@ def train_model(
 
     `notify` is told about skipped files and whatever else may mislead.
     """
-    entry, study, images, trained_on = plan_model(spec, progress, all_images=all_images)
+    config, _, study, images, trained_on = plan_model(spec, progress, all_images=all_images)
     for warning in sentences(study.cautions):
         notify(warning)
-    config, bench, fold = Config(**entry.config), Workbench(study, images), study.folds[0]
+    stage, fold = DistanceStage(study, images), study.folds[0]
     with single_threaded_libraries():
-        for recipe in dict.fromkeys(map(Recipe.of, config.all_channels())):
-            bench.prepare(recipe, [config], progress)
+        for extractor in dict.fromkeys(channel.extractor for channel in config.channels):
+            stage.prepare(extractor, [config], progress)
         progress("Training", 0, 1)
-        problem, outputs = bench.problem(config, fold)
-        classifier, _ = train(problem, config.c, shares=config.weights or "equal")
-        rows, channels = bench.rows(fold, config.solver)[0], []
-        for channel, output, weight in zip(
-            config.all_channels(), outputs, classifier.shares * problem.scales, strict=True
-        ):
-            encoder = bench.encoder(Recipe.of(channel))
-            coding = encoder.coding(channel, fold)
-            encoder.prepare([coding], progress)  # Its distances may have outlived its codes in the cache.
-            codebook, blocks = encoder.codebook(coding)[0], encoder.signatures(coding, rows)[0]
-            channels.append(
-                TrainedChannel(codebook, blocks, weight * output.arrays["weights"], Recipe.of(channel).weights())
-            )
+        problem, outputs = stage.problem(config, fold)
+        classifier, trainer = train(problem, config.c, config.weights)
+        rows, channels = stage.rows(fold, config.solver)[0], []
+        for channel, output, factor in zip(config.channels, outputs, trainer.factors, strict=True):
+            own = stage.signature_stage(channel.extractor)
+            own.prepare([(channel, fold)], progress)  # Its distances may have outlived its codes in the cache.
+            fitted, blocks = own.codebooks.fitted(channel, fold)[0], own.signatures(channel, fold, rows)[0]
+            channels.append(ModelChannel(fitted, blocks, factor * output.arrays["weights"], own.descriptors.weights))
         progress("Training", 1, 1)
+    if not classifier.converged:
+        notify(NOT_CONVERGED)
     names = [images[row].name for row in rows]
     return Model(
         dataset=study.dataset,
         trained_on=trained_on,
         config=config,
         max_side=study.max_side,
-        c=classifier.c,
-        validation_accuracy=classifier.validation[0] if classifier.validation else None,
+        classifier=classifier,
+        validation_accuracy=next(iter(trainer.quality(classifier.c, "accuracy")), None),
         classes=study.classes,
         names_id=content_id(study.id, names),  # With the images' content, so that a guess at names cannot be checked.
         names=names,
         frames=[images[row].frame for row in rows],
         labels=study.labels[rows],
         channels=channels,
-        coefficients=classifier.coefficients,
-        biases=classifier.biases,
     )

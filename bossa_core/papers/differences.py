@@ -3,9 +3,9 @@
 import numpy as np
 
 from bossa_core.evaluation import splits
-from bossa_core.experiments.folds import Study
 from bossa_core.experiments.spec import Spec, load_preset
 from bossa_core.papers.catalogue import IMAGES, VIDEO, WAVELET, papers
+from bossa_core.results.partition import Study
 
 # The Papers page varies these on purpose, and shows them in its charts.
 _STUDIED = ("wavelet", "limit")

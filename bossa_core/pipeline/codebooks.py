@@ -1,69 +1,81 @@
-"""Learn the codebooks of many folds and settings from one pass over the training images."""
+"""The second stage: learn the vocabularies of many folds and channels from one pass over the training images."""
 
-import zlib
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Iterable
 
-import numpy as np
-
-from bossa_core.datasets.dataset import Progress
-from bossa_core.encoding.encoder import Steps
-from bossa_core.encoding.vocabulary import sampling
+from bossa_core.channel import Channel, FittedChannel
+from bossa_core.encoding.vocabulary.codebook import Codebook
+from bossa_core.encoding.vocabulary.sampling import Sampler
 from bossa_core.errors import InputError
-from bossa_core.pipeline.descriptors import Describer
+from bossa_core.pipeline.costs import Ledger
+from bossa_core.pipeline.descriptors import DescriptorStage
 from bossa_core.pipeline.stage_cache import Output
+from bossa_core.progress import Progress, no_progress
+from bossa_core.results.partition import Fold
+from bossa_core.storage.files import content_id
 from bossa_core.storage.shelf import Shelf
-from bossa_core.threads import timed, tracked_map
+from bossa_core.threads import tracked_map
 
 _SAMPLE_MEMORY = 200_000_000
+Use = tuple[Channel, Fold]  # One channel in one fold.
 
 
-class Lesson(NamedTuple):
-    """One codebook to learn."""
+class CodebookStage:
+    """The codebooks of the channels that share `descriptors`."""
 
-    steps: Steps
-    words: int
-    sample: float
-    train: np.ndarray
-    seed: int
+    def __init__(self, descriptors: DescriptorStage) -> None:
+        self.descriptors, self.cache = descriptors, descriptors.cache
+        self._training_keys: dict[Fold, str] = {}
+        self._learned: dict[str, tuple[Codebook, Ledger] | InputError] = {}
 
+    def key(self, channel: Channel, fold: Fold) -> str:
+        if fold not in self._training_keys:
+            self._training_keys[fold] = self.descriptors.key(fold.train)
+        learned, sample = channel.encoder.identity("learn"), channel.sample_request(())
+        return content_id(learned and (learned, sample, fold.seed, self._training_keys[fold]))
 
-class _Source(NamedTuple):
-    image: int
-    is_band: bool
+    def fitted(self, channel: Channel, fold: Fold) -> tuple[FittedChannel, Ledger]:
+        """The channel with this fold's codebook. Raises InputError if that cannot be learned."""
+        self.prepare([(channel, fold)], no_progress)
+        if isinstance(learned := self._learned[self.key(channel, fold)], InputError):
+            raise InputError(*learned.args)
+        return FittedChannel(channel, learned[0]), learned[1]
 
+    def prepare(self, uses: Iterable[Use], progress: Progress) -> list[Use]:
+        """Find or learn every codebook, and return the uses that have one."""
+        keys, missing = {use: self.key(*use) for use in uses}, {}
+        for (channel, fold), key in keys.items():
+            if key in self._learned or key in missing:
+                continue
+            if not channel.encoder.method.learn:
+                self._learned[key] = Codebook({}), Ledger(vocabulary=0)
+            elif cached := self.cache.get(key, remember=False):
+                self._learned[key] = Codebook(cached.arrays), cached.ledger
+            else:
+                missing[key] = channel, fold
+        if missing:
+            self._learn(missing, progress)
+        return [use for use, key in keys.items() if not isinstance(self._learned[key], InputError)]
 
-def learn_codebooks(describer: Describer, lessons: Sequence[Lesson], progress: Progress) -> list[Output | InputError]:
-    """A codebook's arrays for each lesson, or the reason that it cannot be learned."""
-    demands = {(len(lesson.train), lesson.sample, lesson.words) for lesson in lessons}
-    counts: dict[_Source, int] = {}
+    def _learn(self, uses: dict[str, Use], progress: Progress) -> None:
+        requests = {key: channel.sample_request(fold.train.tolist()) for key, (channel, fold) in uses.items()}
 
-    def source(index: int, n_images: int, sample: float, words: int) -> _Source:
-        """A small draw comes from one band of the image, which saves describing the rest twice."""
-        capacity = describer.band_capacity(index)
-        return _Source(index, 8 * sampling.quota(capacity, n_images, sample, words) < capacity and sample >= 1)
+        def draw(image: int) -> None:
+            sampler.add(image, self.descriptors.describe(image, hold=True)[0].values)
 
-    def draw(index: int) -> None:
-        for key in sorted({source(index, *demand) for demand in demands}, reverse=True):
-            values = describer.describe_band(index) if key.is_band else describer.describe(index, hold=True)[0].values
-            counts[key] = len(values)
-            most = max(sampling.quota(len(values), *demand) for demand in demands if source(index, *demand) == key)
-            # Seeded by the image's content alone, so that the draw is the same whatever else is in the run.
-            shelf.put(key, sampling.draw(values, most, [zlib.crc32(describer.images[index].digest.encode())]))
+        def learn(key: str) -> None:
+            (channel, fold), ledger = uses[key], Ledger()
+            try:
+                if not (sample := ledger.run("vocabulary", sampler.sample, requests[key])):
+                    raise self.descriptors.nothing_found()
+                codebook = ledger.run("vocabulary", channel.learn, sample, fold.seed).codebook
+            except InputError as error:
+                self._learned[key] = error
+            else:
+                self._learned[key] = codebook, ledger
+                self.cache.put(key, Output(codebook.arrays, ledger), remember=False)
 
-    def learn(lesson: Lesson) -> Output | InputError:
-        demand = len(lesson.train), lesson.sample, lesson.words
-        sources = (source(index, *demand) for index in lesson.train.tolist())
-        quotas = {key: sampling.quota(counts[key], *demand) for key in sources}
-        if not any(quotas.values()):
-            return describer.nothing_found()
-        try:
-            codebook, seconds = timed(lambda: lesson.steps.learn(sampling.Blocks(shelf.get, quotas), lesson.seed))
-        except InputError as error:
-            return error
-        return Output(codebook.arrays, {"vocabulary": seconds})
-
-    with Shelf(_SAMPLE_MEMORY).in_use() as shelf:
-        training = np.unique(np.concatenate([lesson.train for lesson in lessons])).tolist()
-        tracked_map(draw, training, "Sampling descriptors", progress)
-        return tracked_map(learn, lessons, "Learning vocabularies", progress)
+        with Shelf(_SAMPLE_MEMORY).in_use() as shelf:
+            sampler = Sampler(requests.values(), shelf)
+            training = sorted({image for request in requests.values() for image in request.images})
+            tracked_map(draw, training, "Sampling descriptors", progress)
+            tracked_map(learn, uses, "Learning vocabularies", progress)

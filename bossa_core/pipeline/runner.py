@@ -5,27 +5,27 @@ import threading
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 
-import numpy as np
-
-from bossa_core.datasets.dataset import Progress, no_progress
 from bossa_core.errors import Cancelled, InputError
+from bossa_core.experiments.config import Config
 from bossa_core.experiments.estimates import folds_at_once
 from bossa_core.experiments.plan import Plan
-from bossa_core.experiments.settings import Config
+from bossa_core.features.extractor import Extractor
 from bossa_core.library_threads import single_threaded_libraries
-from bossa_core.pipeline.descriptors import Recipe
-from bossa_core.pipeline.distances import Workbench
+from bossa_core.pipeline.distances import DistanceStage
 from bossa_core.pipeline.scores import FoldOutcome, make_result, score_fold
+from bossa_core.progress import Progress, no_progress
 from bossa_core.results import store
+from bossa_core.results.decision_values import DecisionValues
 from bossa_core.results.records import Entry, Result
 from bossa_core.threads import tracked_map
 
 log = logging.getLogger(__name__)
-# Is handed a result id with either the result and its scores, or the reason that it failed.
-Deliver = Callable[[str, tuple[Result, np.ndarray] | str], None]
+Outcome = tuple[Result, DecisionValues] | str  # A result, or the reason that it failed.
+Deliver = Callable[[str, Outcome], None]  # Is handed each result id with its outcome.
 
 
-def keep(identifier: str, outcome: tuple[Result, np.ndarray] | str) -> None:
+def keep(identifier: str, outcome: Outcome) -> None:
+    """Store an outcome on this machine."""
     if isinstance(outcome, str):
         store.save_failure(identifier, outcome)
     else:
@@ -33,56 +33,59 @@ def keep(identifier: str, outcome: tuple[Result, np.ndarray] | str) -> None:
         log.info("Computed %s", identifier)
 
 
-def batches(entries: Sequence[Entry]) -> list[dict[str, Config]]:
-    """By result id, the configurations that share a study and their descriptors.
+def batches(plan: Plan, entries: Sequence[Entry]) -> list[dict[str, Config]]:
+    """The configurations by result id, in batches that share a study and their descriptors.
 
     The cheap deep levels come first, so that results come early.
     """
     grouped: dict[object, dict[str, Config]] = defaultdict(dict)
-    for entry in sorted(entries, key=lambda entry: -entry.config["level"]):
-        config = Config(**entry.config)
-        grouped[entry.study, *map(Recipe.of, config.all_channels())][entry.result] = config
+    for entry in sorted(entries, key=lambda entry: -plan.configs[entry.result].channels[0].extractor.level):
+        config = plan.configs[entry.result]
+        grouped[entry.study, *(channel.extractor for channel in config.channels)][entry.result] = config
     return list(grouped.values())
 
 
 def run(
     plan: Plan, progress: Progress = no_progress, *, entries: Sequence[Entry] | None = None, deliver: Deliver = keep
 ) -> None:
-    """Each result is delivered as it finishes, and one that fails stops no other. `progress` may raise `Cancelled`."""
+    """Run the missing `entries`, and deliver each as it finishes. One that fails stops no other."""
     entries = plan.missing() if entries is None else entries
+    for entry in entries:
+        if entry.objection:  # A worker's own, where the plan was made elsewhere.
+            deliver(entry.result, entry.objection)
     with single_threaded_libraries():
         for study in dict.fromkeys(entry.study for entry in entries if entry.study):
-            own = batches([entry for entry in entries if entry.study == study])
-            _run_study(Workbench(plan.studies[study], plan.images[study]), own, progress, deliver)
+            own = batches(plan, [entry for entry in entries if entry.study == study and not entry.objection])
+            _run_study(DistanceStage(plan.studies[study], plan.images[study]), own, progress, deliver)
 
 
-def _run_study(bench: Workbench, own: list[dict[str, Config]], progress: Progress, deliver: Deliver) -> None:
+def _run_study(stage: DistanceStage, own: list[dict[str, Config]], progress: Progress, deliver: Deliver) -> None:
     configs = [config for batch in own for config in batch.values()]
-    prepared: set[Recipe] = set()
+    prepared: set[Extractor] = set()
     for batch in own:
         try:
-            for recipe in map(Recipe.of, next(iter(batch.values())).all_channels()):
-                if recipe not in prepared:
-                    bench.prepare(recipe, configs, progress)
-                    prepared.add(recipe)
+            for extractor in (channel.extractor for channel in next(iter(batch.values())).channels):
+                if extractor not in prepared:
+                    stage.prepare(extractor, configs, progress)
+                    prepared.add(extractor)
         except Cancelled:
             raise
         except Exception as error:
             for identifier in batch:
                 deliver(identifier, explain(error))
         else:
-            _score(bench, batch, progress, deliver)
+            _score(stage, batch, progress, deliver)
 
 
-def _score(bench: Workbench, configs: dict[str, Config], progress: Progress, deliver: Deliver) -> None:
-    folds, lock = bench.study.folds, threading.Lock()
+def _score(stage: DistanceStage, configs: dict[str, Config], progress: Progress, deliver: Deliver) -> None:
+    folds, lock = stage.study.folds, threading.Lock()
     outcomes: dict[str, dict[int, FoldOutcome | str]] = {identifier: {} for identifier in configs}
 
     def score(task: tuple[str, int]) -> None:
         identifier, number = task
         outcome: FoldOutcome | str
         try:
-            outcome = score_fold(bench, configs[identifier], folds[number])
+            outcome = score_fold(stage, configs[identifier], folds[number])
         except Exception as error:
             outcome = explain(error)
         with lock:
@@ -92,13 +95,14 @@ def _score(bench: Workbench, configs: dict[str, Config], progress: Progress, del
         in_order = [outcome for _, outcome in sorted(outcomes.pop(identifier).items())]
         scored = [outcome for outcome in in_order if not isinstance(outcome, str)]
         reason = next((outcome for outcome in in_order if isinstance(outcome, str)), None)
-        deliver(identifier, reason or make_result(identifier, bench.study, configs[identifier], scored))
+        deliver(identifier, reason or make_result(identifier, stage.study, configs[identifier], scored))
 
     tasks = [(identifier, number) for identifier in configs for number in range(len(folds))]
-    tracked_map(score, tasks, "Training and testing", progress, at_once=folds_at_once(configs.values(), bench.study))
+    tracked_map(score, tasks, "Training and testing", progress, at_once=folds_at_once(configs.values(), stage.study))
 
 
 def explain(error: Exception) -> str:
+    """The reason for a failure, worded for the user."""
     if isinstance(error, InputError):
         return str(error)
     if isinstance(error, MemoryError):

@@ -1,79 +1,71 @@
-"""Evaluate one configuration: fold by fold, and then as one result."""
+"""The last stage: train and test one configuration in each fold, and make the folds one result."""
 
 from datetime import UTC, datetime
 from typing import NamedTuple
 
 import numpy as np
 
-from bossa_core.classify.classifier import Classifier, Problem, train
+from bossa_core.classify.classifier import Problem, Trainer, train
 from bossa_core.classify.kernels import weighted_sum
-from bossa_core.evaluation.metrics import measure
+from bossa_core.evaluation.metrics.accuracy import accuracy
+from bossa_core.evaluation.predictions import Predictions
 from bossa_core.evaluation.retrieval import retrieval_scores
-from bossa_core.experiments.folds import Fold, Study
-from bossa_core.experiments.settings import Config
-from bossa_core.pipeline.distances import Workbench
-from bossa_core.pipeline.stage_cache import Cost, add_costs
+from bossa_core.experiments.config import Config
+from bossa_core.pipeline.costs import Ledger, total
+from bossa_core.pipeline.distances import DistanceStage
+from bossa_core.pipeline.stage_cache import Output
+from bossa_core.results.decision_values import DecisionValues, FoldValues, measured, metric_versions
 from bossa_core.results.machine import this_machine, versions
+from bossa_core.results.partition import Fold, Study
 from bossa_core.results.records import STAGES, ChannelScore, FoldScore, Result
-from bossa_core.threads import timed
 
 
 class FoldOutcome(NamedTuple):
     score: FoldScore
-    scores: np.ndarray
-    cost: Cost
+    values: FoldValues
+    ledger: Ledger
 
 
-def score_fold(bench: Workbench, config: Config, fold: Fold) -> FoldOutcome:
-    study, n_test = bench.study, len(fold.test)
-    problem, outputs = bench.problem(config, fold)
-    classifier, kernel = train(problem, config.c, shares=config.weights or "equal")
-    scores, predicting = timed(classifier.scores, kernel[-n_test:])
-    n_rows, n_reference = kernel.shape
-    del kernel
-    metrics = measure(scores, study.labels[fold.test], study.items[fold.test])
+def score_fold(stage: DistanceStage, config: Config, fold: Fold) -> FoldOutcome:
+    study, n_test, (rows, n_reference) = stage.study, len(fold.test), stage.rows(fold, config.solver)
+    problem, outputs = stage.problem(config, fold)
+    ledger = total(output.ledger for output in outputs)
+    classifier, trainer = ledger.run("train", train, problem, config.c, config.weights)
+    scores = ledger.run("predict", classifier.scores, trainer.kernel[-n_test:])
+    # With C given, validation only serves a later choice among configurations, so it is not this one's cost.
+    held_out = trainer.validation(classifier.c)
+    values = FoldValues(
+        scores, *((rows[held_out.rows], held_out.predictions.scores) if held_out else (rows[:0], scores[:0]))
+    )
+    shares, factors = trainer.shares, trainer.factors
+    del trainer  # Its kernel is the largest thing in memory.
     retrieval: tuple[float | None, float | None] = None, None
     if n_reference == len(fold.train):
-        to_training = weighted_sum(
-            [matrix[-n_test:] for matrix in problem.channels], classifier.shares * problem.scales
-        )
+        to_training = weighted_sum([matrix[-n_test:] for matrix in problem.channels], factors)
         retrieval = retrieval_scores(to_training, study.labels[fold.test], problem.labels[:n_reference])
-    validation = classifier.validation or (None, None)
     score = FoldScore(
-        accuracy=metrics.accuracy,
-        balanced_accuracy=metrics.balanced_accuracy,
-        map=metrics.map,
+        **measured(study, fold.test, values),
         c=classifier.c,
-        validation_accuracy=validation[0],
-        validation_map=validation[1],
+        converged=classifier.converged,
         retrieval_map=retrieval[0],
         retrieval_precision_at_10=retrieval[1],
-        channels=_channel_scores(problem, classifier, study, fold) if config.channels else [],
+        channels=_channel_scores(problem, shares, classifier.c, study, fold) if len(shares) > 1 else [],
     )
-    cost = add_costs(output.cost for output in outputs)
-    for name in ("empty", "images", "files"):  # Channels share their images, so these do not add up.
-        cost[name] = max(output.cost[name] for output in outputs)
-    per_image = sum(cost[stage] for stage in ("read", "reduce", "describe", "encode")) / len(study.labels)
-    support = np.count_nonzero(classifier.coefficients.any(axis=1))
-    cost |= {
-        "train": classifier.seconds,
-        "predict": predicting,
-        "query": per_image + cost["kernel"] / (n_rows - n_reference / 2) + predicting / n_test,
-        "signatures": 4 * cost["length"] * len(study.labels),
-        "model": cost["codebook"] + support * (4 * cost["length"] + 8 * len(study.classes)),
-    }
-    return FoldOutcome(score, scores, cost)
+    _add_derived_costs(ledger, outputs, study, n_test, int(classifier.coefficients.any(axis=1).sum()))
+    return FoldOutcome(score, values, ledger)
 
 
 def make_result(
     identifier: str, study: Study, config: Config, outcomes: list[FoldOutcome]
-) -> tuple[Result, np.ndarray]:
-    mean = {name: total / len(outcomes) for name, total in add_costs(outcome.cost for outcome in outcomes).items()}
+) -> tuple[Result, DecisionValues]:
+    mean = {name: amount / len(outcomes) for name, amount in total(outcome.ledger for outcome in outcomes).items()}
+    weights = {each.extractor.descriptor: each.extractor.load_weights() for each in config.channels}
     result = Result(
         id=identifier,
         study=study.id,
-        config=config.model_dump(mode="json"),
+        config=config.record(),
         folds=[outcome.score for outcome in outcomes],
+        metrics=metric_versions(),
         descriptor_count=round(mean["descriptor_count"]),
         empty_images=round(mean["empty"]),
         signature_length=round(mean["length"]),
@@ -81,20 +73,30 @@ def make_result(
         query_seconds=mean["query"],
         bytes={name: round(mean[name]) for name in ("images", "files", "descriptors", "signatures", "model")},
         machine=this_machine(),
-        versions=versions(),
+        versions=versions() | {name: digest for name, digest in weights.items() if digest},
         created=datetime.now(UTC).isoformat(),
     )
-    return result, np.concatenate([outcome.scores for outcome in outcomes])
+    return result, DecisionValues.of([outcome.values for outcome in outcomes])
 
 
-def _channel_scores(problem: Problem, classifier: Classifier, study: Study, fold: Fold) -> list[ChannelScore]:
-    def accuracy(shares: np.ndarray) -> float:
-        other, kernel = train(problem, classifier.c, shares=shares / shares.sum(), validate=False)
-        return measure(
-            other.scores(kernel[-len(fold.test) :]), study.labels[fold.test], study.items[fold.test]
-        ).accuracy
+def _add_derived_costs(ledger: Ledger, outputs: list[Output], study: Study, n_test: int, n_support: int) -> None:
+    """Add one query's time, and the bytes of the signatures and the model."""
+    n_rows, n_reference = outputs[0].arrays["distances"].shape
+    for name in ("empty", "images", "files"):  # Channels share their images, so these do not add up.
+        ledger[name] = max(output.ledger[name] for output in outputs)
+    per_image = sum(ledger[stage] for stage in ("read", "reduce", "describe", "encode")) / len(study.labels)
+    ledger["query"] = per_image + ledger["kernel"] / (n_rows - n_reference / 2) + ledger["predict"] / n_test
+    ledger["signatures"] = 4 * ledger["length"] * len(study.labels)
+    ledger["model"] = ledger["codebook"] + n_support * (4 * ledger["length"] + 8 * len(study.classes))
+
+
+def _channel_scores(problem: Problem, shares: np.ndarray, c: float, study: Study, fold: Fold) -> list[ChannelScore]:
+    def accuracy_with(kept: np.ndarray) -> float:
+        trainer = Trainer(problem, kept / kept.sum())
+        scores = trainer.fit(c).scores(trainer.kernel[-len(fold.test) :])
+        return accuracy(Predictions(scores, study.labels[fold.test], study.items[fold.test]))
 
     return [
-        ChannelScore(weight=share, alone=accuracy(only), without=accuracy(classifier.shares * (1 - only)))
-        for share, only in zip(classifier.shares, np.eye(len(classifier.shares)), strict=True)
+        ChannelScore(weight=share, alone=accuracy_with(only), without=accuracy_with(shares * (1 - only)))
+        for share, only in zip(shares, np.eye(len(shares)), strict=True)
     ]

@@ -1,33 +1,22 @@
-"""A stage's output together with what it cost, so that a cache hit is charged like the real thing."""
+"""The cache of stages' outputs. Each is kept with what it cost, so that a hit is charged like the real thing."""
 
 import threading
 from collections import OrderedDict
-from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
+from bossa_core.pipeline.costs import Ledger
 from bossa_core.storage import cache
 from bossa_core.storage.files import Arrays, array_to_json, json_to_array
 
 _MEMORY = 256_000_000
 
-# Seconds by stage, and counts of descriptors, bytes and images.
-Cost = dict[str, float]
-
 
 class Output(NamedTuple):
     arrays: Arrays
-    cost: Cost
+    ledger: Ledger
 
 
-def add_costs(costs: Iterable[Mapping[str, float]]) -> Cost:
-    total: Cost = {}
-    for cost in costs:
-        for name, amount in cost.items():
-            total[name] = total.get(name, 0) + amount
-    return total
-
-
-class Outputs:
+class StageCache:
     """The disk cache, with a run's most recently used outputs also in memory."""
 
     def __init__(self) -> None:
@@ -45,13 +34,13 @@ class Outputs:
                 return self._recent[key]
         if (arrays := cache.get_arrays(key)) is None:
             return None
-        output = Output(arrays, array_to_json(arrays.pop("_cost")))
+        output = Output(arrays, Ledger(array_to_json(arrays.pop("_cost"))))
         if remember:
             self._remember(key, output)
         return output
 
     def put(self, key: str, output: Output, *, remember: bool = True) -> None:
-        cache.put_arrays(key, output.arrays | {"_cost": json_to_array(output.cost)})
+        cache.put_arrays(key, output.arrays | {"_cost": json_to_array(output.ledger)})
         if remember:
             self._remember(key, output)
 

@@ -9,7 +9,8 @@ import plotly.graph_objects as go
 from bossa_core.analysis.choices import Choice
 from bossa_core.analysis.comparisons import on_largest_study
 from bossa_core.analysis.labels import for_plotly, format_bytes, format_seconds, method_of
-from bossa_core.analysis.measures import ARTEFACTS, COSTS, SCORES, Cost, Scored, machine_names, pareto_front, spread
+from bossa_core.analysis.measures import ARTEFACTS, COSTS, Scored, score_titles, spread
+from bossa_core.analysis.pareto import comparable_sets, front_of, having
 from bossa_core.analysis.percentages import percent
 from bossa_core.analysis.selection import by_method, grouped
 from bossa_core.plots import style
@@ -46,9 +47,7 @@ def scores_figure(
     methods = [*(choice.method for choice in choices), *(method_of(result.config) for result in results)]
     means, has_folds = [row.scores.mean(metric) or 0 for row in rows], len(results[0].folds) > 1
     for method, own in grouped(rows, lambda row: methods[row.place]).items():
-        folds = [
-            (row, n, getattr(fold, metric)) for row in own for n, fold in enumerate(row.scores.folds, 1) if has_folds
-        ]
+        folds = [(row, n, fold.score(metric)) for row in own for n, fold in enumerate(row.scores.folds, 1) if has_folds]
         traces += [
             method_trace(
                 method,
@@ -56,7 +55,7 @@ def scores_figure(
                 opacity=0.55,
                 x=[score for _, _, score in folds],
                 y=[row.place + 0.25 for row, _, _ in folds],
-                text=[f"{row.label}, fold {number}: {percent(score)}" for row, number, score in folds],
+                text=[f"{row.label}, fold {number}: {percent(score or 0)}" for row, number, score in folds],
                 hoverinfo="text",
                 showlegend=False,
             ),
@@ -74,7 +73,7 @@ def scores_figure(
     band = {"type": "rect", "xref": "paper", "x0": 0, "x1": 1, "y0": -0.5, "y1": len(choices) - 0.45, "layer": "below"}
     return style.draw(
         traces,
-        xaxis=score_axis(f"{SCORES[metric]} ({key})"),
+        xaxis=score_axis(f"{score_titles()[metric]} ({key})"),
         yaxis=row_axis([f"{row.label}  <b>{percent(means[row.place])}</b>" for row in rows]),
         shapes=[band | {"fillcolor": style.GRID, "opacity": 0.5, "line": {"width": 0}}] if choices else [],
         height=rows_height(len(rows)),
@@ -88,7 +87,7 @@ def time_figure(results: Sequence[Result], machines: Mapping[Machine, str] | Non
     labels, time = chart_labels(results), COSTS["time"]
     row = {result.id: number for number, result in enumerate(results)}
     panels = []
-    for title, own in _comparable(results, time, machines).items():
+    for title, own in comparable_sets(results, time, machines).items():
         traces = [
             {
                 "type": "bar",
@@ -146,7 +145,7 @@ def cost_figure(results: Sequence[Result], metric: str = "accuracy", cost: str =
     if not (results := having(on_largest_study(results), metric)):
         return style.message("No result has this score.")
     labels, price, panels = chart_labels(results), COSTS[cost], []
-    for title, own in _comparable(results, price).items():
+    for title, own in comparable_sets(results, price).items():
 
         def points(group: Sequence[Result]) -> Trace:
             return {
@@ -169,30 +168,4 @@ def cost_figure(results: Sequence[Result], metric: str = "accuracy", cost: str =
         traces.append(front | points(front_of(own, metric, cost)))
         costs = [price.of(result) for result in own]
         panels.append((style.log_axis(f"{title} (log scale)", costs, in_bytes=not price.is_time), traces))
-    return style.side_by_side(panels, yaxis=score_axis(SCORES[metric] + scope))
-
-
-def front_of(results: Sequence[Result], metric: str, cost: str) -> list[Result]:
-    """The Pareto front, cheapest first. For times it is found within each machine.
-
-    Only the largest study counts: a smaller `limit` is cheaper whatever the method, and has other test images.
-    """
-    front = []
-    for own in _comparable(having(on_largest_study(results), metric), COSTS[cost]).values():
-        positions = pareto_front([COSTS[cost].of(each) for each in own], [each.mean(metric) or 0 for each in own])
-        front += [own[position] for position in positions]
-    return front
-
-
-def having(results: Sequence[Result], metric: str) -> list[Result]:
-    return [result for result in results if result.mean(metric) is not None]
-
-
-def _comparable(
-    results: Sequence[Result], cost: Cost, machines: Mapping[Machine, str] | None = None
-) -> dict[str, list[Result]]:
-    """The sets of results whose costs may share an axis, by that axis' title."""
-    machines = machines or machine_names(results)
-    if not cost.is_time or len(machines) == 1:
-        return {cost.title: list(results)}
-    return grouped(results, lambda result: f"{machines[result.machine]} only:<br>{cost.title}")
+    return style.side_by_side(panels, yaxis=score_axis(score_titles()[metric] + scope))

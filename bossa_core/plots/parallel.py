@@ -7,10 +7,10 @@ import plotly.graph_objects as go
 
 from bossa_core.analysis.effects import varied_parameters
 from bossa_core.analysis.labels import flatten, for_plotly, format_value, in_order, parameter_title
-from bossa_core.analysis.measures import SCORES
+from bossa_core.analysis.measures import score_titles
+from bossa_core.analysis.pareto import having
 from bossa_core.analysis.percentages import percent
 from bossa_core.plots import style
-from bossa_core.plots.figures import having
 from bossa_core.plots.palette import NEUTRAL, SEQUENTIAL
 from bossa_core.results.records import Result
 
@@ -55,7 +55,7 @@ def parallel_figure(results: Sequence[Result], metric: str) -> go.Figure:
                 "hoverinfo": "text",
             }
             traces.insert(0, trace)  # The best are drawn last, and so on top.
-    titles = [*map(parameter_title, names), SCORES[metric]]
+    titles = [*map(parameter_title, names), score_titles()[metric]]
     across = {"tickvals": list(range(len(titles))), "ticktext": titles, "range": [-0.25, len(names) + 0.25]}
     chip = {"showarrow": False, "bgcolor": "#555B66", "font": {"color": "#FFFFFF", "size": 12}, "borderpad": 2}
     return style.draw(

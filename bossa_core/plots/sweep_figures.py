@@ -26,11 +26,11 @@ from bossa_core.analysis.labels import (
     labels_by_id,
     parameter_title,
 )
-from bossa_core.analysis.measures import SCORES, in_a_sentence
+from bossa_core.analysis.measures import in_a_sentence, score_titles
+from bossa_core.analysis.pareto import having
 from bossa_core.analysis.percentages import percent, points
 from bossa_core.analysis.selection import by_method, choose, grouped
 from bossa_core.plots import style
-from bossa_core.plots.figures import having
 from bossa_core.plots.palette import PARTS, SEQUENTIAL
 from bossa_core.plots.style import axis, chart_labels, method_trace, score_axis
 from bossa_core.results.records import Result
@@ -71,7 +71,7 @@ def heat_map_figure(results: Sequence[Result], metric: str, across: str, down: s
         "hovertemplate": "%{text}, the mean of %{customdata}<extra></extra>",
         "hoverongaps": False,
         "colorscale": SEQUENTIAL,
-        "colorbar": {"title": {"text": SCORES[metric], "side": "right"}, "tickformat": ".1~%"},
+        "colorbar": {"title": {"text": score_titles()[metric], "side": "right"}, "tickformat": ".1~%"},
         "xgap": 3,
         "ygap": 3,
     }
@@ -160,7 +160,7 @@ def length_figure(results: Sequence[Result], metric: str) -> go.Figure:
             ),
         ]
     x_axis = style.log_axis("Values per signature (log scale)", [result.signature_length for result in results])
-    return style.draw(traces, xaxis=x_axis, yaxis=score_axis(SCORES[metric]))
+    return style.draw(traces, xaxis=x_axis, yaxis=score_axis(score_titles()[metric]))
 
 
 def channels_figure(result: Result) -> go.Figure:

@@ -8,7 +8,7 @@ from bossa_core.datasets.dataset import Caution
 
 FORMAT = 2
 # Raise this with any change that alters a stage's output. It is part of every cache key and result id.
-ENGINE_VERSION = 1
+ENGINE_VERSION = 2
 STAGES = ("read", "reduce", "describe", "vocabulary", "encode", "kernel", "train", "predict")
 Id = Annotated[str, Field(pattern=r"^[0-9a-f]{20}$")]
 
@@ -26,6 +26,11 @@ class ChannelScore(Record):
 
 
 class FoldScore(Record):
+    """One fold's scores. Every further metric is there too, as NAME and validation_NAME."""
+
+    model_config = ConfigDict(extra="allow")
+    __pydantic_extra__: dict[str, float | None] = Field(init=False)
+
     accuracy: float
     balanced_accuracy: float
     map: float
@@ -37,6 +42,11 @@ class FoldScore(Record):
     retrieval_map: float | None
     retrieval_precision_at_10: float | None
     channels: list[ChannelScore] = []
+    converged: bool = True  # False if the solver stopped at its limit of steps.
+
+    def score(self, name: str) -> float | None:
+        """A score by its key. None if it is not defined, or follows from values that were not stored."""
+        return getattr(self, name, None)
 
 
 class Machine(Record):
@@ -57,6 +67,7 @@ class Result(Record):
     study: Id
     config: dict[str, Any]  # As plain values, so that a result opens even where its pooling is not installed.
     folds: Annotated[list[FoldScore], Field(min_length=1)]
+    metrics: dict[str, int] = {}  # The version of each metric that `folds` holds.
     descriptor_count: int
     empty_images: int  # Images without descriptors, which got a zero signature.
     signature_length: int
@@ -68,9 +79,9 @@ class Result(Record):
     created: str
 
     def mean(self, metric: str) -> float | None:
-        """A `FoldScore` field's mean over the folds."""
-        values = [getattr(fold, metric) for fold in self.folds]
-        return None if None in values else sum(values) / len(values)
+        """A score's mean over the folds."""
+        values = [fold.score(metric) for fold in self.folds]
+        return None if None in values else sum(filter(None, values)) / len(values)
 
 
 class Entry(Record):

@@ -16,8 +16,10 @@ from pydantic import TypeAdapter
 
 from bossa_core.datasets.dataset import Caution
 from bossa_core.errors import InputError
-from bossa_core.experiments.folds import Study
+from bossa_core.evaluation.metrics.registry import METRICS
+from bossa_core.results.decision_values import DecisionValues, metric_versions, remeasured
 from bossa_core.results.migrations import upgraded
+from bossa_core.results.partition import Study
 from bossa_core.results.records import FORMAT, Result, Sweep
 from bossa_core.storage.files import (
     DAMAGE,
@@ -48,19 +50,24 @@ def path_of(kind: str, identifier: str, suffix: str = ".json") -> Path:
     return data_folder() / kind / f"{identifier}{suffix}"
 
 
-def save_result(result: Result, scores: np.ndarray) -> None:
+def save_result(result: Result, values: DecisionValues) -> None:
     # The summary goes last, so a result that can be seen is whole.
-    write_atomically(path_of("results", result.id, ".npz"), pack_arrays({"scores": scores}))
+    write_atomically(path_of("results", result.id, ".npz"), pack_arrays(values._asdict()))
     write_atomically(path_of("results", result.id), result.model_dump_json().encode())
     clear_failures([result.id])
 
 
 def load_result(identifier: str) -> Result:
+    """The result, with any metric that was added or changed since it was stored computed from its decision values."""
     return _load(path_of("results", identifier), "result")
 
 
 def load_scores(identifier: str) -> np.ndarray:
     """Decision values of shape (test rows, classes), in the order of `Study.test_rows`."""
+    return load_values(identifier).scores
+
+
+def load_values(identifier: str) -> DecisionValues:
     return _read(path_of("results", identifier, ".npz"), "score file")
 
 
@@ -263,19 +270,22 @@ def _load(path: Path, what: str) -> Any:
         status = path.stat()
     except OSError:
         raise InputError(f"There is no {what} {path.stem} here. If it was made elsewhere, import its bundle.") from None
-    return _remembered(path, what, status.st_mtime_ns, status.st_size)
+    return _remembered(path, what, status.st_mtime_ns, status.st_size, METRICS.revision)
 
 
 @functools.lru_cache(maxsize=20_000)
 def _remembered(path: Path, what: str, *version: int) -> Any:
-    return _read(path, what)
+    record = _read(path, what)
+    if what == "result" and not record.metrics.items() >= metric_versions().items():
+        return remeasured(record, load_study(record.study), load_values(record.id))
+    return record
 
 
 def _read(path: Path, what: str) -> Any:
     try:
         content = when_free(path.read_bytes)
         if what == "score file":
-            return unpack_arrays(content)["scores"]
+            return DecisionValues(**unpack_arrays(content))
         if what == "study":
             return unpack_study(content)
         fields = upgraded(what, json.loads(content), f"The {what} {path.stem}")

@@ -3,24 +3,19 @@
 import math
 from typing import Any
 
-from bossa_core.evaluation.metrics import measure
+from bossa_core.evaluation.metrics.registry import METRICS
+from bossa_core.evaluation.predictions import Predictions
 from bossa_core.results import store
 from bossa_core.results.records import Result
-
-_MEANS = ("accuracy", "balanced_accuracy", "map", "retrieval_map", "retrieval_precision_at_10")
 
 
 def summarise_result(result: Result) -> dict[str, Any]:
     """The stored fields with the means over folds, and each fold's per-class AP and confusion matrix."""
-    fields, study, scores = result.model_dump(mode="json"), store.load_study(result.study), store.load_scores(result.id)
-    folds, images = study.test_rows
-    for number, fold in enumerate(fields["folds"]):
-        tested = images[folds == number]
-        metrics = measure(scores[folds == number], study.labels[tested], study.items[tested])
-        precisions = [None if math.isnan(value) else value for value in metrics.average_precision.tolist()]
-        fold |= {
-            "average_precision": dict(zip(study.classes, precisions, strict=True)),
-            "confusion": metrics.confusion.tolist(),
-        }
-    means = {name: result.mean(name) for name in _MEANS}
+    fields, study = result.model_dump(mode="json", exclude={"metrics"}), store.load_study(result.study)
+    for fold, (tested, values) in zip(fields["folds"], store.load_values(result.id).by_fold(study), strict=True):
+        predictions = Predictions(values.scores, study.labels[tested], study.items[tested])
+        precisions = [None if math.isnan(value) else value for value in predictions.average_precisions.tolist()]
+        fold["average_precision"] = dict(zip(study.classes, precisions, strict=True))
+        fold["confusion"] = predictions.confusion.tolist()
+    means = {name: result.mean(name) for name in (*METRICS, "retrieval_map", "retrieval_precision_at_10")}
     return {"config": fields.pop("config"), **means, "classes": study.classes, **fields}

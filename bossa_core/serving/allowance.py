@@ -3,16 +3,16 @@
 import math
 import threading
 
-from bossa_core.datasets.dataset import Progress, no_progress
 from bossa_core.datasets.spec import DEFAULT_MAX_SIDE
 from bossa_core.errors import InputError
+from bossa_core.experiments.config import Config
 from bossa_core.experiments.estimates import estimate, fold_memory
 from bossa_core.experiments.plan import Plan, make_plan, plan_again
-from bossa_core.experiments.settings import Config
 from bossa_core.experiments.spec import Spec, make_spec
-from bossa_core.features.registry import DESCRIPTORS
 from bossa_core.jobs import board
 from bossa_core.jobs.background import submit_sweep
+from bossa_core.progress import Progress, no_progress
+from bossa_core.results.partition import Study
 from bossa_core.results.records import Sweep
 from bossa_core.serving.viewers import Viewer
 
@@ -37,8 +37,9 @@ def allowed_plan(viewer: Viewer, spec: Spec, progress: Progress = no_progress) -
         return make_plan(spec, progress)
     _check_settings(viewer, spec)  # First, so that nothing is read for a request that will be refused.
     plan = make_plan(spec, progress)
-    _check_cost(plan)
-    _check_queue(viewer, plan)
+    _check_cost(plan.work())
+    if plan.missing():
+        _check_queue(viewer, plan.sweep.work)
     return plan
 
 
@@ -51,14 +52,14 @@ def resume_as(viewer: Viewer, sweep: Sweep, progress: Progress = no_progress) ->
         _check_settings(viewer, make_spec(sweep.spec))
     plan = plan_again(sweep, progress)
     if not viewer.is_owner:
-        _check_cost(plan)
+        _check_cost(plan.work())
     return _submit(viewer, plan)
 
 
 def _submit(viewer: Viewer, plan: Plan) -> Sweep:
     with _admitting:
-        if not viewer.is_owner:
-            _check_queue(viewer, plan)
+        if not viewer.is_owner and plan.missing():
+            _check_queue(viewer, plan.sweep.work)
         return submit_sweep(plan, viewer.id)
 
 
@@ -69,16 +70,13 @@ def train_as(viewer: Viewer, spec: Spec, *, all_images: bool = False) -> str:
     if not viewer.is_owner:
         _check_settings(viewer, spec)
     planned = trainer.plan_model(spec, all_images=all_images)
-    identifier, entry, study = library.model_id(spec, planned), planned.entry, planned.study
+    identifier = library.model_id(spec, planned)
     with _admitting:
         if not viewer.is_owner and not library.is_kept(identifier):
             if len(library.cards()) >= MAX_MODELS:
                 raise InputError(f"{MAX_MODELS} models are kept, so only the owner can add more. Use one of them.")
-            job = Sweep(
-                id=identifier, work=identifier, name="", notes="", dataset="", spec={}, entries=[entry], created=""
-            )
-            _check_cost(plan := Plan(job, {study.id: study}, {}))
-            _check_queue(viewer, plan)
+            _check_cost([(planned.config, planned.study)])
+            _check_queue(viewer, identifier)
         library.submit_training(spec, planned, viewer.id, all_images=all_images)
     return identifier
 
@@ -106,18 +104,17 @@ def _check_settings(viewer: Viewer, spec: Spec) -> None:
         raise InputError(f"Visitors may use up to {MAX_REPEATS} repeats, not {spec.repeats}.")
     if spec.max_side > DEFAULT_MAX_SIDE:
         raise InputError(f"Visitors may use a longest side of up to {DEFAULT_MAX_SIDE} px, not {spec.max_side}.")
-    if any(DESCRIPTORS[channel.descriptor].weights for config in configs for channel in config.all_channels()):
+    if any(channel.extractor.method.weights for config in configs for channel in config.channels):
         raise InputError("Only the owner can run a pretrained network, since that may download it. Use SIFT instead.")
 
 
-def _check_cost(plan: Plan) -> None:
-    missing = plan.missing()
-    if (seconds := estimate(missing, plan.studies).seconds) > MAX_SECONDS:
+def _check_cost(work: list[tuple[Config, Study]]) -> None:
+    if (seconds := estimate(work).seconds) > MAX_SECONDS:
         raise InputError(
             f"This would take about {seconds:,.0f} s, and visitors may use {MAX_SECONDS} s per run. "
             "Use fewer settings or words, a deeper level, or a limit on the items."
         )
-    needs = [fold_memory(Config(**entry.config), plan.studies[entry.study]) for entry in missing if entry.study]
+    needs = [fold_memory(config, study) for config, study in work]
     if max(needs, default=0) > MAX_MEMORY:
         raise InputError(
             f"This would need about {max(needs) / 1e9:.1f} GB of memory, and visitors may use {MAX_MEMORY / 1e9:g} GB. "
@@ -125,9 +122,9 @@ def _check_cost(plan: Plan) -> None:
         )
 
 
-def _check_queue(viewer: Viewer, plan: Plan) -> None:
+def _check_queue(viewer: Viewer, wanted: str) -> None:
     jobs = [job for lane in board.LANES for job in board.queue(lane)]
-    if plan.sweep.work in jobs or not plan.missing():  # Neither adds any work.
+    if wanted in jobs:  # It adds no work.
         return
     if sum(board.is_requested_by(job, viewer.id) for job in jobs) >= MAX_OWN_JOBS:
         raise InputError(

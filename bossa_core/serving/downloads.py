@@ -3,11 +3,11 @@
 import threading
 
 from bossa_core.datasets.builtin import catalogue
-from bossa_core.datasets.dataset import no_progress
 from bossa_core.datasets.loader import load_dataset
 from bossa_core.datasets.spec import DatasetSpec
 from bossa_core.errors import Cancelled, InputError
 from bossa_core.jobs import board
+from bossa_core.progress import no_progress
 from bossa_core.storage.files import content_id
 
 

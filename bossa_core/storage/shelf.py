@@ -20,7 +20,7 @@ class Shelf:
         self._filed: dict[Hashable, tuple[int, tuple[int, ...], np.dtype]] = {}
         self._file: IO[bytes] | None = None
 
-    def put(self, key: Hashable, array: np.ndarray) -> None:
+    def __setitem__(self, key: Hashable, array: np.ndarray) -> None:
         with self._lock:
             if array.nbytes <= self._room:
                 self._room -= array.nbytes
@@ -33,7 +33,7 @@ class Shelf:
             self._filed[key] = self._file.seek(0, os.SEEK_END), array.shape, array.dtype
             self._file.write(array.tobytes())
 
-    def get(self, key: Hashable) -> np.ndarray:
+    def __getitem__(self, key: Hashable) -> np.ndarray:
         if key in self._held:
             return self._held[key]
         offset, shape, dtype = self._filed[key]

@@ -6,8 +6,8 @@ import numpy as np
 
 from bossa_core.analysis.comparisons import on_largest_study
 from bossa_core.analysis.selection import by_method, leading
-from bossa_core.evaluation.metrics import average_precisions
-from bossa_core.experiments.folds import Study
+from bossa_core.evaluation.predictions import Predictions
+from bossa_core.results.partition import Study
 from bossa_core.results.records import Result
 
 # The middles of 200 equal steps, so that a curve's mean is its area.
@@ -36,7 +36,9 @@ def natural_rival(result: Result, others: Sequence[Result]) -> Result | None:
 
 def class_average_precisions(study: Study, scores: np.ndarray) -> np.ndarray:
     """Each class's mean over the folds that test it, and NaN if none does."""
-    per_fold = np.array([average_precisions(*fold) for fold in _by_fold(study, scores)])
+    per_fold = np.array(
+        [Predictions(own, labels, labels).average_precisions for own, labels in _by_fold(study, scores)]
+    )
     return np.ma.masked_invalid(per_fold).mean(axis=0).filled(np.nan)
 
 

@@ -5,10 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from bossa_core.channel import Channel, FittedChannel
 from bossa_core.classify.distances import distances
 from bossa_core.encoding.vocabulary.codebook import Codebook
 from bossa_core.encoding.vocabulary.kmeans import learn_words
 from bossa_core.encoding.vocabulary.nearest import assign
+from bossa_core.features.local import LocalFeatures
 from bossa_core.teaching.walkthrough import Signatures, pool
 
 _CENTRES = np.array([(-3.2, -1.8), (3.2, -1.8), (0, 3.4)])
@@ -34,7 +36,7 @@ class Play(NamedTuple):
 
 def play(scene: str, words: int, bins: int, radius: float) -> Play:
     points, codebook = _points(scene), _vocabulary(scene, words)
-    codes = [assign(each, codebook) for each in points]
+    codes = [FittedChannel(Channel.of(), codebook).code(LocalFeatures(each, np.zeros_like(each))) for each in points]
     signatures = pool(codes, codebook, bins, radius)
     outside = sum(int((each["distance"] >= radius * codebook.sigma[each["word"]]).sum()) for each in codes)
     return Play(points, codebook, radius, signatures, _chi2(signatures.bow), _chi2(signatures.bossa), outside)

@@ -6,17 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from bossa_core.channel import Channel, FittedChannel, joined
 from bossa_core.datasets.dataset import Dataset, Image
 from bossa_core.datasets.decode.pixels import read_pixels
-from bossa_core.encoding.encoder import Steps
-from bossa_core.encoding.vocabulary import sampling
 from bossa_core.encoding.vocabulary.codebook import Codebook
-from bossa_core.encoding.vocabulary.kmeans import learn_words
-from bossa_core.encoding.vocabulary.nearest import Codes, assign
-from bossa_core.experiments.settings import Channel
+from bossa_core.encoding.vocabulary.nearest import Codes
 from bossa_core.features.lattice import CELLS
-from bossa_core.features.local import LocalFeatures, describe
-from bossa_core.features.wavelet import reduce
+from bossa_core.features.local import LocalFeatures
 from bossa_core.threads import parallel_map
 
 # A sample this small lets a vocabulary be learned while a slider moves.
@@ -25,7 +21,6 @@ MOST_CLASSES = 12
 IMAGES_PER_CLASS = 6
 STEP = 6
 PATCH = CELLS * STEP
-_SAMPLE_PER_WORD = 200
 
 
 class Described(NamedTuple):
@@ -69,13 +64,17 @@ class Signatures(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Vocabulary:
-    codebook: Codebook
+    fitted: FittedChannel
     labels: list[str]
     images: list[Described]
     codes: list[Codes]
 
+    @property
+    def codebook(self) -> Codebook:
+        return self.fitted.codebook
+
     def code(self, image: Described) -> Codes:
-        return assign(image.features.values, self.codebook)
+        return self.fitted.code(image.features)
 
     def patches(self, word: int, count: int) -> list[Patch]:
         """Patches of the sample that belong to a word, evenly spread by rank from its nearest to its farthest."""
@@ -104,8 +103,8 @@ def read_grey(image: Image) -> np.ndarray:
 
 
 def describe_at(grey: np.ndarray, level: int) -> Described:
-    reduced = reduce(grey, level)
-    return Described(reduced, describe(reduced, "sift", STEP))
+    extractor = Channel.of(level=level, step=STEP).extractor
+    return Described(reduced := extractor.reduce(grey), extractor.describe(reduced))
 
 
 def describe_sample(greys: Sequence[np.ndarray], level: int) -> list[Described]:
@@ -113,24 +112,14 @@ def describe_sample(greys: Sequence[np.ndarray], level: int) -> list[Described]:
 
 
 def learn_vocabulary(images: list[Described], labels: list[str], words: int) -> Vocabulary:
-    """Raises InputError if the sample has fewer descriptors than there are words."""
-    descriptors = [image.features.values for image in images]
-    drawn = [
-        sampling.draw(values, sampling.quota(len(values), len(images), _SAMPLE_PER_WORD, words), [index])
-        for index, values in enumerate(descriptors)
-    ]
-    codebook = learn_words([np.concatenate(drawn)], 0, words=words)
-    return Vocabulary(codebook, labels, images, parallel_map(lambda values: assign(values, codebook), descriptors))
+    """The vocabulary of these images. Raises InputError if they have fewer descriptors than there are words."""
+    features = [image.features for image in images]
+    fitted = Channel.of(words=words).fit(features, seed=0)
+    return Vocabulary(fitted, labels, images, parallel_map(fitted.code, features))
 
 
 def pool(codes: Sequence[Codes], codebook: Codebook, bins: int, radius: float) -> Signatures:
     """Both poolings of each image's codes."""
-    joined = {name: np.concatenate([each[name] for each in codes]) for name in codes[0]}
-    sizes, no_pyramid = [len(each["word"]) for each in codes], np.zeros(len(joined["word"]), np.uint8)
-    [bow], [histograms, counts] = (
-        Steps(Channel.model_validate({"pooling": name, "bins": bins, "radius": radius}).settings()).pool(
-            joined, no_pyramid, sizes, codebook
-        )
-        for name in ("bow", "bossa")
-    )
+    channels = (Channel.of(pooling=name, bins=bins, radius=radius) for name in ("bow", "bossa"))
+    [bow], [histograms, counts] = (FittedChannel(channel, codebook).pool(joined(codes)) for channel in channels)
     return Signatures(bow, histograms.reshape(len(codes), -1, bins), counts)

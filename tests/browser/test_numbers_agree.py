@@ -21,7 +21,7 @@ def sweep():
     for result in store.results_of(sweep):
         if result.config["level"] == 0:
             folds = [fold.model_copy(update={"map": 0.5625}) for fold in result.folds]
-            store.save_result(result.model_copy(update={"folds": folds}), store.load_scores(result.id))
+            store.save_result(result.model_copy(update={"folds": folds}), store.load_values(result.id))
     return sweep
 
 

@@ -5,11 +5,11 @@ from playwright.sync_api import expect
 
 from benchmarks.browsing import choose, click, press, settle
 from bossa_core.datasets import saved
-from bossa_core.datasets.dataset import no_progress
 from bossa_core.experiments.spec import make_spec
 from bossa_core.models import library
 from bossa_core.models.files import load_model
 from bossa_core.models.trainer import plan_model
+from bossa_core.progress import no_progress
 from tests.browser.classroom import HOSTILE, hostile_manifest, main, tiles, upload
 
 

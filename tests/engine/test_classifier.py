@@ -40,6 +40,7 @@ def problem(kernel, channels=(DIGITS,), n_labelled=300, n_reference=300, labels=
     return Problem(
         matrices,
         labels[:n_labelled],
+        np.arange(n_labelled),
         np.arange(300) % 3,
         labels.max() + 1,
         KERNELS[kernel].exponential,
@@ -65,12 +66,14 @@ def test_each_kernels_svm_scores_as_libsvm_does(name, c):
     kernel = literal_kernel(name)
     reference = OneVsRestClassifier(SVC(C=c, kernel="precomputed", tol=1e-5)).fit(kernel[:300], LABELS[:300])
     classifier, ours = train(problem(name), c)
-    np.testing.assert_allclose(classifier.scores(ours[300:]), reference.decision_function(kernel[300:]), atol=0.02)
+    np.testing.assert_allclose(
+        classifier.scores(ours.kernel[300:]), reference.decision_function(kernel[300:]), atol=0.02
+    )
 
 
 def test_unused_rows_and_warm_starts_change_nothing():
     kernel, used, odd = literal_kernel("chi2")[:300], np.arange(300) % 3 > 0, LABELS[:300] % 2
-    for c, coefficients, biases in zip(
+    for c, coefficients, biases, _ in zip(
         C_GRID, *fit_exact(kernel.astype(np.float32), odd, 2, C_GRID, used), strict=True
     ):
         reference = SVC(C=c, kernel="precomputed").fit(kernel[np.ix_(used, used)], odd[used])
@@ -81,34 +84,50 @@ def test_unused_rows_and_warm_starts_change_nothing():
 def test_c_is_the_best_on_the_validation_part():
     accuracies = {}
     for c in C_GRID:
-        classifier, kernel = train(problem("linear"), c)
-        accuracies[c] = np.mean(classifier.scores(kernel[300:400]).argmax(axis=1) == LABELS[300:400])
-    chosen, _ = train(problem("linear", n_labelled=400), "auto")
-    assert chosen.validation[0] == accuracies[chosen.c] == max(accuracies.values()) > min(accuracies.values())
+        classifier, trainer = train(problem("linear"), c)
+        accuracies[c] = np.mean(classifier.scores(trainer.kernel[300:400]).argmax(axis=1) == LABELS[300:400])
+    chosen, trainer = train(problem("linear", n_labelled=400), "auto")
+    assert (
+        trainer.quality(chosen.c, "accuracy")[0]
+        == accuracies[chosen.c]
+        == max(accuracies.values())
+        > min(accuracies.values())
+    )
 
 
 @pytest.mark.parametrize("kernel", ["chi2", "linear"])
 def test_the_feature_map_decides_nearly_as_the_exact_kernel(kernel):
     (exact, full), (mapped, narrow) = train(problem(kernel), 10), train(problem(kernel, n_reference=200), 10)
-    assert narrow.shape == (500, 200)
-    assert np.mean(exact.scores(full[300:]).argmax(axis=1) == mapped.scores(narrow[300:]).argmax(axis=1)) > 0.95
+    assert narrow.kernel.shape == (500, 200)
+    assert (
+        np.mean(exact.scores(full.kernel[300:]).argmax(axis=1) == mapped.scores(narrow.kernel[300:]).argmax(axis=1))
+        > 0.95
+    )
 
 
 def test_learned_weights_turn_down_a_channel_of_noise():
     noise = np.random.default_rng(0).random((500, 4), np.float32)
-    classifier, _ = train(problem("chi2", (DIGITS, noise)), 10, shares="learned")
-    assert classifier.shares[0] > 0.75
+    _, trainer = train(problem("chi2", (DIGITS, noise)), 10, "learned")
+    assert trainer.shares[0] > 0.75
 
 
 @pytest.mark.parametrize("kernel", KERNELS)
 def test_blocks_are_balanced_on_training_rows_and_join_into_one_vector(kernel):
     blocks, metric = [100 * DIGITS[:, :48], DIGITS[:, 48:] + 1], KERNELS[kernel].metric
-    total, weights = balanced_distances(blocks, 300, kernel)
+    total, weights = balanced_distances(blocks, 300, KERNELS[kernel])
     first, second = (
         weight * mean_distance(distances(block[:300], 300, metric))
         for weight, block in zip(weights, blocks, strict=True)
     )
     assert first == pytest.approx(second, rel=1e-4)
     np.testing.assert_allclose(
-        distances(join_blocks(blocks, weights, kernel), 300, metric), total, atol=1e-4 * total.max()
+        distances(join_blocks(blocks, weights, KERNELS[kernel]), 300, metric), total, atol=1e-4 * total.max()
     )
+
+
+@pytest.mark.parametrize("n_reference", [300, 200], ids=["exact", "map"])
+def test_a_solver_says_when_it_stops_at_its_limit(n_reference, monkeypatch):
+    assert train(problem("chi2", n_reference=n_reference), 10)[0].converged
+    monkeypatch.setattr("bossa_core.classify.svm.STEPS", 3 - 1000 * 300)
+    monkeypatch.setattr("bossa_core.classify.feature_map.PASSES", 1)
+    assert not train(problem("chi2", n_reference=n_reference), 10)[0].converged

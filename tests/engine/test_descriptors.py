@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from skimage import color, data
 
 from bossa_core.features import local_colour
-from bossa_core.features.local import describe
 from bossa_core.features.registry import DESCRIPTORS
+from tests.support.engine import describe
 
 RGB = np.ascontiguousarray(data.astronaut()[90:133, 180:230])
 GREY = cv2.cvtColor(RGB, cv2.COLOR_RGB2GRAY)

@@ -5,7 +5,8 @@ from hypothesis import strategies as st
 from sklearn import metrics
 
 from bossa_core.evaluation import splits
-from bossa_core.evaluation.metrics import decide, measure
+from bossa_core.evaluation.metrics.registry import METRICS
+from bossa_core.evaluation.predictions import Predictions, decide
 from bossa_core.evaluation.retrieval import retrieval_scores
 
 
@@ -14,18 +15,20 @@ def test_metrics_are_scikit_learns_also_with_ties(seed, n_classes, decimals):
     rng = np.random.default_rng(seed)
     labels = np.append(np.arange(n_classes), rng.integers(n_classes, size=40))
     scores = (rng.normal(size=(len(labels), n_classes)) + np.eye(n_classes)[labels]).round(decimals)
-    found, predicted = measure(scores, labels, np.arange(len(labels))), scores.argmax(axis=1)
+    found, predicted = Predictions(scores, labels, np.arange(len(labels))), scores.argmax(axis=1)
     precisions = metrics.average_precision_score(np.eye(n_classes)[labels], scores, average=None)
-    assert found.accuracy == pytest.approx(metrics.accuracy_score(labels, predicted))
-    assert found.balanced_accuracy == pytest.approx(metrics.balanced_accuracy_score(labels, predicted))
-    assert found.map == pytest.approx(precisions.mean())
-    np.testing.assert_allclose(found.average_precision, precisions)
+    assert METRICS["accuracy"].compute(found) == pytest.approx(metrics.accuracy_score(labels, predicted))
+    assert METRICS["balanced_accuracy"].compute(found) == pytest.approx(
+        metrics.balanced_accuracy_score(labels, predicted)
+    )
+    assert METRICS["map"].compute(found) == pytest.approx(precisions.mean())
+    np.testing.assert_allclose(found.average_precisions, precisions)
     np.testing.assert_array_equal(found.confusion, metrics.confusion_matrix(labels, predicted))
 
 
 def test_a_class_without_test_images_does_not_count():
-    found = measure(np.eye(3)[:2], np.array([0, 1]), np.arange(2))
-    assert (found.balanced_accuracy, found.map) == (1, 1)
+    found = Predictions(np.eye(3)[:2], np.array([0, 1]), np.arange(2))
+    assert (METRICS["balanced_accuracy"].compute(found), METRICS["map"].compute(found)) == (1, 1)
 
 
 def test_key_frames_vote_and_mean_score_settles_a_tie():

@@ -7,11 +7,11 @@ from skimage import data
 from skimage.feature import fisher_vector
 from sklearn.mixture import GaussianMixture
 
-from bossa_core.encoding.encoder import Steps, pyramid_cells
+from bossa_core.channel import Channel, FittedChannel
 from bossa_core.encoding.registry import POOLINGS
 from bossa_core.encoding.vocabulary.codebook import Codebook
-from bossa_core.experiments.settings import Channel
-from bossa_core.features.local import describe
+from bossa_core.features.local import LocalFeatures
+from tests.support.engine import describe
 
 M = 12
 TRAINING = describe(data.camera(), "sift").values
@@ -19,9 +19,8 @@ X, POSITIONS = describe(data.coins()[:120, :150].copy(), "sift")
 
 
 def encode(descriptors=X, positions=POSITIONS, **settings):
-    steps = Steps(Channel(words=M, **settings).settings())
-    codebook = steps.learn([TRAINING], 0)
-    return [block[0] for block in steps.encode(descriptors, pyramid_cells(positions), codebook)], codebook
+    fitted = Channel.of(words=M, **settings).learn([TRAINING], 0)
+    return [block[0] for block in fitted.encode(LocalFeatures(descriptors, positions))], fitted.codebook
 
 
 def improved(vector):
@@ -64,9 +63,8 @@ def test_the_other_readings_of_the_counts():
 
 def test_a_word_without_spread_takes_only_its_copies():
     codebook = Codebook({"centres": np.array([[0], [100]], np.uint8), "sigma": np.zeros(2, np.float32)})
-    histograms, counts = Steps(Channel(bins=2).settings()).encode(
-        np.array([[0], [99]], np.uint8), np.zeros(2), codebook
-    )
+    image = LocalFeatures(np.array([[0], [99]], np.uint8), np.zeros((2, 2)))
+    histograms, counts = FittedChannel(Channel.of(bins=2), codebook).encode(image)
     assert histograms.tolist() == [[1, 0, 0, 0]]
     assert counts.tolist() == [[0.5, 0.5]]
 
@@ -134,7 +132,7 @@ def test_fisher_agrees_with_its_formula_and_scikit_image():
 @pytest.mark.parametrize("pooling", POOLINGS)
 def test_a_pyramids_region_is_the_pooling_of_the_descriptors_in_it(pooling):
     blocks, _ = encode(pooling=pooling, pyramid=2)
-    assert sum(map(len, blocks)) == Channel(words=M, pooling=pooling, pyramid=2).signature_length()
+    assert sum(map(len, blocks)) == Channel.of(words=M, pooling=pooling, pyramid=2).signature_length()
     for level, row, column in [(0, 0, 0), (1, 1, 0), (2, 1, 2)]:
         inside = ((POSITIONS * 2**level).astype(int) == (row, column)).all(axis=1)
         for number, expected in enumerate(encode(X[inside], POSITIONS[inside], pooling=pooling)[0]):
@@ -145,5 +143,5 @@ def test_a_pyramids_region_is_the_pooling_of_the_descriptors_in_it(pooling):
 @pytest.mark.parametrize("pooling", POOLINGS)
 def test_no_descriptors_give_a_zero_signature(pooling):
     signature = np.concatenate(encode(X[:0], POSITIONS[:0], pooling=pooling, pyramid=1)[0])
-    assert len(signature) == Channel(words=M, pooling=pooling, pyramid=1).signature_length()
+    assert len(signature) == Channel.of(words=M, pooling=pooling, pyramid=1).signature_length()
     assert (signature == 0).all()

@@ -18,8 +18,8 @@ from bossa_core.encoding.vocabulary.kmeans import learn_words
 from bossa_core.encoding.vocabulary.mixture import learn_mixture
 from bossa_core.encoding.vocabulary.nearest import assign
 from bossa_core.errors import InputError
-from bossa_core.features.local import describe
 from bossa_core.storage.shelf import Shelf
+from tests.support.engine import describe
 
 
 @given(st.integers(0, 150), st.integers(1, 40), st.sampled_from([1, 7, 54, 128, 165, 384]), st.sampled_from([2, 128]))
@@ -103,6 +103,20 @@ def test_many_equal_descriptors_do_not_waste_words():
     assert len(np.unique(learn_words([points], 0, words=24).centres, axis=0)) == 24
 
 
+def test_bytes_above_127_find_their_nearest_words():
+    points = np.random.default_rng(0).integers(256, size=(300, 32), dtype=np.uint8)
+    for descriptors, centres in ((points[20:], points[:20] // 2), (points[20:] // 2, points[:20])):
+        found = assign(descriptors, Codebook({"centres": centres}))["word"][:, 0]
+        np.testing.assert_array_equal(found, cdist(descriptors, centres).argmin(axis=1))
+
+
+def test_sparse_binary_bytes_are_clustered_as_their_floats_are():
+    points = (np.random.default_rng(0).random((4000, 64)) < 0.1).astype(np.uint8)
+    as_bytes, as_floats = (learn_words([each], 0, words=16) for each in (points, points.astype(np.float32)))
+    assert np.bincount(assign(points, as_bytes)["word"][:, 0]).max() < 0.2 * len(points)
+    assert as_bytes.sigma.mean() == pytest.approx(as_floats.sigma.mean(), rel=0.02)
+
+
 def test_more_words_than_descriptors_names_a_number_that_works():
     with pytest.raises(InputError, match="at most 9 words"):
         learn_words([np.eye(9, dtype=np.uint8)], 0, words=10)
@@ -125,6 +139,6 @@ def test_a_sample_past_the_memory_budget_reads_back_the_same():
     draws = np.random.default_rng(0).integers(128, size=(40, 9000, 2), dtype=np.uint8)
     with Shelf(50_000).in_use() as shelf:
         for image, draw in enumerate(draws):
-            shelf.put(image, draw)
-        blocks = sampling.Blocks(shelf.get, dict.fromkeys(range(40), 8000))
+            shelf[image] = draw
+        blocks = sampling.Blocks(shelf.__getitem__, dict.fromkeys(range(40), 8000))
         np.testing.assert_array_equal(np.concatenate(list(blocks)), draws[:, :8000].reshape(-1, 2))

@@ -6,7 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from bossa_core.evaluation.metrics import measure
+from bossa_core.evaluation.metrics.registry import METRICS
+from bossa_core.evaluation.predictions import Predictions
 from bossa_core.experiments.spec import make_spec
 from bossa_core.export.bundles import import_bundle
 from bossa_core.export.html import html_report
@@ -37,8 +38,12 @@ def check_the_stored_sweep(samples):
     for result in results:
         for number, fold in enumerate(result.folds):
             own = images[folds == number]
-            again = measure(store.load_scores(result.id)[folds == number], study.labels[own], study.items[own])
-            assert (again.accuracy, again.map, len(fold.channels)) == pytest.approx((fold.accuracy, fold.map, 2))
+            again = Predictions(store.load_scores(result.id)[folds == number], study.labels[own], study.items[own])
+            assert (
+                METRICS["accuracy"].compute(again),
+                METRICS["map"].compute(again),
+                len(fold.channels),
+            ) == pytest.approx((fold.accuracy, fold.map, 2))
     assert "What each channel adds" in html_report(sweep)
     return study
 

@@ -9,7 +9,6 @@ from streamlit.testing.v1 import AppTest
 
 from bossa_core.cli import main
 from bossa_core.datasets import saved
-from bossa_core.datasets.dataset import no_progress
 from bossa_core.datasets.loader import load_dataset
 from bossa_core.datasets.spec import DatasetSpec
 from bossa_core.experiments.plan import make_plan, plan_again
@@ -17,6 +16,7 @@ from bossa_core.experiments.spec import load_preset, make_spec
 from bossa_core.export.privacy import without_source
 from bossa_core.jobs.foreground import run_here
 from bossa_core.models import library
+from bossa_core.progress import no_progress
 from bossa_core.results import store
 from bossa_core.results.migrations import upgraded
 from bossa_core.serving.viewers import Viewer

@@ -19,6 +19,7 @@ from bossa_core.papers.differences import differences, videos_on_both_sides
 from bossa_core.papers.leads import judge_lead
 from bossa_core.papers.runs import command_for, earlier_runs, preset_of, wavelet_spec
 from bossa_core.results import store
+from bossa_core.results.decision_values import DecisionValues
 from bossa_core.storage.files import content_id
 
 FOUR_CLASSES = DatasetSpec(classes=("brick", "cat", "coins", "grass"))
@@ -50,7 +51,7 @@ def ladder():
             results.append(real.model_copy(update=changes))
             seed = 0 if same_mistakes else level
             wrong = np.random.default_rng(seed).permutation(len(truth)) >= accuracy * len(truth)
-            store.save_result(results[-1], np.eye(12, dtype=np.float32)[(truth + wrong) % 12])
+            store.save_result(results[-1], DecisionValues(np.eye(12, dtype=np.float32)[(truth + wrong) % 12]))
         return results
 
     return make

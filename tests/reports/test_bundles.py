@@ -149,7 +149,7 @@ FAULTS = {
     "it is damaged": ("bundle", "", lambda content: content[:-9]),
     "id does not fit": ("bundle", "", setting("sweep", "entries", 0, "result", to="0" * 20)),
     "entries.0.study is wrong": ("bundle", "", setting("sweep", "entries", 0, "study", to="../../x")),
-    "level is wrong": ("bundle", "", setting("sweep", "entries", 0, "config", "level", to=[1])),
+    "level cannot be": ("bundle", "", setting("sweep", "entries", 0, "config", "level", to=[1])),
     "not short text": ("bundle", "", setting("sweep", "entries", 0, "config", "pooling", to=7)),
     "isoformat": ("bundle", "", setting("sweep", "created", to="soon")),
     "not the sweep's": ("bundle", "", setting("results", to=["../x"])),

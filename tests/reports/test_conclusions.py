@@ -17,10 +17,11 @@ from bossa_core.errors import InputError
 from bossa_core.evaluation.statistics import Difference
 from bossa_core.experiments.spec import make_spec
 from bossa_core.results import store
+from bossa_core.results.decision_values import DecisionValues
 
 
 def labels(**fields):
-    return labels_for(config.model_dump(mode="json") for config in make_spec(fields).configs())
+    return labels_for(config.record() for config in make_spec(fields).configs())
 
 
 def with_folds(result, **changes):
@@ -87,7 +88,7 @@ def test_a_lucky_test_score_cannot_enter_the_conclusion(results):
     results = [lucky if result.id == lucky.id else result for result in results]
     before, study = conclusion(results), store.load_study(lucky.study)
     perfect = with_folds(lucky, accuracy=1.0, map=1.0)
-    store.save_result(perfect, np.eye(3, dtype=np.float32)[study.labels[study.test_rows[1]]])
+    store.save_result(perfect, DecisionValues(np.eye(3, dtype=np.float32)[study.labels[study.test_rows[1]]]))
     assert conclusion([perfect if result.id == lucky.id else result for result in results]) == before
     assert "chosen on validation data" in before
     assert "best test score of 12 configurations is optimistic" in cautions(results)[0]

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from bossa_core.analysis.conclusions import cautions, conclusion
 from bossa_core.analysis.effects import cells, effect, points_of, varied_parameters
-from bossa_core.analysis.measures import pareto_front
+from bossa_core.analysis.pareto import front_of, pareto_front
 from bossa_core.analysis.percentages import percent, points
 from bossa_core.experiments.spec import make_spec
 from bossa_core.export.latex import latex_table
@@ -48,7 +48,7 @@ def test_times_from_two_machines_never_share_an_axis_or_a_front(results):
     mixed = [result for result in results if result is not worst] + [worst.model_copy(update=slow)]
     for figure in (figures.time_figure(mixed), figures.cost_figure(mixed, "accuracy", "time")):
         assert {(trace.xaxis, max(trace.x) >= 50) for trace in figure.data} == {("x", False), ("x2", True)}
-    assert mixed[-1] in figures.front_of(mixed, "accuracy", "time")
+    assert mixed[-1] in front_of(mixed, "accuracy", "time")
     assert {trace.xaxis for trace in figures.cost_figure(mixed, "accuracy", "storage").data} == {"x"}
     assert any("2 different machines" in caution for caution in cautions(mixed))
     assert list(results_table(mixed)["Machine"])[-2:] == ["Machine 1", "Machine 2"]
@@ -62,7 +62,7 @@ def grid_of(result, **grid):
         result.model_copy(
             update={
                 "id": f"{number:020x}",
-                "config": config.model_dump(mode="json"),
+                "config": config.record(),
                 "folds": [fold.model_copy(update={"accuracy": rng.random()}) for fold in result.folds],
             }
         )
@@ -212,7 +212,7 @@ def test_long_class_names_stay_apart():
 def test_a_smaller_dataset_takes_no_place_on_the_pareto_front(results):
     best = max(results, key=lambda result: result.mean("accuracy"))
     small = changed(best, limit=30).model_copy(update={"study": "0" * 20, "seconds": dict.fromkeys(best.seconds, 0.0)})
-    assert figures.front_of([small, *results], "accuracy", "time") == figures.front_of(results, "accuracy", "time")
+    assert front_of([small, *results], "accuracy", "time") == front_of(results, "accuracy", "time")
     figure = figures.cost_figure([small, *results])
     assert min(min(trace.x) for trace in figure.data) > 0
     assert figure.layout.yaxis.title.text == "Accuracy, on the largest set"

@@ -1,13 +1,16 @@
 """The paired bootstrap, against its definition and in seeded simulations."""
 
+import dataclasses
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.metrics import average_precision_score
 
-from bossa_core.evaluation.metrics import measure
-from bossa_core.evaluation.statistics import Rows, _map_without_each, paired_difference
+from bossa_core.evaluation.metrics.registry import METRICS
+from bossa_core.evaluation.predictions import Predictions
+from bossa_core.evaluation.statistics import ScoreRows, paired_difference
 
 TRIALS = 600
 
@@ -16,7 +19,7 @@ def rows_for(groups, *, classes=2, folds=4, repeats=1):
     """Whole groups share a class and a fold."""
     groups = np.asarray(groups)
     fold = np.concatenate([(groups // classes) % folds + folds * repeat for repeat in range(repeats)])
-    return Rows(fold, *(np.tile(array, repeats) for array in (groups % classes, np.arange(len(groups)), groups)))
+    return ScoreRows(fold, *(np.tile(array, repeats) for array in (groups % classes, np.arange(len(groups)), groups)))
 
 
 def scores_for(right, rows):
@@ -96,7 +99,16 @@ def test_map_without_each_group_equals_leaving_it_out():
         np.mean([average_precision_score(labels[kept] == k, scores[kept, k]) for k in set(labels[kept])])
         for kept in (groups != group for group in range(9))
     ]
-    assert _map_without_each(scores, labels, groups, 9) == pytest.approx(literal)
+    assert METRICS["map"].without_each(Predictions(scores, labels, np.arange(31)), groups, 9) == pytest.approx(literal)
+
+
+@pytest.mark.parametrize("metric", METRICS)
+def test_a_metrics_own_jackknife_equals_the_plain_one(metric):
+    generator = np.random.default_rng(3)
+    items = np.repeat(np.arange(30), 2)
+    predictions = Predictions(generator.normal(size=(60, 3)), generator.integers(3, size=30)[items], items)
+    plain = dataclasses.replace(METRICS[metric], jackknife=None).without_each(predictions, items % 9, 10)
+    assert METRICS[metric].without_each(predictions, items % 9, 10) == pytest.approx(plain, nan_ok=True)
 
 
 @given(st.integers(0, 2**32 - 1), st.sampled_from(["accuracy", "balanced_accuracy", "map"]), st.booleans())
@@ -107,7 +119,9 @@ def test_the_two_scores_are_the_means_of_the_folds_also_when_videos_vote(seed, m
     rows = rows._replace(items=groups) if videos else rows
     pair = generator.normal(size=(2, len(groups), 3))
     own = [rows.folds == fold for fold in range(4)]
-    means = [np.mean([getattr(measure(s[o], rows.labels[o], rows.items[o]), metric) for o in own]) for s in pair]
+    means = [
+        np.mean([METRICS[metric].compute(Predictions(s[o], rows.labels[o], rows.items[o])) for o in own]) for s in pair
+    ]
     found, reverse = paired_difference(*pair, rows, metric), paired_difference(*pair[::-1], rows, metric)
     assert [found.first, found.second] == pytest.approx(means)
     assert found.interval[0] < found.value < found.interval[1]

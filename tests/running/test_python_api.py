@@ -1,11 +1,13 @@
 import re
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from skimage import data
 from sklearn.base import clone
-from sklearn.model_selection import cross_val_score
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
@@ -22,8 +24,11 @@ from bossa_core import (
     save_model,
     train,
 )
+from bossa_core.classify.kernels import join_blocks
+from bossa_core.classify.registry import KERNELS
 from bossa_core.encoding.poolings.bow import pool_bow
-from bossa_core.experiments.settings import Channel
+from bossa_core.experiments.parameters import CLASSIFIER_PARAMETERS, parameters
+from bossa_core.results import store
 
 
 def test_the_manuals_examples_run(photographs, monkeypatch):
@@ -67,21 +72,77 @@ def test_compare_gives_the_command_lines_figures(photographs, command):
     assert table["accuracy"].tolist() == [result["accuracy"] for result in output["results"]]
 
 
-def test_a_pipeline_scores_like_the_runner(photographs):
-    files = sorted(photographs.glob("*/*"))
-    pipeline = make_pipeline(WaveletReducer(0), LocalDescriptors("huesift"), Pooler(words=32), KernelSVM())
-    ours = cross_val_score(clone(pipeline), files, [file.parent.name for file in files], cv=4).mean()
-    assert ours == pytest.approx(
-        compare(photographs, descriptor="huesift", words=32, pooling="bossa")["accuracy"][0], abs=0.12
+@pytest.mark.parametrize(
+    ("level", "descriptor", "pooling", "kernel"),
+    [(0, "sift", "bossa", "chi2"), (1, "sift", "bow", "chi2"), (1, "huesift", "fisher", "linear")],
+)
+def test_estimators_a_saved_model_and_the_runner_agree(manifest, tmp_path, level, descriptor, pooling, kernel):
+    listed = manifest(lambda path, label, split: (path, label, split.replace("val", "train")))
+    rows = pd.read_csv(listed).assign(path=lambda rows: [listed.parent / path for path in rows.path])
+    training, test = rows[rows.split == "train"], rows[rows.split == "test"]
+    settings = {"level": level, "descriptor": descriptor, "pooling": pooling, "words": 8, "seed": 3}
+    pipeline = make_pipeline(
+        WaveletReducer(level),
+        LocalDescriptors(descriptor),
+        Pooler(pooling, words=8, random_state=3),
+        KernelSVM(kernel, random_state=3),
     )
-    assert ours > 0.6
+    pipeline = clone(pipeline).fit(training.path, training.label)
+    save_model(train(listed, **settings), tmp_path / "model.bossa")
+    model = load_model(tmp_path / "model.bossa")
+    of_runner = store.load_scores(compare(listed, **settings)["id"][0])
+    of_model = [list(model.ask(path.read_bytes()).scores.values()) for path in test.path]
+    np.testing.assert_array_equal(
+        pipeline[:-1].transform(training.path),
+        join_blocks(model.channels[0].blocks, pipeline[2].weights_, KERNELS[kernel]),
+    )
+    for scores in (pipeline.decision_function(test.path), np.array(of_model)):
+        np.testing.assert_allclose(scores, of_runner, atol=5e-3)  # The solver's tolerance.
+        np.testing.assert_array_equal(scores.argmax(axis=1), of_runner.argmax(axis=1))
+
+
+def test_a_reduced_image_that_is_changed_is_described_as_changed(photographs):
+    [image] = WaveletReducer(1).transform([photographs / "rocket" / "01.png"])
+    image[:] = 0
+    assert len(LocalDescriptors().transform([image])[0].values) == 0
 
 
 def test_the_estimators_offer_every_setting_of_a_channel():
-    offered = {
-        name for estimator in (WaveletReducer(), LocalDescriptors(), Pooler()) for name in estimator.get_params()
-    }
-    assert offered - {"random_state"} == set(Channel.model_fields)
+    offered = {name for each in (WaveletReducer(), LocalDescriptors(), Pooler()) for name in each.get_params()}
+    assert offered - {"random_state"} == parameters().keys() - {*CLASSIFIER_PARAMETERS}
+
+
+@pytest.mark.parametrize("random_state", [None, np.random.RandomState(1), np.int64(2)])
+def test_estimators_take_scikit_learns_seeds_and_argument_names(random_state):
+    images = LocalDescriptors().fit(X=[]).transform(X=WaveletReducer().fit_transform(X=[data.coins(), data.moon()]))
+    signatures = Pooler(words=4, random_state=random_state).fit(X=images).transform(X=images)
+    assert KernelSVM(random_state=random_state).fit(X=signatures, y=[0, 1]).predict(X=signatures).tolist() == [0, 1]
+
+
+@pytest.mark.parametrize("estimator", [WaveletReducer(), LocalDescriptors(), Pooler()], ids=repr)
+@pytest.mark.parametrize("given", [None, 3, "a.png", ["gone.png"], [np.array([["a"]])]], ids=str)
+def test_a_transformer_refuses_what_is_no_list_of_images(estimator, given):
+    with pytest.raises(InputError):
+        estimator.fit_transform(given)
+
+
+def test_a_poolings_own_setting_can_be_swept(photographs, monkeypatch):
+    def pool(codes, region, n_regions, codebook, *, alpha):
+        return [np.tile(pool_bow(codes, region, n_regions, codebook)[0], alpha)]
+
+    monkeypatch.setitem(POOLINGS, "mine", Pooling("Mine", "", pool, settings={"alpha": 2}))
+    table = compare(photographs, pooling=["bow", "mine"], words=8, alpha=[2, 3])
+    assert table[["alpha", "signature_length"]].fillna(0).values.tolist() == [[0, 8], [2, 16], [3, 24]]
+    assert compare(photographs, pooling="mine", words=8)["signature_length"].tolist() == [16]
+
+
+def test_a_solver_at_its_limit_warns_everywhere(photographs, monkeypatch):
+    monkeypatch.setattr("bossa_core.classify.svm.STEPS", -(10**9))
+    with pytest.warns(ConvergenceWarning):
+        KernelSVM(c=1).fit(np.eye(4), [0, 0, 1, 1])
+    with pytest.warns(UserWarning, match="limit of steps"):
+        train(photographs, words=8, c=1)
+    assert "limit of steps" in " ".join(compare(photographs, words=8, c=1).attrs["cautions"])
 
 
 @pytest.mark.parametrize("pooling", POOLINGS)
@@ -107,18 +168,22 @@ def test_float_images_are_read_as_scikit_image_means_them():
 ROUNDING = {"check_methods_subset_invariance": "float32 products differ by batch size in the fifth decimal"}
 
 
-@parametrize_with_checks([KernelSVM("rbf")], expected_failed_checks=lambda estimator: ROUNDING)
+@parametrize_with_checks([KernelSVM(), KernelSVM("rbf")], expected_failed_checks=lambda estimator: ROUNDING)
 def test_the_classifier_keeps_scikit_learns_conventions(estimator, check):
     check(estimator)
 
 
 def test_dinov2_as_an_embedding_and_as_local_descriptors(photographs):
     pytest.importorskip("transformers", reason="The dinov2 extra is not installed")
+    import torch
+
+    threads = torch.get_num_threads()
     table = compare(
         photographs, descriptor=["dinov2-embedding", "dinov2"], pooling=["bossa", "vlad"], words=8, limit=32
     )
     assert table["pooling"].tolist() == ["mean", "bossa", "vlad"]
     assert (table["accuracy"] > 0.6).all()
+    assert [torch.get_num_threads(), ThreadPoolExecutor(1).submit(torch.get_num_threads).result()] == [threads] * 2
 
 
 @pytest.mark.parametrize(

@@ -4,11 +4,11 @@ import pytest
 
 from bossa_core import worker
 from bossa_core.datasets import saved
-from bossa_core.datasets.dataset import no_progress
 from bossa_core.errors import InputError
 from bossa_core.experiments.spec import make_spec
 from bossa_core.jobs import background, board
 from bossa_core.models import library
+from bossa_core.progress import no_progress
 from bossa_core.serving import allowance
 from bossa_core.serving.viewers import Viewer
 

@@ -5,8 +5,8 @@ import tomllib
 from dataclasses import dataclass
 from typing import Any
 
-from bossa_core.datasets.dataset import Progress
 from bossa_core.datasets.layouts.listing import Listing
+from bossa_core.progress import Progress
 from bossa_core.storage.places import CATALOGUE_FOLDER
 
 

@@ -3,9 +3,9 @@
 from pathlib import Path
 from typing import Any
 
-from bossa_core.datasets.dataset import Progress
 from bossa_core.datasets.digests import digest_of_file
 from bossa_core.errors import InputError
+from bossa_core.progress import Progress
 from bossa_core.storage.places import data_folder
 
 _TIMEOUT_SECONDS = 20

@@ -6,8 +6,9 @@ from typing import Any
 
 from bossa_core.datasets.builtin import downloads
 from bossa_core.datasets.cached_files import generated_folder, is_generated
-from bossa_core.datasets.dataset import Part, Progress
+from bossa_core.datasets.dataset import Part
 from bossa_core.datasets.layouts.listing import Entry
+from bossa_core.progress import Progress
 from bossa_core.storage import cache
 from bossa_core.storage.files import content_id, write_atomically
 

@@ -9,9 +9,9 @@ import cv2
 import numpy as np
 
 from bossa_core.datasets.cached_files import generated_folder, is_generated
-from bossa_core.datasets.dataset import Progress
 from bossa_core.datasets.layouts.listing import Entry
 from bossa_core.errors import InputError
+from bossa_core.progress import Progress
 from bossa_core.storage.files import content_id, write_atomically
 from bossa_core.threads import parallel_map
 

@@ -15,10 +15,11 @@ from filelock import FileLock
 
 from bossa_core.datasets import limits
 from bossa_core.datasets.cached_files import generated_folder
-from bossa_core.datasets.dataset import Progress, Skipped
+from bossa_core.datasets.dataset import Skipped
 from bossa_core.datasets.layouts.listing import clean_name
 from bossa_core.datasets.layouts.trees import Tree, is_clutter, is_outside
 from bossa_core.errors import InputError
+from bossa_core.progress import Progress
 from bossa_core.storage.files import content_id
 
 _ENCRYPTED, _UTF8_NAME = 0x1, 0x800  # Bits of a member's flags.

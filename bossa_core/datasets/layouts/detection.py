@@ -4,7 +4,7 @@ import itertools
 import os
 from pathlib import Path, PurePosixPath
 
-from bossa_core.datasets.dataset import Caution, Skipped
+from bossa_core.datasets.dataset import Caution, Skipped, reasons_of
 from bossa_core.datasets.layouts.file_search import in_archive, on_disk
 from bossa_core.datasets.layouts.folders import list_folders
 from bossa_core.datasets.layouts.listing import Listing, shared_folder
@@ -13,7 +13,6 @@ from bossa_core.datasets.layouts.split_names import part_of_table
 from bossa_core.datasets.layouts.trees import Tree, media_of
 from bossa_core.errors import InputError
 from bossa_core.storage.outputs import PREDICTIONS
-from bossa_core.wording import reasons_of
 
 _MANIFEST_SUFFIXES = (".csv", ".tsv")
 _NEARLY_ALL = 0.9

@@ -1,12 +1,17 @@
 """BOSSA pooling: equations 5 and 6 of Avila, Thome, Cord, Valle and Araújo (2011)."""
 
+from collections.abc import Mapping
+from typing import Any
+
 import numpy as np
 
 from bossa_core.compiled import compiled
-from bossa_core.encoding.norms import l1, signed_power
+from bossa_core.encoding.norms import l1, power_parameter, signed_power
+from bossa_core.encoding.pooling import Pooling
 from bossa_core.encoding.poolings.bow import count_words
 from bossa_core.encoding.vocabulary.codebook import Codebook
-from bossa_core.encoding.vocabulary.nearest import Codes
+from bossa_core.encoding.vocabulary.nearest import Codes, neighbours_parameter
+from bossa_core.parameter import Parameter, ranged
 
 
 def pool_bossa(
@@ -69,3 +74,51 @@ def distance_histograms(
             for k in range(bins):
                 histograms[r, m, k] = np.float32(counted[r, m, k]) * share
     return histograms, totals
+
+
+def _objection(settings: Mapping[str, Any]) -> str | None:
+    inner, outer = settings["inner_radius"], settings["radius"]
+    return (
+        f"The inner radius ({inner:g}) must be below the radius ({outer:g}). Use 0, for example."
+        if inner >= outer
+        else None
+    )
+
+
+_BINS = Parameter(
+    "Bins (B)", "BOSSA's distance bins around each word.", ranged(int, ge=1, le=64), 6, (2, 4, 6, 8, 10), form="B={}"
+)
+_RADIUS = Parameter(
+    "Radius (λ)",
+    "How far BOSSA's bins reach, in units of the word's σ.",
+    ranged(float, gt=0, le=100),
+    2.0,
+    (1, 1.5, 2, 3),
+    form="λ={}",
+)
+_INNER_RADIUS = Parameter(
+    "Inner radius", "Where BOSSA's bins begin, in units of σ.", ranged(float, ge=0, le=100), 0.0, (0, 0.4)
+)
+_COUNTS = Parameter(
+    "Weight of N_m",
+    "BOSSA's counts: balanced against the histograms, raw, frequency, scaled (frequency × M) or in-range.",
+    str,
+    "balanced",
+    choices=lambda: ("balanced", "raw", "frequency", "scaled", "in-range"),
+    form="{} counts",
+)
+BOSSA = Pooling(
+    "BOSSA",
+    "BoW, plus a histogram of the distances around each word.",
+    pool_bossa,
+    settings={
+        "bins": _BINS,
+        "radius": _RADIUS,
+        "inner_radius": _INNER_RADIUS,
+        "neighbours": neighbours_parameter(1),
+        "counts": _COUNTS,
+        "power": power_parameter(1.0),
+    },
+    values_per_word=lambda length, settings: settings["bins"] + 1,
+    objection=_objection,
+)

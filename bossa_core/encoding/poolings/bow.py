@@ -4,6 +4,7 @@ import numpy as np
 
 from bossa_core.compiled import compiled
 from bossa_core.encoding.norms import l1
+from bossa_core.encoding.pooling import Pooling
 from bossa_core.encoding.vocabulary.codebook import Codebook
 from bossa_core.encoding.vocabulary.nearest import Codes
 
@@ -19,3 +20,6 @@ def count_words(word: np.ndarray, region: np.ndarray, n_regions: int, n_words: i
     for j in range(len(word)):
         counts[region[j], word[j, 0]] += 1
     return counts.astype(np.float32)
+
+
+BOW = Pooling("BoW", "How often each word is the nearest.", pool_bow)

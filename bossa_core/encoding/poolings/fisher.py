@@ -2,10 +2,12 @@
 
 import numpy as np
 
-from bossa_core.encoding.norms import l2, signed_power
+from bossa_core.encoding.norms import l2, power_parameter, signed_power
+from bossa_core.encoding.pooling import Pooling
 from bossa_core.encoding.vocabulary.codebook import Codebook
-from bossa_core.encoding.vocabulary.mixture import statistics
+from bossa_core.encoding.vocabulary.mixture import learn_mixture, posteriors, statistics
 from bossa_core.encoding.vocabulary.nearest import Codes
+from bossa_core.parameter import Parameter, ranged
 
 
 def pool_fisher(
@@ -15,3 +17,25 @@ def pool_fisher(
     _, moments = statistics(codes, region, n_regions, codebook)
     moments /= np.sqrt(np.outer(np.array([1, 2], np.float32), codebook.arrays["priors"]))[..., None]
     return [l2(signed_power(moments.reshape(n_regions, -1), power))]
+
+
+_PCA = Parameter(
+    "PCA",
+    "The principal components that Fisher vectors keep of each descriptor.",
+    ranged(int, ge=1, le=4096),
+    64,
+    (32, 64, 80),
+    form="PCA {}",
+)
+FISHER = Pooling(
+    "Fisher",
+    "Improved Fisher vectors of a Gaussian mixture, after PCA.",
+    pool_fisher,
+    posteriors,
+    learn_mixture,
+    settings={"pca": _PCA, "power": power_parameter(0.5)},
+    kernel="linear",
+    signed=True,
+    words=128,
+    values_per_word=lambda length, settings: 2 * min(length, settings["pca"]),
+)

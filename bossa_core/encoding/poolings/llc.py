@@ -1,11 +1,15 @@
 """Locality-constrained linear coding (Wang et al. 2010), in its approximated form."""
 
+from collections.abc import Mapping
+from typing import Any
+
 import numpy as np
 
 from bossa_core.compiled import compiled
+from bossa_core.encoding.pooling import Pooling
 from bossa_core.encoding.poolings.soft import gather
 from bossa_core.encoding.vocabulary.codebook import Codebook
-from bossa_core.encoding.vocabulary.nearest import Codes
+from bossa_core.encoding.vocabulary.nearest import Codes, neighbours_parameter
 
 REGULARISATION = 1e-4
 
@@ -49,3 +53,22 @@ def _reconstruction_weights(word: np.ndarray, distance: np.ndarray, squared_gaps
         for a in range(k):
             weights[j, a] = solution[a] / total
     return weights
+
+
+def _objection(settings: Mapping[str, Any]) -> str | None:
+    too_many = settings["neighbours"] == "all" or settings["neighbours"] > 32
+    return (
+        "LLC solves a system of equations per descriptor, so it takes at most 32 neighbours. Use 5."
+        if too_many
+        else None
+    )
+
+
+LLC = Pooling(
+    "LLC",
+    "Locality-constrained linear coding, with max pooling.",
+    pool_llc,
+    settings={"neighbours": neighbours_parameter(5)},
+    kernel="linear",
+    objection=_objection,
+)

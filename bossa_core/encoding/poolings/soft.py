@@ -4,8 +4,10 @@ import numpy as np
 
 from bossa_core.compiled import compiled
 from bossa_core.encoding.norms import l1
+from bossa_core.encoding.pooling import Pooling
 from bossa_core.encoding.vocabulary.codebook import Codebook
-from bossa_core.encoding.vocabulary.nearest import Codes
+from bossa_core.encoding.vocabulary.nearest import Codes, neighbours_parameter
+from bossa_core.parameter import Parameter, ranged
 
 
 def pool_sum(
@@ -40,3 +42,17 @@ def gather(
             r, m, value = region[j], word[j, neighbour], weight[j, neighbour]
             pooled[r, m] = max(pooled[r, m], value) if largest else pooled[r, m] + value
     return pooled
+
+
+_SOFTNESS = Parameter(
+    "Softness",
+    "The width of soft assignment's kernel, as a share of the mean σ².",
+    ranged(float, gt=0, le=100),
+    0.25,
+    (0.1, 0.25, 1),
+)
+_SETTINGS = {"neighbours": neighbours_parameter(5), "softness": _SOFTNESS}
+SOFT_SUM = Pooling("Soft, sum", "Each descriptor is shared among its nearest words.", pool_sum, settings=_SETTINGS)
+SOFT_MAX = Pooling(
+    "Soft, max", "Each word's largest share of any descriptor.", pool_max, settings=_SETTINGS, kernel="linear"
+)

@@ -3,7 +3,8 @@
 import numpy as np
 
 from bossa_core.compiled import compiled
-from bossa_core.encoding.norms import l2, signed_power
+from bossa_core.encoding.norms import l2, power_parameter, signed_power
+from bossa_core.encoding.pooling import Pooling
 from bossa_core.encoding.vocabulary.codebook import Codebook
 from bossa_core.encoding.vocabulary.nearest import Codes, assign
 
@@ -30,3 +31,16 @@ def _sum_residuals(
         for i in range(centres.shape[1]):
             sums[r, m, i] += np.float32(descriptors[j, i]) - centres[m, i]
     return sums
+
+
+VLAD = Pooling(
+    "VLAD",
+    "The summed offsets of descriptors from their nearest words.",
+    pool_vlad,
+    code_vlad,
+    settings={"power": power_parameter(0.5)},
+    kernel="linear",
+    signed=True,
+    words=128,
+    values_per_word=lambda length, settings: length,
+)

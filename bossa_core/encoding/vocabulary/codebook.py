@@ -10,7 +10,7 @@ from bossa_core.encoding.vocabulary import integer_search
 
 @dataclass(frozen=True, eq=False)
 class Codebook:
-    """Named arrays, so that any codebook can be stored without pickle. Those from k-means are `centres` and `sigma`."""
+    """A vocabulary as named arrays, which can be stored without pickle. k-means gives `centres` and `sigma`."""
 
     arrays: dict[str, np.ndarray]
 
@@ -38,5 +38,6 @@ class Codebook:
         return self.squared_norms[:, None] + self.squared_norms - 2 * self.float_centres @ self.float_centres.T
 
     @functools.cached_property
-    def packed(self) -> integer_search.Packed:
-        return integer_search.pack(self.centres)
+    def packed(self) -> integer_search.Packed | None:
+        """The centres as the integer search reads them, if it can."""
+        return integer_search.pack(self.centres) if integer_search.takes(self.centres) else None

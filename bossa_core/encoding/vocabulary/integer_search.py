@@ -9,21 +9,27 @@ from typing import NamedTuple
 import numpy as np
 
 from bossa_core.compiled import compiled
-from bossa_core.encoding.vocabulary.tile_search import PAIRED, TILE, WORDS, search_tile
+from bossa_core.encoding.vocabulary.tile_search import INSTRUCTIONS, PAIRED, TILE, WORDS, search_tile
 
 LONGEST = 8192  # Values in a descriptor. A key has no room for the distances of longer ones.
 _NEVER = 2**31 - 1
 
 
 class Packed(NamedTuple):
-    """For a descriptor x, a word c has the key (|c|² − 2x·c) · 2^bits + its place on a page of 2^bits words.
+    """A vocabulary laid out for the search.
 
+    For a descriptor x, a word c has the key (|c|² − 2x·c) · 2^bits + its place on a page of 2^bits words.
     So the smallest key names the nearest word, and the first of equals, in one comparison.
     """
 
     words: np.ndarray  # Four bytes to an int32, and padded with words that never win.
     keys: np.ndarray  # The part that does not depend on x.
     bits: int
+
+
+def takes(rows: np.ndarray) -> bool:
+    """Whether this search can run on this processor, with these descriptors or centres."""
+    return bool(INSTRUCTIONS) and rows.dtype == np.uint8 and rows.shape[1] <= LONGEST and rows.max(initial=0) <= 127
 
 
 def pack(centres: np.ndarray) -> Packed:

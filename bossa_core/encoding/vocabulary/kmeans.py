@@ -8,14 +8,29 @@ from bossa_core.compiled import compiled
 from bossa_core.encoding.vocabulary.codebook import Codebook
 from bossa_core.encoding.vocabulary.nearest import assign
 from bossa_core.errors import InputError
+from bossa_core.parameter import Parameter, ranged
 from bossa_core.threads import parallel_map
 
+WORDS = Parameter(
+    "Words (M)",
+    "The vocabulary's size.",
+    ranged(int, ge=1, le=65_535),
+    512,
+    (16, 32, 64, 128, 256, 512, 1024, 2048),
+    form="M={}",
+)
 ITERATIONS = 15
+# Rounding adds a variance of 1/12 to each value of a centre. Above this variance of the descriptors, that is under 1%.
+_ROUNDABLE_VARIANCE = 10
 _SHARES = 8  # Partial sums are taken over fixed shares of the blocks, so the thread count cannot change them.
 
 
 def learn_words(sample: Sequence[np.ndarray], seed: int, *, words: int, iterations: int = ITERATIONS) -> Codebook:
-    """`centres`, of the descriptors' own type, and `sigma`. `sample` is read block by block, once per iteration."""
+    """The `centres` and `sigma` of k-means. `sample` is read block by block, once per iteration.
+
+    Centres of uint8 descriptors are rounded for the integer search, unless the values are so few or so close, as
+    binary ones are, that rounding would move them.
+    """
     ends = np.cumsum([len(block) for block in sample])
     total = int(ends[-1]) if len(ends) else 0
     if total < words:
@@ -31,10 +46,11 @@ def learn_words(sample: Sequence[np.ndarray], seed: int, *, words: int, iteratio
         return np.concatenate([sample[owner][chosen[owners == owner] - ends[owner]] for owner in np.unique(owners)])
 
     centres = draw(words)
+    rounded = centres.dtype == np.uint8 and draw(min(total, 256)).var(axis=0).mean() > _ROUNDABLE_VARIANCE
     for _ in range(iterations):
         sums, members, _ = _cluster_totals(sample, centres)
         means = sums / np.maximum(members, 1)[:, None]
-        centres = (np.rint(means) if centres.dtype == np.uint8 else means).astype(centres.dtype)
+        centres = np.rint(means).astype(np.uint8) if rounded else means.astype(np.float32)
         # Flat regions give many equal descriptors, and so equal centres. All but one of those start afresh.
         if (empty := members == 0).any():
             centres[empty] = draw(int(empty.sum()))

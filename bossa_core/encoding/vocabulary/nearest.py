@@ -1,23 +1,31 @@
 """Coding: each descriptor's nearest words and its distances to them (equation 3 of the BOSSA paper)."""
 
+from typing import Literal
+
 import numpy as np
 
 from bossa_core.compiled import Scalar, compiled
-from bossa_core.encoding.vocabulary import integer_search, tile_search
+from bossa_core.encoding.vocabulary import integer_search
 from bossa_core.encoding.vocabulary.codebook import Codebook
+from bossa_core.parameter import Parameter, ranged
 
 Codes = dict[str, np.ndarray]
 _FEW = 32
 _BLOCK_VALUES = 131_072  # A block of products stays in the L2 cache.
 
 
+def neighbours_parameter(default: int) -> Parameter:
+    """The parameter `neighbours` of `assign`, with this default."""
+    explanation, kind = "How many nearest words a descriptor counts for: 1, k or all.", ranged(int, ge=1, le=65_535)
+    return Parameter("Neighbours", explanation, kind | Literal["all"], default, (1, 5, 10, "all"))
+
+
 def assign(descriptors: np.ndarray, codebook: Codebook, *, neighbours: int | str = 1) -> Codes:
-    """`word` and `distance`, both of shape (n_descriptors, neighbours). The nearest word comes first."""
+    """Each descriptor's nearest words, nearest first: `word` and `distance`, of shape (n_descriptors, neighbours)."""
     n_words = len(codebook.centres)
     k = n_words if neighbours == "all" else min(int(neighbours), n_words)
     word, distance = np.empty((len(descriptors), k), np.uint16), np.empty((len(descriptors), k), np.float32)
-    are_bytes = descriptors.dtype == codebook.centres.dtype == np.uint8
-    if k <= _FEW and tile_search.INSTRUCTIONS and are_bytes and descriptors.shape[1] <= integer_search.LONGEST:
+    if k <= _FEW and codebook.packed and integer_search.takes(descriptors):
         integer_search.search(descriptors, codebook.packed, word, distance)
         return {"word": word, "distance": distance}
     rows = max(64, _BLOCK_VALUES // n_words)

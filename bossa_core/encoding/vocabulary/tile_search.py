@@ -28,7 +28,7 @@ Others = Callable[[Any, list[Any]], list[list[Any]]]
 
 @intrinsic
 def search_tile(typing: Any, tile: Any, words: Any, keys: Any, bits: Any, smallest: Any, own_terms: Any) -> Any:
-    """For every lane of a tile: its smallest keys among `words`, and what makes a squared distance of each."""
+    """Write each descriptor's `smallest` keys among `words`, and `own_terms`: |x|², which keys leave out."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         def opened(kind: Any, value: Any) -> Any:

@@ -9,9 +9,9 @@ from bossa_core.analysis.choices import Choice, validated_choices
 from bossa_core.analysis.labels import labels_for, method_label, method_of
 from bossa_core.analysis.measures import COSTS
 from bossa_core.errors import InputError
-from bossa_core.experiments.folds import Study
 from bossa_core.export.thumbnails import samples, stored_thumbnails
 from bossa_core.results import store
+from bossa_core.results.partition import Study
 from bossa_core.results.records import Result, Sweep
 from bossa_core.serving.downloads import awaits_download
 from bossa_core.wording import counted

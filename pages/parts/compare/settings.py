@@ -7,7 +7,8 @@ from streamlit.delta_generator import DeltaGenerator
 
 from bossa_core.datasets.spec import DatasetSpec
 from bossa_core.errors import InputError
-from bossa_core.experiments.settings import PARAMETERS, Config
+from bossa_core.experiments.config import Config
+from bossa_core.experiments.parameters import parameters
 from bossa_core.experiments.spec import Spec, load_preset, make_spec, preset_names
 from bossa_core.results.records import Sweep
 from pages.parts.widgets.controls import available, choose_dataset, if_available, parameter_control
@@ -27,8 +28,7 @@ _PROTOCOL_FIELDS = ("protocol", "repeats", "seed", "max_side", "select")
 _FIRST_OF_THE_REST = ("pooling", "descriptor", "kernel")
 _PROTOCOLS = ["given", "cv:2", "cv:3", "cv:4", "cv:5", "cv:10", "holdout:0.3", "holdout:0.5", "holdout:0.8"]
 # Shown as chosen, so that nobody has to guess what runs.
-_BOSSA = Config()
-_SHOWN_DEFAULTS = {name: [getattr(_BOSSA, name)] for name in ("level", "bins", "radius", "c", "descriptor")} | {
+_SHOWN_DEFAULTS = {name: [Config.of({}).record()[name]] for name in ("level", "bins", "radius", "c", "descriptor")} | {
     "pooling": ["bow", "bossa"]
 }
 
@@ -74,7 +74,7 @@ def choose_settings(viewer: Viewer, sweep: Sweep | None) -> tuple[Spec, DeltaGen
             if preset and start.notes:
                 st.caption(plain(start.notes))
             fields["channels"] = _kept_channels(start, key)
-            for name in dict.fromkeys([*_FIRST_OF_THE_REST, *PARAMETERS]):
+            for name in dict.fromkeys([*_FIRST_OF_THE_REST, *parameters()]):
                 if name not in _IN_VIEW:
                     control(name)
     if protocol:

@@ -9,8 +9,8 @@ import streamlit as st
 from bossa_core.analysis.decisions import Decisions, decisions
 from bossa_core.analysis.labels import describe, flatten, varying
 from bossa_core.datasets.dataset import Image
-from bossa_core.experiments.folds import Study
 from bossa_core.results import store
+from bossa_core.results.partition import Study
 from bossa_core.results.records import Result, Sweep
 from bossa_core.teaching.mistakes import natural_first, natural_rival
 from pages.parts.widgets.address import choose_in_address

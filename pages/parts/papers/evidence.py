@@ -8,7 +8,7 @@ from plotly.graph_objects import Figure
 
 from bossa_core.analysis.comparisons import on_largest_study
 from bossa_core.analysis.labels import describe, method_label
-from bossa_core.analysis.measures import METRICS
+from bossa_core.analysis.measures import metric_titles
 from bossa_core.analysis.percentages import percent
 from bossa_core.papers import figures, levels
 from bossa_core.papers.bossa import validated
@@ -74,7 +74,7 @@ def video_evidence(sweep: Sweep, results: list[Result]) -> None:
         st.columns(2, gap="large"), ("map", "accuracy"), ("key frames", "videos"), strict=True
     ):
         with column:
-            st.subheader(f"{METRICS[metric]} over {unit}", anchor=False)
+            st.subheader(f"{metric_titles()[metric]} over {unit}", anchor=False)
             _penalty_chart(VIDEO, results, metric)
     study = store.load_study(on_largest_study(results)[0].study)
     if not study.is_video:

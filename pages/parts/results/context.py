@@ -9,8 +9,8 @@ from bossa_core.analysis.choices import Choice, validated_choices
 from bossa_core.analysis.conclusions import undermining
 from bossa_core.analysis.filters import Filter
 from bossa_core.datasets.dataset import sentences
-from bossa_core.experiments.folds import Study
 from bossa_core.jobs.background import SweepStatus
+from bossa_core.results.partition import Study
 from bossa_core.results.records import Result, Sweep
 from pages.parts.widgets.frame import Viewer
 from pages.parts.widgets.jobs import show_failures

@@ -7,7 +7,7 @@ import streamlit as st
 
 from bossa_core.analysis.filters import NO_FILTER, Filter
 from bossa_core.analysis.labels import flatten, format_value, in_order, parameter_title, varying
-from bossa_core.analysis.measures import METRICS
+from bossa_core.analysis.measures import metric_titles
 from bossa_core.results import store
 from bossa_core.results.records import Result, Sweep
 from pages.parts.results.views import VIEWS
@@ -50,7 +50,7 @@ def _titles(sweeps: Sequence[Sweep]) -> dict[str, str]:
 
 def choose_metric() -> str:
     explanation = "Balanced accuracy weighs every class equally. MAP is the mean average precision of classification."
-    return choose_in_address(st.segmented_control, "Score", "metric", METRICS, help=explanation)
+    return choose_in_address(st.segmented_control, "Score", "metric", metric_titles(), help=explanation)
 
 
 def filtered(sweep: Sweep, results: list[Result]) -> tuple[list[Result], Filter]:

@@ -18,7 +18,7 @@ from bossa_core.analysis.labels import (
     machine_label,
     parameter_title,
 )
-from bossa_core.analysis.measures import COSTS, SCORES, machine_names
+from bossa_core.analysis.measures import COSTS, machine_names, score_titles
 from bossa_core.analysis.selection import by_method, leading, leading_note
 from bossa_core.papers.differences import describe_data
 from bossa_core.plots import figures, sweep_figures
@@ -124,7 +124,9 @@ def trade_off(shown: Shown) -> None:
     with side:
         with st.container(horizontal=True):
             explanation = "What is gained. The retrieval scores are for search, not for classification."
-            metric = choose_in_address(st.selectbox, "Gain", "gain", SCORES, default=shown.metric, help=explanation)
+            metric = choose_in_address(
+                st.selectbox, "Gain", "gain", score_titles(), default=shown.metric, help=explanation
+            )
             costs = {name: cost.name for name, cost in COSTS.items()}
             cost = choose_in_address(st.selectbox, "Cost", "cost", costs, help="What each would cost if run alone.")
         small_table(text_tables.front_rows(shown.results, metric, cost))

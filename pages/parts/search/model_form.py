@@ -6,7 +6,7 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from bossa_core.datasets.spec import DatasetSpec
-from bossa_core.experiments.settings import PARAMETERS
+from bossa_core.experiments.parameters import parameters
 from bossa_core.experiments.spec import Spec, load_preset, make_spec, preset_names
 from bossa_core.jobs import board
 from bossa_core.serving.allowance import train_as
@@ -66,6 +66,6 @@ def _own_specs(source: DatasetSpec, in_view: DeltaGenerator) -> list[Spec]:
         poolings = parameter_control("pooling", "poolings", default=["bow", "bossa"], several=True, help=explanation)
         settings: dict[str, Any] = {name: parameter_control(name, f"train-{name}") for name in _FIRST}
     with st.expander("More settings"):
-        rest = [name for name in PARAMETERS if name not in ("pooling", "weights", *_FIRST)]
+        rest = [name for name in parameters() if name not in ("pooling", "weights", *_FIRST)]
         settings |= {name: parameter_control(name, f"train-{name}") for name in rest}
     return [make_spec({"dataset": source, "grid": settings | {"pooling": name}}) for name in poolings or ["bossa"]]

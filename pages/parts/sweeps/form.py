@@ -7,7 +7,7 @@ import streamlit as st
 
 from bossa_core.analysis.labels import parameter_title
 from bossa_core.datasets.spec import DatasetSpec
-from bossa_core.experiments.settings import PARAMETERS, Channel
+from bossa_core.experiments.parameters import CLASSIFIER_PARAMETERS, parameters
 from bossa_core.experiments.spec import Spec, make_spec
 from pages.parts.results.context import MAIN_PARAMETERS
 from pages.parts.widgets.controls import choose_dataset, if_available, parameter_control
@@ -26,7 +26,7 @@ def spec_form(viewer: Viewer, start: Spec, key: str) -> Spec:
         dataset = _dataset(viewer, start.dataset, key)
     fields: dict[str, Any] = {"name": right.text_input(max_chars=200, placeholder="Optional", **described("name"))}
     grid = _grid(MAIN_PARAMETERS, start, key, columns=2)
-    others = [name for name in PARAMETERS if name not in MAIN_PARAMETERS]
+    others = [name for name in parameters() if name not in MAIN_PARAMETERS]
     with st.expander("More parameters", expanded=any(name in start.grid for name in others)):
         grid |= _grid(others, start, key, columns=3)
     with st.expander("Combine channels", expanded=bool(start.channels)):
@@ -88,7 +88,7 @@ def _channels(start: Sequence[dict[str, Any]], key: str) -> list[dict[str, Any]]
         with st.container(border=True):
             names = st.multiselect(
                 f"Channel {number + 1} has its own",
-                list(Channel.model_fields),
+                [name for name in parameters() if name not in CLASSIFIER_PARAMETERS],
                 list(given),
                 parameter_title,
                 key=f"{key}-channel-{number}",

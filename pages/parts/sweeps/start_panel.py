@@ -6,7 +6,6 @@ import streamlit as st
 
 from bossa_core.analysis.labels import format_bytes, format_seconds
 from bossa_core.errors import InputError
-from bossa_core.experiments.estimates import estimate
 from bossa_core.experiments.spec import Spec
 from bossa_core.results.records import Sweep
 from pages.parts.widgets.frame import Viewer
@@ -26,7 +25,7 @@ def offer_to_start(viewer: Viewer, spec: Spec, *, widens: Sweep | None = None) -
             )
         entries, missing = plan.sweep.entries, plan.missing()
         objections = Counter(entry.objection for entry in entries if entry.objection)
-        needs = estimate(missing, plan.studies)
+        needs = plan.estimate()
         with st.container(horizontal=True, vertical_alignment="center", key="estimate"):
             st.metric("Configurations", f"{len(entries):,}", help="BoW has no bins, so it counts once for all of them.")
             done = len(entries) - len(missing) - objections.total()

@@ -6,7 +6,7 @@ import streamlit as st
 
 from bossa_core.analysis.labels import format_value, in_order, parameter_title
 from bossa_core.errors import InputError
-from bossa_core.experiments.settings import PARAMETERS
+from bossa_core.experiments.parameters import parameters
 from bossa_core.experiments.spec import Spec, make_spec
 from bossa_core.results import store
 from bossa_core.results.records import Sweep
@@ -60,7 +60,7 @@ def _add_values(viewer: Viewer, sweep: Sweep) -> None:
         raise InputError("This sweep was imported without its images. Use “Edit a copy”, and choose your own copy.")
     spec = make_spec(sweep.spec)
     # "All items" cannot be listed beside a limit, so adding a first limit would drop what is there.
-    present = {name: _values(sweep, spec, name) for name in PARAMETERS}
+    present = {name: _values(sweep, spec, name) for name in parameters()}
     names = [name for name, values in present.items() if values]
     parameter, values, _ = st.columns([1, 2, 1])
     name = parameter.selectbox(

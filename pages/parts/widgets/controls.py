@@ -1,8 +1,8 @@
-"""Widgets for the dataset and for the parameters of the settings model."""
+"""Widgets for the dataset and for the methods' parameters."""
 
 import contextlib
 import functools
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import streamlit as st
@@ -14,8 +14,7 @@ from bossa_core.datasets.sources import resolve_spec
 from bossa_core.datasets.spec import DatasetSpec
 from bossa_core.encoding.registry import POOLINGS
 from bossa_core.errors import InputError
-from bossa_core.experiments.settings import CHOICES, PARAMETERS, Config
-from bossa_core.experiments.spec import make_spec
+from bossa_core.experiments.parameters import as_text, parameters
 from bossa_core.features.registry import DESCRIPTORS
 from pages.parts.widgets.download import require_download
 from pages.parts.widgets.frame import Viewer
@@ -24,24 +23,7 @@ from pages.parts.widgets.problems import shown_to_user
 
 _REGISTRIES: dict[str, Mapping[str, Any]] = {"pooling": POOLINGS, "descriptor": DESCRIPTORS, "kernel": KERNELS}
 _AS_GIVEN = "as given"  # In the list of datasets, one that comes with its own classes and group.
-_FEW_VALUES = {"level": range(6), "pyramid": range(3)}
-# Offered in the lists. Any other value can be typed.
-_USUAL: dict[str, list[Any]] = {
-    "step": [4, 6, 8, 12],
-    "scales": [1, 2, 3, 5],
-    "words": [16, 32, 64, 128, 256, 512, 1024, 2048],
-    "position": [0, 0.25, 1],
-    "sample": [50, 200, 0.8],
-    "bins": [2, 4, 6, 8, 10],
-    "radius": [1, 1.5, 2, 3],
-    "inner_radius": [0, 0.4],
-    "neighbours": [1, 5, 10, "all"],
-    "power": [0.5, 1],
-    "softness": [0.1, 0.25, 1],
-    "pca": [32, 64, 80],
-    "c": ["auto", 0.1, 1, 10, 100, 1000],
-    "limit": [100, 200, 500, 1000],
-}
+_AS_PILLS = ("level", "pyramid")
 
 
 def dataset_names(viewer: Viewer) -> dict[str, str]:
@@ -107,23 +89,26 @@ def parameter_control(name: str, key: str, *, default: Any = None, several: bool
 
     A value that cannot work ends the page with an alert below the widget. `options` go to the widget.
     """
-    field = PARAMETERS[name]
+    parameter = parameters()[name]
     if default is None and not several:
-        default = field.default
+        default = parameter.default
     given = [] if default is None else list(default) if isinstance(default, list | tuple | range) else [default]
-    start = [_as_text(value) for value in given]
-    known = CHOICES[name]() if name in CHOICES else _FEW_VALUES.get(name) or _USUAL.get(name, [])
-    values = list(dict.fromkeys([*map(_as_text, known), *start]))
+    start = [as_text(value) for value in given]
+    known = parameter.choices() if parameter.choices else parameter.usual
+    values = list(dict.fromkeys([*map(as_text, known), *start]))
     labels = {value: entry.label for value, entry in _REGISTRIES.get(name, {}).items()}
-    shared: dict[str, Any] = {"label": field.title, "key": key, "help": field.description} | options
-    lists: dict[str, Any] = {"placeholder": _placeholder(name)} | shared
+    shared: dict[str, Any] = {"label": parameter.title, "key": key, "help": parameter.help} | options
+    placeholder = (
+        "Default" if parameter.default is None or name == "pooling" else f"Default: {as_text(parameter.default)}"
+    )
+    lists: dict[str, Any] = {"placeholder": placeholder} | shared
     named: dict[str, Any] = {"options": values, "format_func": lambda value: labels.get(value, value)}
     chosen: list[Any]
-    if name in _FEW_VALUES and several:
+    if name in _AS_PILLS and several:
         chosen = sorted(st.pills(options=values, selection_mode="multi", default=start, **shared))
-    elif name in _FEW_VALUES:
+    elif name in _AS_PILLS:
         chosen = [st.pills(options=values, default=start[0], required=True, **shared)]
-    elif name not in CHOICES:
+    elif not parameter.choices:
         spelling = functools.partial(_spelling, name)
         chosen = open_list(suggestions=values, start=start, several=several, spelling=spelling, **lists)
     elif several:
@@ -138,27 +123,11 @@ def parameter_control(name: str, key: str, *, default: Any = None, several: bool
 def _value_of(name: str, text: str) -> Any:
     if "," in text:  # One and a half to some, and two values to others.
         raise InputError(f"{name} cannot be {text!r}. Enter one value at a time, and write decimals with a point.")
-    return make_spec({name: [text]}).grid[name][0]
+    return parameters()[name].check(name, text)
 
 
 def _spelling(name: str, text: str) -> str:
     try:
-        return _as_text(_value_of(name, text))
+        return as_text(_value_of(name, text))
     except InputError:  # It stays in view, above its error.
         return text
-
-
-@functools.cache
-def _each_methods_defaults() -> list[Config]:
-    methods: dict[str, Iterable[object]] = {"pooling": POOLINGS, "descriptor": DESCRIPTORS, "level": [1]}
-    return [Config.model_validate({setting: value}) for setting, values in methods.items() for value in values]
-
-
-def _placeholder(name: str) -> str:
-    """What an empty list stands for, where every method agrees on it."""
-    defaults = {getattr(config, name) for config in _each_methods_defaults()} - {None}
-    return f"Default: {_as_text(defaults.pop())}" if len(defaults) == 1 else "Default"
-
-
-def _as_text(value: Any) -> str:
-    return str(value).removesuffix(".0") if isinstance(value, float) else str(value)

@@ -10,12 +10,12 @@ from collections.abc import Iterator
 import streamlit as st
 
 from bossa_core.analysis.damage import sweep_damage
-from bossa_core.datasets.dataset import Progress
 from bossa_core.errors import InputError
 from bossa_core.experiments.plan import Plan
 from bossa_core.experiments.spec import Spec
 from bossa_core.jobs import board
 from bossa_core.jobs.background import SweepStatus, ensure_workers, sweep_status
+from bossa_core.progress import Progress
 from bossa_core.results import store
 from bossa_core.results.records import Sweep
 from bossa_core.serving import allowance

@@ -15,8 +15,8 @@ def show_scores_table(results: Sequence[Result], choices: Sequence[Choice], only
 
     frame = tables.results_table(results, choices, only)
     # Rounded here, because the browser would round halves by a rule of its own.
-    frame[list(tables.SCORE_COLUMNS)] = frame[list(tables.SCORE_COLUMNS)].map(rounded_percent)
-    formats = dict.fromkeys(tables.SCORE_COLUMNS, "%.1f%%") | {tables.TIME: "%.2f", tables.QUERY_TIME: "%.2f"}
+    frame[tables.score_columns()] = frame[tables.score_columns()].map(rounded_percent)
+    formats = dict.fromkeys(tables.score_columns(), "%.1f%%") | {tables.TIME: "%.2f", tables.QUERY_TIME: "%.2f"}
     formats |= {title: "%.2f" for title in frame if title.endswith("(MB)")}
     columns = {title: st.column_config.NumberColumn(format=form) for title, form in formats.items()}
     if choices:  # Streamlit sizes a column to its usual values, and would cut these longer ones off.

@@ -1,0 +1,60 @@
+"""A configuration: one method to evaluate."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+from bossa_core.channel import Channel
+from bossa_core.experiments.parameters import CLASSIFIER_PARAMETERS, parameters
+from bossa_core.parameter import with_defaults
+
+
+@dataclass(frozen=True)
+class Config:
+    """One or more channels, and the classifier's settings."""
+
+    channels: tuple[Channel, ...]
+    c: float | str
+    solver: str
+    weights: str | None  # None with a single channel.
+    limit: int | None
+
+    @classmethod
+    def of(cls, shared: Mapping[str, Any], channels: Sequence[Mapping[str, Any]] = ({},)) -> Self:
+        """From checked values by parameter name. Each of `channels` holds those in which it differs from `shared`."""
+        own = with_defaults({name: parameters()[name] for name in CLASSIFIER_PARAMETERS}, shared)
+        own |= {} if len(channels) > 1 else {"weights": None}
+        return cls(tuple(Channel.of(**{**shared, **each}) for each in channels), **own)
+
+    @classmethod
+    def from_record(cls, record: Mapping[str, Any]) -> Self:
+        """The inverse of `record`. Raises InputError for a bad value, and KeyError for an unknown parameter."""
+        first, *others = (
+            {
+                name: parameters()[name].check(name, value)
+                for name, value in each.items()
+                if value is not None and name != "channels"
+            }
+            for each in (record, *record["channels"])
+        )
+        return cls.of({name: first.get(name) for name in CLASSIFIER_PARAMETERS}, [first, *others])
+
+    def record(self) -> dict[str, Any]:
+        """The stored form: every parameter, with None where it does not apply, and further channels in `channels`."""
+        blank = dict.fromkeys(name for name in parameters() if name not in CLASSIFIER_PARAMETERS)
+        first, *others = (blank | channel.values() for channel in self.channels)
+        return first | {name: getattr(self, name) for name in CLASSIFIER_PARAMETERS} | {"channels": others}
+
+    def identity(self) -> object:
+        """What decides its scores, as plain values: its settings, and the versions and weights of its methods."""
+        channels = []
+        for channel in self.channels:
+            descriptor, pooling = channel.extractor.method, channel.encoder.method
+            weights = descriptor.weights and descriptor.weights.name()
+            channels.append((channel.values(), descriptor.version, weights, pooling.version))
+        return channels, [getattr(self, name) for name in CLASSIFIER_PARAMETERS]
+
+    @property
+    def exponential(self) -> bool:
+        """Whether the kernel is exp(−d). Several channels are always joined so, whatever their own kernels."""
+        return len(self.channels) > 1 or self.channels[0].kernel.exponential
