@@ -23,7 +23,7 @@ def compare_page() -> None:
 
 
 def show_comparison(viewer: Viewer, sweep: Sweep) -> None:
-    heading = st.container()  # Filled second, since it needs the study, and a damaged one must still offer Resume.
+    heading = st.container()  # Filled second, since it needs the partition, and a damaged one must still offer Resume.
     with st.container():
         status = watch(viewer, sweep)
         show_failures(viewer, sweep, status)

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from bossa_core.analysis.comparisons import on_largest_study
+from bossa_core.analysis.comparisons import on_largest_partition
 from bossa_core.experiments.spec import make_spec
 from bossa_core.papers.catalogue import WAVELET, papers
 from bossa_core.papers.claims import NO_RESULT, check_claims
@@ -45,8 +45,8 @@ with shown_to_user():
     notes = [f"The paper's data is {paper.data}.", *paper.differences]
     if sweep and results:
         EVIDENCE[preset](sweep, results)
-        study = store.study_of(sweep, on_largest_study(results)[0].study)
-        notes = differences(preset, make_spec(sweep.spec), study)
-        show_data_warnings(viewer, study)
+        partition = store.partition_of(sweep, on_largest_partition(results)[0].partition)
+        notes = differences(preset, make_spec(sweep.spec), partition)
+        show_data_warnings(viewer, partition)
     st.subheader("How this differs from the paper", anchor=False)
     st.markdown("\n".join(f"- {plain(note)}" for note in notes))

@@ -6,7 +6,7 @@ Each fold chooses its own configuration, so a choice's score is in no configurat
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from bossa_core.analysis.comparisons import fair_sides, on_largest_study, rival_methods
+from bossa_core.analysis.comparisons import fair_sides, on_largest_partition, rival_methods
 from bossa_core.analysis.labels import labels_by_id, method_label
 from bossa_core.analysis.measures import in_a_sentence
 from bossa_core.analysis.percentages import percent
@@ -38,15 +38,15 @@ def validated_choices(
 
     `overall` adds the choice among all poolings, and those of the smaller limits. `named` is as for `labels_by_id`.
     """
-    labels, studies = labels_by_id(results, named), list(grouped(results, lambda result: result.study).values())
+    labels, partitions = labels_by_id(results, named), list(grouped(results, lambda result: result.partition).values())
     by = validation_key(metric, results)[0].removeprefix("validation_")
     kind = "validated choice" + f" by {in_a_sentence(by)}" * (by != "accuracy")
     choices = []
-    for own in studies if overall else [on_largest_study(results)]:
+    for own in partitions if overall else [on_largest_partition(results)]:
         for method, rival, selection in _selections(own, metric, overall):
             if selection and selection.candidates > 1:  # With one candidate, its own row has the score.
                 against = f" against {method_label(rival)}" if rival else ""
-                items = f", {own[0].config.get('limit') or 'all'} items" if len(studies) > 1 else ""
+                items = f", {own[0].config.get('limit') or 'all'} items" if len(partitions) > 1 else ""
                 label = f"{method_label(method)}, {kind}{against}{items}"
                 choices.append(Choice(label, method, selection.describe(labels), selection))
     return choices

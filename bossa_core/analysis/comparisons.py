@@ -27,12 +27,12 @@ class PairedComparison:
 
 def compare(first: Result | Selection, second: Result | Selection, metric: str = "accuracy") -> PairedComparison:
     one, other = (side if isinstance(side, Selection) else Selection.of(side) for side in (first, second))
-    if one.study != other.study:
+    if one.partition != other.partition:
         raise InputError(
             "These results were tested on different images or folds, so they cannot be paired. "
             "Run both with the same dataset, protocol, repeats, seed and limit."
         )
-    rows = _test_rows(one.study)
+    rows = _test_rows(one.partition)
     return PairedComparison(
         one, other, paired_difference(_scores(one, rows.folds), _scores(other, rows.folds), rows, metric)
     )
@@ -40,16 +40,16 @@ def compare(first: Result | Selection, second: Result | Selection, metric: str =
 
 def accuracy_interval(result: Result) -> tuple[float, float] | None:
     """The 95% interval of one result's accuracy, from its difference to a perfect one. None with too few groups."""
-    rows, scores = _test_rows(result.study), store.load_scores(result.id)
+    rows, scores = _test_rows(result.partition), store.load_scores(result.id)
     perfect = (rows.labels[:, None] == np.arange(scores.shape[1])).astype(scores.dtype)
     interval = paired_difference(scores, perfect, rows).interval
     return interval and (1 + interval[0], min(1 + interval[1], 1))
 
 
 def _test_rows(identifier: str) -> ScoreRows:
-    study = store.load_study(identifier)
-    folds, images = study.test_rows
-    return ScoreRows(folds, study.labels[images], study.items[images], study.groups[images])
+    partition = store.load_partition(identifier)
+    folds, images = partition.test_rows
+    return ScoreRows(folds, partition.labels[images], partition.items[images], partition.groups[images])
 
 
 def _scores(selection: Selection, folds: np.ndarray) -> np.ndarray:
@@ -94,15 +94,15 @@ def _shared_settings(result: Result) -> tuple[object, ...]:
     return tuple(map(flatten(result.config).get, _SHARED))
 
 
-def on_largest_study(results: Sequence[Result]) -> list[Result]:
+def on_largest_partition(results: Sequence[Result]) -> list[Result]:
     """Each `limit` has its own test images. Conclusions are drawn from the largest set."""
-    studies = grouped(results, lambda result: result.study).values()
-    return max(studies, key=lambda own: own[0].config.get("limit") or float("inf"), default=[])
+    partitions = grouped(results, lambda result: result.partition).values()
+    return max(partitions, key=lambda own: own[0].config.get("limit") or float("inf"), default=[])
 
 
 def equal_length_matches(results: Sequence[Result], metric: str) -> list[PairedComparison]:
     """For each length of BoW's signature, BOSSA at the nearest length within the tolerance, against that BoW."""
-    methods = by_method(on_largest_study(results))
+    methods = by_method(on_largest_partition(results))
     bow, bossa = (grouped(methods.get(name, []), lambda result: result.signature_length) for name in ("bow", "bossa"))
     matches = []
     for length in sorted(bow) if bossa else ():

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from bossa_core.analysis.comparisons import fair_match, on_largest_study, rival_methods
+from bossa_core.analysis.comparisons import fair_match, on_largest_partition, rival_methods
 from bossa_core.analysis.labels import labels_by_id, method_label, method_of
 from bossa_core.analysis.measures import in_a_sentence, machine_names
 from bossa_core.analysis.percentages import percent, points, rounded_percent
@@ -20,7 +20,7 @@ _FEW_GROUPS = 60
 
 def conclusion(results: Sequence[Result], metric: str = "accuracy") -> str:
     """One sentence on which pooling is ahead and by how much. No test score has a say in what is compared."""
-    if not (own := on_largest_study(results)):
+    if not (own := on_largest_partition(results)):
         return "No configuration has finished yet."
     methods = by_method(own)
     if len(methods) == 1:
@@ -32,7 +32,7 @@ def conclusion(results: Sequence[Result], metric: str = "accuracy") -> str:
 
 def findings(results: Sequence[Result], metric: str = "accuracy") -> list[str]:
     """The conclusion, and then BoW against BOSSA where other poolings took their place in it."""
-    methods = by_method(on_largest_study(results))
+    methods = by_method(on_largest_partition(results))
     further = [_between(methods[one], methods[other], metric) for one, other in rival_methods(methods, metric)[1:]]
     return [conclusion(results, metric), *further]
 
@@ -88,15 +88,17 @@ def state_difference(difference: Difference, first: str, second: str, metric: st
 
 def undermining(results: Sequence[Result]) -> list[str]:
     """The facts about the data that make these scores misleading. Show them wherever the conclusion is shown."""
-    own = on_largest_study(results)
-    return [f"{each.fact}." for each in store.load_study(own[0].study).cautions if each.undermines] if own else []
+    own = on_largest_partition(results)
+    return (
+        [f"{each.fact}." for each in store.load_partition(own[0].partition).cautions if each.undermines] if own else []
+    )
 
 
 def cautions(results: Sequence[Result]) -> list[str]:
     """What else a reader could get wrong. None of them names a file."""
-    if not (own := on_largest_study(results)):
+    if not (own := on_largest_partition(results)):
         return []
-    study, notes = store.load_study(own[0].study), []
+    partition, notes = store.load_partition(own[0].partition), []
     if len(own) > len(by_method(own)):
         notes.append(
             f"The best test score of {len(own):,} configurations is optimistic, because part of its lead is luck. "
@@ -106,18 +108,18 @@ def cautions(results: Sequence[Result]) -> list[str]:
         notes.append("Each limit is tested on its own images. The conclusion is drawn from the largest set.")
     if (machines := len(machine_names(results))) > 1:
         notes.append(f"Times were measured on {machines} different machines, and compare only within each.")
-    if (groups := len(set(study.groups[study.test_rows[1]].tolist()))) < _FEW_GROUPS:
+    if (groups := len(set(partition.groups[partition.test_rows[1]].tolist()))) < _FEW_GROUPS:
         notes.append(f"The test items form only {groups} independent groups, so small differences cannot be detected.")
     if empty := max(result.empty_images for result in results):
         notes.append(f"Up to {empty:,} of the images gave no descriptors, and were classified from a zero signature.")
-    if study.shrunk:
+    if partition.shrunk:
         notes.append(
-            f"{study.shrunk:,} of the images were first shrunk to {study.max_side:,} px on their longest side."
+            f"{partition.shrunk:,} of the images were first shrunk to {partition.max_side:,} px on their longest side."
         )
     if not all(fold.converged for result in results for fold in result.folds):
         notes.append("In some folds the SVM's solver stopped at its limit of steps. A smaller C converges.")
     if any(result.config.get("solver") == "map" for result in results):
         notes.append("The map solver approximates the kernel, and gives no retrieval scores.")
-    if study.is_video:
+    if partition.is_video:
         notes.append("Accuracy is over videos, whose key frames vote. MAP is over key frames.")
     return notes

@@ -9,7 +9,7 @@ _MOST_NAMED = 6
 
 
 def sweep_damage(problems: Sequence[str]) -> str:
-    """A sweep's damaged studies and results, as `SweepStatus.damage` lists them."""
+    """A sweep's damaged partitions and results, as `SweepStatus.damage` lists them."""
     more = [f"So are {len(problems) - _MOST_NAMED:,} more files."] * (len(problems) > _MOST_NAMED)
     remedy = "To mend the sweep, resume it, repeat its command or import its bundle again."
     return " ".join([*problems[:_MOST_NAMED], *more, remedy])

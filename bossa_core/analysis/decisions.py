@@ -5,16 +5,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from bossa_core.evaluation.predictions import decide
-from bossa_core.results.partition import Study
+from bossa_core.results.partition import Partition
 
 
 @dataclass(frozen=True, eq=False)
 class Decisions:
-    """A row per test item and fold. Two results of one study have the same rows."""
+    """A row per test item and fold. Two results of one partition have the same rows."""
 
     classes: list[str]
     folds: np.ndarray
-    images: np.ndarray  # Positions in the study. A video is stood for by its first key frame.
+    images: np.ndarray  # Positions in the partition. A video is stood for by its first key frame.
     truth: np.ndarray
     predicted: np.ndarray
     score: np.ndarray  # The SVM's decision value for the predicted class; a video's mean.
@@ -56,12 +56,12 @@ class Decisions:
         return rows[np.argsort(-self.score[rows], kind="stable")]
 
 
-def decisions(study: Study, scores: np.ndarray) -> Decisions:
-    """`scores` has a row for each of the study's `test_rows`. A video's key frames vote within each fold."""
-    folds, images = study.test_rows
-    # Items keep their numbers in the whole dataset, so under a limit these exceed the study's length.
-    tested = np.unique(folds * (int(study.items.max()) + 1) + study.items[images], return_inverse=True)[1]
+def decisions(partition: Partition, scores: np.ndarray) -> Decisions:
+    """`scores` has a row for each of the partition's `test_rows`. A video's key frames vote within each fold."""
+    folds, images = partition.test_rows
+    # Items keep their numbers in the whole dataset, so under a limit these exceed the partition's length.
+    tested = np.unique(folds * (int(partition.items.max()) + 1) + partition.items[images], return_inverse=True)[1]
     first, predicted = decide(scores, tested)
     mean_score = np.bincount(tested, scores[np.arange(len(scores)), predicted[tested]]) / np.bincount(tested)
-    truth = study.labels[images[first]].astype(int)
-    return Decisions(study.classes, folds[first], images[first], truth, predicted, mean_score)
+    truth = partition.labels[images[first]].astype(int)
+    return Decisions(partition.classes, folds[first], images[first], truth, predicted, mean_score)

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from bossa_core.analysis.comparisons import on_largest_study
+from bossa_core.analysis.comparisons import on_largest_partition
 from bossa_core.analysis.measures import COSTS, Cost, machine_names
 from bossa_core.analysis.selection import grouped
 from bossa_core.results.records import Machine, Result
@@ -21,10 +21,10 @@ def pareto_front(costs: Sequence[float], scores: Sequence[float]) -> list[int]:
 def front_of(results: Sequence[Result], metric: str, cost: str) -> list[Result]:
     """The Pareto front, cheapest first. For times it is found within each machine.
 
-    Only the largest study counts: a smaller `limit` is cheaper whatever the method, and has other test images.
+    Only the largest partition counts: a smaller `limit` is cheaper whatever the method, and has other test images.
     """
     front = []
-    for own in comparable_sets(having(on_largest_study(results), metric), COSTS[cost]).values():
+    for own in comparable_sets(having(on_largest_partition(results), metric), COSTS[cost]).values():
         positions = pareto_front([COSTS[cost].of(each) for each in own], [each.mean(metric) or 0 for each in own])
         front += [own[position] for position in positions]
     return front

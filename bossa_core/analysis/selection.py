@@ -26,8 +26,8 @@ class Selection:
         return cls((result,) * len(result.folds), 1, method_of(result.config))
 
     @property
-    def study(self) -> str:
-        return self.chosen[0].study
+    def partition(self) -> str:
+        return self.chosen[0].partition
 
     @property
     def folds(self) -> list[FoldScore]:
@@ -43,7 +43,7 @@ class Selection:
         folds = zip(self.chosen, self.folds, strict=True)
         return {
             "pooling": self.pooling,
-            "study": self.study,
+            "study": self.partition,
             "candidates": self.candidates,
             **{metric: self.mean(metric) for metric in metric_titles()},
             "folds": [{"result": result.id, "config": result.config, **fold.model_dump()} for result, fold in folds],
@@ -69,7 +69,7 @@ def validation_key(metric: str, results: Iterable[Result]) -> tuple[str, str]:
 
 
 def choose(results: Sequence[Result], metric: str = "accuracy", pooling: str | None = None) -> Selection | None:
-    """Among results of one study; the earlier wins a full tie. None if there are no validation scores to go by."""
+    """Among results of one partition; the earlier wins a full tie. None if there are no validation scores to go by."""
     main, tie = validation_key(metric, results)
     usable = [result for result in results if result.mean(main) is not None]
     if not usable:
@@ -82,9 +82,9 @@ def choose(results: Sequence[Result], metric: str = "accuracy", pooling: str | N
 
 
 def select(results: Sequence[Result], metric: str = "accuracy") -> list[Selection]:
-    """For each study: the choice among all its results and then, if there are several poolings, within each."""
+    """For each partition: the choice among all its results and then, if there are several poolings, within each."""
     selections = []
-    for own in grouped(results, lambda result: result.study).values():
+    for own in grouped(results, lambda result: result.partition).values():
         selections.append(choose(own, metric))
         if len(methods := by_method(own)) > 1:
             selections += [choose(group, metric, method) for method, group in methods.items()]

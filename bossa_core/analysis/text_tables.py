@@ -15,7 +15,7 @@ TextTable = list[dict[str, str]]
 
 
 def selection_rows(results: Sequence[Result], metric: str) -> TextTable:
-    labels, rows, several = labels_by_id(results), [], len({result.study for result in results}) > 1
+    labels, rows, several = labels_by_id(results), [], len({result.partition for result in results}) > 1
     for selection in select(results, metric):
         among = method_label(selection.pooling) if selection.pooling else "All"
         rows.append(

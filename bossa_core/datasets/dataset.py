@@ -48,8 +48,8 @@ class Caution:
     fact: str
     names: str = ""  # The files that it is about, or any other text that is exported only on request.
     undermines: bool = False  # Whether it makes the score misleading, and so stands beside the conclusion.
-    # When it holds: "files" for every study of the dataset, "split" for one that uses the given split.
-    # One about the "items" depends on which are drawn and on their folds, so each study finds its own.
+    # When it holds: "files" for every partition of the dataset, "split" for one that uses the given split.
+    # One about the "items" depends on which are drawn and on their folds, so each partition finds its own.
     scope: Literal["files", "split", "items"] = "files"
 
     def __str__(self) -> str:

@@ -1,4 +1,4 @@
-"""Cautions that follow from the labels, groups and folds alone, so they serve a dataset and any study drawn from it."""
+"""Cautions that follow from classes, groups and folds alone, so that any stored partition gives them."""
 
 from collections import Counter
 from collections.abc import Iterator

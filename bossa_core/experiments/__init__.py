@@ -1,1 +1,1 @@
-"""What is to be run and what came of it: settings, plans, studies and stored results."""
+"""What is to be run and what came of it: settings, plans, partitions and stored results."""

@@ -14,7 +14,7 @@ from bossa_core.errors import InputError
 from bossa_core.evaluation import splits
 from bossa_core.experiments.config import Config
 from bossa_core.results.machine import usable_memory
-from bossa_core.results.partition import Study
+from bossa_core.results.partition import Partition
 from bossa_core.storage import cache
 from bossa_core.storage.files import write_atomically
 from bossa_core.storage.places import data_folder
@@ -36,13 +36,13 @@ class Estimate:
     result_bytes: float
 
 
-def estimate(work: Iterable[tuple[Config, Study]]) -> Estimate:
+def estimate(work: Iterable[tuple[Config, Partition]]) -> Estimate:
     """The time and disk for running these configurations together from an empty cache. Shared stages count once."""
     stages: dict[object, tuple[float, float]] = {}
     result_bytes = 0.0
-    for config, study in work:
-        stages |= _stages(config, study)
-        result_bytes += study.parts.size * (4 * len(study.classes) + 8) + 3000
+    for config, partition in work:
+        stages |= _stages(config, partition)
+        result_bytes += partition.parts.size * (4 * len(partition.classes) + 8) + 3000
     seconds, cache_bytes = (sum(part) for part in zip((0.0, 0.0), *stages.values(), strict=True))
     return Estimate(seconds * pace() / thread_count(), min(cache_bytes, cache.size_limit()), result_bytes)
 
@@ -63,9 +63,9 @@ def learn_pace(expected: float, taken: float) -> None:
             )
 
 
-def fold_memory(config: Config, study: Study) -> float:
+def fold_memory(config: Config, partition: Partition) -> float:
     """Bytes for one fold: its widest signatures with their sparse copy, and its distance and kernel matrices."""
-    n, n_train, n_reference = _counts(config, study)
+    n, n_train, n_reference = _counts(config, partition)
     channels = config.channels
     signatures = max(channel.signature_length() * (5 if channel.encoder.method.signed else 10) for channel in channels)
     matrices = len(channels) + (1.3 if len(channels) == 1 else 2.3)
@@ -73,20 +73,20 @@ def fold_memory(config: Config, study: Study) -> float:
     return n * signatures + 4 * n * n_reference * matrices + mapping
 
 
-def folds_at_once(configs: Iterable[Config], study: Study) -> int:
+def folds_at_once(configs: Iterable[Config], partition: Partition) -> int:
     """Small folds run side by side. Large ones run in turn, each using every thread."""
-    return max(1, int(0.8e9 // max(fold_memory(config, study) for config in configs)))
+    return max(1, int(0.8e9 // max(fold_memory(config, partition) for config in configs)))
 
 
-def memory_objection(config: Config, study: Study) -> str | None:
+def memory_objection(config: Config, partition: Partition) -> str | None:
     """Why this will not fit in memory, with a setting that would."""
-    needed, usable = fold_memory(config, study), usable_memory()
+    needed, usable = fold_memory(config, partition), usable_memory()
     room = max(usable - _BASE_MEMORY, usable / 4)
     if needed <= room:
         return None
-    n_items = len(np.unique(study.items))
+    n_items = len(np.unique(partition.items))
     remedy = f"Use a limit of {int(n_items * room / needed)} items, or a shorter signature"
-    if fold_memory(replace(config, solver="map"), study) <= room:
+    if fold_memory(replace(config, solver="map"), partition) <= room:
         remedy = "Use the map solver (--solver map)"
     return (
         f"This needs about {(needed + usable - room) / 1e9:.1f} GB of memory, and {usable / 1e9:.1f} GB can be used. "
@@ -94,46 +94,46 @@ def memory_objection(config: Config, study: Study) -> str | None:
     )
 
 
-def _counts(config: Config, study: Study) -> tuple[int, int, int]:
-    n_train = int((study.parts[0] == splits.TRAIN).sum())
-    return len(study.labels), n_train, min(n_train, LANDMARKS) if config.solver == "map" else n_train
+def _counts(config: Config, partition: Partition) -> tuple[int, int, int]:
+    n_train = int((partition.parts[0] == splits.TRAIN).sum())
+    return len(partition.labels), n_train, min(n_train, LANDMARKS) if config.solver == "map" else n_train
 
 
-def _stages(config: Config, study: Study) -> dict[object, tuple[float, float]]:
+def _stages(config: Config, partition: Partition) -> dict[object, tuple[float, float]]:
     """Seconds and cached bytes for each stage, under a key that is equal wherever the stage is shared."""
-    n, n_train, n_reference = _counts(config, study)
-    folds, fits = len(study.parts), len(study.classes) * (3 if config.c == "auto" else 1)
+    n, n_train, n_reference = _counts(config, partition)
+    folds, fits = len(partition.parts), len(partition.classes) * (3 if config.c == "auto" else 1)
     fits *= 1 + (len(config.channels) - 1) * (8 if config.weights == "learned" else 1)
     stages: dict[object, tuple[float, float]] = {
-        (study.id, config): (folds * (_FIT * fits * n_train * n_reference + 0.01), 0)
+        (partition.id, config): (folds * (_FIT * fits * n_train * n_reference + 0.01), 0)
     }
     for channel in config.channels:
         extractor, encoder = channel.extractor, channel.encoder
         descriptor, pooling, values = extractor.method, encoder.method, encoder.values()
-        read, pixels, count = _amounts(channel, study)
+        read, pixels, count = _amounts(channel, partition)
         reading = read * (3 if descriptor.colour else 1) * (_READ + _REDUCE * bool(extractor.level))
         describing = n * 0.1 if descriptor.weights else 2 * pixels / 1e6 * descriptor.seconds_per_megapixel
-        stages[study.id, extractor] = reading + describing + 4e-4 * n, 0
+        stages[partition.id, extractor] = reading + describing + 4e-4 * n, 0
         words, sample, length = values.get("words", 0), values.get("sample", 0), channel.signature_length()
         neighbours, training = encoder.neighbours or 1, count * n_train / n
         exact = values.get("neighbours") != "all" and pooling.learn is learn_words and not descriptor.weights
         search = words * descriptor.length * (_INTEGER_PRODUCT if exact else _FLOAT_PRODUCT)
         sampled = sample * training if sample < 1 else min(sample * words, training)
         cached = count * (6 * neighbours + 1) if encoder.neighbours else 4 * n * length
-        coded = study.id, extractor, words, sample, encoder.neighbours or encoder
+        coded = partition.id, extractor, words, sample, encoder.neighbours or encoder
         stages[coded] = folds * ((count + 20 * sampled) * search + 5e-5 * n), folds * cached
         term = _HISTOGRAM_TERM if channel.kernel.metric in {"chi2", "l1"} else _FLOAT_PRODUCT
         filled = length if pooling.signed else min(length, count / n * neighbours * 4**encoder.pyramid)
         pooling_seconds = count * _POOL * neighbours**2 * (encoder.pyramid + 1)
         comparing = (n - n_reference / 2) * n_reference * (filled * term + 1e-8)
-        stages[study.id, channel, n_reference] = folds * (pooling_seconds + comparing), folds * 4 * n * n_reference
+        stages[partition.id, channel, n_reference] = folds * (pooling_seconds + comparing), folds * 4 * n * n_reference
     return stages
 
 
-def _amounts(channel: Channel, study: Study) -> tuple[float, float, float]:
+def _amounts(channel: Channel, partition: Partition) -> tuple[float, float, float]:
     """Pixels read, pixels described and descriptors found, over all the images."""
     values = channel.extractor.values()
-    areas = study.sizes.prod(axis=1) * np.minimum(study.max_side / study.sizes.max(axis=1), 1) ** 2
+    areas = partition.sizes.prod(axis=1) * np.minimum(partition.max_side / partition.sizes.max(axis=1), 1) ** 2
     pixels = float(areas.sum()) / 4 ** values["level"] * (2 - 0.5 ** (values.get("scales", 1) - 1))
     points = pixels / values["step"] ** 2 if "step" in values else 256.0 * len(areas)
-    return float(study.sizes.prod(axis=1).sum()), pixels, points * channel.extractor.method.per_point
+    return float(partition.sizes.prod(axis=1).sum()), pixels, points * channel.extractor.method.per_point

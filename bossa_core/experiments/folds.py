@@ -7,14 +7,16 @@ from bossa_core.datasets.dataset import Caution, Dataset, Image
 from bossa_core.errors import InputError
 from bossa_core.evaluation import splits
 from bossa_core.experiments.spec import Spec
-from bossa_core.results.partition import Study, sides_of
+from bossa_core.results.partition import Partition, sides_of
 from bossa_core.storage.files import content_id
 
 _PARTS = {"train": splits.TRAIN, "val": splits.VALIDATION, "test": splits.TEST, "unused": splits.UNUSED}
 
 
-def make_study(dataset: Dataset, spec: Spec, limit: int | None, *, whole: bool = False) -> tuple[Study, list[Image]]:
-    """The study and its images. With `whole`, one fold trains on every image, as a saved model does."""
+def make_partition(
+    dataset: Dataset, spec: Spec, limit: int | None, *, whole: bool = False
+) -> tuple[Partition, list[Image]]:
+    """The partition and its images. With `whole`, one fold trains on every image, as a saved model does."""
     protocol = "whole" if whole else spec.protocol or ("given" if dataset.splits else "cv:4")
     if protocol == "given" and not dataset.splits:
         raise InputError(f"{dataset.name} has no splits of its own. Use the protocol cv:4 or holdout:0.5.")
@@ -42,7 +44,7 @@ def make_study(dataset: Dataset, spec: Spec, limit: int | None, *, whole: bool =
     sizes = np.array([(image.width, image.height) for image in images])
     bound = spec.max_side if sizes.max() > spec.max_side else None
     content = [image.digest for image in images], classes, *(array.tolist() for array in (labels, groups, items, parts))
-    study = Study(
+    partition = Partition(
         content_id(content, spec.seed, repeats, bound),
         dataset.name,
         dataset.description,
@@ -62,7 +64,7 @@ def make_study(dataset: Dataset, spec: Spec, limit: int | None, *, whole: bool =
         list(find_leaks(dataset.subset(kept.tolist()), sides_of(parts))),
         _notes(dataset, protocol),
     )
-    return study, images
+    return partition, images
 
 
 def _notes(dataset: Dataset, protocol: str) -> list[Caution]:

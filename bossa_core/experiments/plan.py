@@ -1,4 +1,4 @@
-"""Turn a spec into a sweep: its studies, its configurations, and the names that their results will have."""
+"""Turn a spec into a sweep: its partitions, its configurations, and the names that their results will have."""
 
 import itertools
 from collections.abc import Iterable
@@ -12,11 +12,11 @@ from bossa_core.environment import check_environment
 from bossa_core.errors import InputError
 from bossa_core.experiments.config import Config
 from bossa_core.experiments.estimates import Estimate, estimate, memory_objection
-from bossa_core.experiments.folds import make_study
+from bossa_core.experiments.folds import make_partition
 from bossa_core.experiments.spec import Spec, make_spec
 from bossa_core.progress import Progress, no_progress
 from bossa_core.results import store
-from bossa_core.results.partition import Study
+from bossa_core.results.partition import Partition
 from bossa_core.results.records import ENGINE_VERSION, Entry, Sweep
 from bossa_core.storage.files import content_id
 
@@ -24,30 +24,30 @@ from bossa_core.storage.files import content_id
 @dataclass(frozen=True)
 class Plan:
     sweep: Sweep
-    studies: dict[str, Study]
-    images: dict[str, list[Image]]  # By study id.
+    partitions: dict[str, Partition]
+    images: dict[str, list[Image]]  # By partition id.
     configs: dict[str, Config]  # By result id.
 
     def warnings(self) -> list[str]:
-        """Skipped files, and whatever about the largest study may mislead. They name files."""
-        return sentences(max(self.studies.values(), key=lambda study: len(study.labels)).cautions)
+        """Skipped files, and whatever about the largest partition may mislead. They name files."""
+        return sentences(max(self.partitions.values(), key=lambda partition: len(partition.labels)).cautions)
 
     def missing(self) -> list[Entry]:
         """The configurations that can run and have no stored result."""
         done = store.finished(entry.result for entry in self.sweep.entries)
         return [entry for entry in self.sweep.entries if entry.result not in done and not entry.objection]
 
-    def work(self) -> list[tuple[Config, Study]]:
-        """The missing configurations, each with its study."""
-        return [(self.configs[entry.result], self.studies[entry.study or ""]) for entry in self.missing()]
+    def work(self) -> list[tuple[Config, Partition]]:
+        """The missing configurations, each with its partition."""
+        return [(self.configs[entry.result], self.partitions[entry.partition or ""]) for entry in self.missing()]
 
     def estimate(self) -> Estimate:
         return estimate(self.work())
 
     def save(self) -> Sweep:
-        """Store the studies and the sweep. One that is already there keeps its name, notes, spec and date."""
-        for study in self.studies.values():
-            store.save_study(study)
+        """Store the partitions and the sweep. One that is already there keeps its name, notes, spec and date."""
+        for partition in self.partitions.values():
+            store.save_partition(partition)
         try:
             stored = store.load_sweep(self.sweep.id)
         except InputError:
@@ -111,12 +111,12 @@ def _new_plan(spec: Spec, progress: Progress, here: bool = True) -> Plan:
     check_environment()
     configs = spec.configs()
     dataset = load_dataset(spec.dataset, progress)
-    by_limit: dict[int | None, Study | str] = {}
+    by_limit: dict[int | None, Partition | str] = {}
     images = {}
     for limit in dict.fromkeys(config.limit for config in configs):
         try:
-            study, drawn = make_study(dataset, spec, limit)
-            by_limit[limit], images[study.id] = study, drawn
+            partition, drawn = make_partition(dataset, spec, limit)
+            by_limit[limit], images[partition.id] = partition, drawn
         except InputError as error:
             by_limit[limit] = str(error)
     entries = [make_entry(config, by_limit[config.limit], here) for config in configs]
@@ -131,11 +131,13 @@ def _new_plan(spec: Spec, progress: Progress, here: bool = True) -> Plan:
         dataset=dataset.name,
         spec=pinned(spec).model_dump(mode="json"),
         entries=entries,
-        cautions=next(study.notes for study in by_limit.values() if isinstance(study, Study)),
+        cautions=next(partition.notes for partition in by_limit.values() if isinstance(partition, Partition)),
         created=datetime.now(UTC).isoformat(),
     )
-    studies = {study.id: study for study in by_limit.values() if isinstance(study, Study)}
-    return Plan(sweep, studies, images, {entry.result: config for entry, config in zip(entries, configs, strict=True)})
+    partitions = {partition.id: partition for partition in by_limit.values() if isinstance(partition, Partition)}
+    return Plan(
+        sweep, partitions, images, {entry.result: config for entry, config in zip(entries, configs, strict=True)}
+    )
 
 
 def plan_again(sweep: Sweep, progress: Progress = no_progress) -> Plan:
@@ -164,15 +166,20 @@ def pinned(spec: Spec) -> Spec:
     return spec.model_copy(update={"dataset": resolve_spec(spec.dataset)})
 
 
-def make_entry(config: Config, study: Study | str, here: bool = True) -> Entry:
-    """A configuration's entry in a sweep. In place of a study comes the reason that none could be made."""
-    if isinstance(study, str):
-        return Entry(result=content_id(study, config.identity()), study=None, config=config.record(), objection=study)
+def make_entry(config: Config, partition: Partition | str, here: bool = True) -> Entry:
+    """A configuration's entry in a sweep. In place of a partition comes the reason that none could be made."""
+    if isinstance(partition, str):
+        return Entry(
+            result=content_id(partition, config.identity()), partition=None, config=config.record(), objection=partition
+        )
     objections = [channel.objection() for channel in config.channels]
     if here:
         networks = filter(None, (channel.extractor.method.weights for channel in config.channels))
-        objections += [*(network.objection() for network in networks), memory_objection(config, study)]
-    identifier = content_id(ENGINE_VERSION, study.id, config.identity())
+        objections += [*(network.objection() for network in networks), memory_objection(config, partition)]
+    identifier = content_id(ENGINE_VERSION, partition.id, config.identity())
     return Entry(
-        result=identifier, study=study.id, config=config.record(), objection=next(filter(None, objections), None)
+        result=identifier,
+        partition=partition.id,
+        config=config.record(),
+        objection=next(filter(None, objections), None),
     )

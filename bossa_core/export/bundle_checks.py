@@ -20,7 +20,7 @@ from bossa_core.export.thumbnails import SIDE, unpack_thumbnails
 from bossa_core.results import store
 from bossa_core.results.decision_values import DecisionValues
 from bossa_core.results.migrations import upgraded
-from bossa_core.results.partition import Study
+from bossa_core.results.partition import Partition
 from bossa_core.results.records import STAGES, Entry, FoldScore, Result, Sweep
 from bossa_core.storage.files import unpack_arrays
 
@@ -44,8 +44,8 @@ def checked_sweep(fields: Any) -> Sweep:
     rest = make_spec(spec | {"grid": {}, "channels": []})
     for entry in sweep.entries:
         _check_config(entry.config)
-        require(entry.study or entry.objection, "a configuration has no study")
-    require(any(entry.study for entry in sweep.entries), "the sweep has no study")
+        require(entry.partition or entry.objection, "a configuration has no partition")
+    require(any(entry.partition for entry in sweep.entries), "the sweep has no partition")
     require(sweep.work == work_id(sweep.entries, rest.select), "the sweep's id does not fit its configurations")
     settled = rest.model_dump(mode="json") | {"grid": grid, "channels": channels}
     return sweep.model_copy(update={"spec": settled})
@@ -68,37 +68,42 @@ def _check_values(all_settings: list[dict[str, Any]]) -> None:
             require(is_plain and name.isidentifier() and name != "channels", "a method's name is not short text")
 
 
-def checked_study(content: bytes, identifier: str) -> Study:
-    study = store.unpack_study(_within(content, MAX_PART_BYTES))
-    for name, kind in Study.__annotations__.items():
-        value = getattr(study, name)
+def checked_partition(content: bytes, identifier: str) -> Partition:
+    partition = store.unpack_partition(_within(content, MAX_PART_BYTES))
+    for name, kind in Partition.__annotations__.items():
+        value = getattr(partition, name)
         if name in _ARRAYS:
             require(isinstance(value, np.ndarray) and value.dtype.kind == "i", f"its {name} are not integers")
         else:
             TypeAdapter(kind).validate_python(value, strict=True)
-    n = len(study.labels)
-    shapes = [getattr(study, name).shape for name in _ARRAYS]
-    require(study.id == identifier, "it holds another study")
-    require(shapes == [(n,), (n,), (n,), (n, 2), (len(study.parts), n)], "its arrays differ in length")
-    require(study.parts.size and len(study.names) in (0, n), "its names or folds do not fit its images")
-    require(len(set(study.classes)) == len(study.classes), "it has a class twice")
-    require(0 <= study.labels.min() <= study.labels.max() < len(study.classes), "a label is not one of its classes")
-    require(study.items.min() >= 0 and study.sizes.min() > 0, "an item or a size is impossible")
-    require(splits.UNUSED <= study.parts.min() <= study.parts.max() <= splits.TEST, "a fold has an unknown part")
-    require((study.parts == splits.TEST).any(axis=1).all(), "a fold has no test image")
-    require(study.repeats > 0 and len(study.parts) % study.repeats == 0, "its folds do not fit its repeats")
-    return study
+    n = len(partition.labels)
+    shapes = [getattr(partition, name).shape for name in _ARRAYS]
+    require(partition.id == identifier, "it holds another partition")
+    require(shapes == [(n,), (n,), (n,), (n, 2), (len(partition.parts), n)], "its arrays differ in length")
+    require(partition.parts.size and len(partition.names) in (0, n), "its names or folds do not fit its images")
+    require(len(set(partition.classes)) == len(partition.classes), "it has a class twice")
+    require(
+        0 <= partition.labels.min() <= partition.labels.max() < len(partition.classes),
+        "a label is not one of its classes",
+    )
+    require(partition.items.min() >= 0 and partition.sizes.min() > 0, "an item or a size is impossible")
+    require(
+        splits.UNUSED <= partition.parts.min() <= partition.parts.max() <= splits.TEST, "a fold has an unknown part"
+    )
+    require((partition.parts == splits.TEST).any(axis=1).all(), "a fold has no test image")
+    require(partition.repeats > 0 and len(partition.parts) % partition.repeats == 0, "its folds do not fit its repeats")
+    return partition
 
 
-def is_same_study(one: Study, other: Study) -> bool:
+def is_same_partition(one: Partition, other: Partition) -> bool:
     return one.classes == other.classes and all(np.array_equal(getattr(one, n), getattr(other, n)) for n in _ARRAYS)
 
 
-def checked_result(content: bytes, entry: Entry, study: Study) -> Result:
+def checked_result(content: bytes, entry: Entry, partition: Partition) -> Result:
     result = Result.model_validate(upgraded("result", json.loads(content), "One of its results"))
     is_same = _applying(result.config) == _applying(entry.config)
-    require(is_same and (result.id, result.study) == (entry.result, entry.study), "it is not the sweep's")
-    require(len(result.folds) == len(study.parts), "its folds are not those of its study")
+    require(is_same and (result.id, result.partition) == (entry.result, entry.partition), "it is not the sweep's")
+    require(len(result.folds) == len(partition.parts), "its folds are not those of its partition")
     require(result.seconds.keys() >= {*STAGES} and result.bytes.keys() >= ARTEFACTS.keys(), "a cost is missing")
     amounts = *result.seconds.values(), *result.bytes.values(), result.query_seconds, result.signature_length - 1
     require(all(0 <= amount < 1e18 for amount in amounts), "a cost is impossible")
@@ -123,13 +128,13 @@ def _applying(config: dict[str, Any]) -> list[dict[str, Any]]:
     ]
 
 
-def checked_values(content: bytes, study: Study) -> DecisionValues:
-    n_classes, shape = len(study.classes), (len(study.test_rows[0]), len(study.classes))
+def checked_values(content: bytes, partition: Partition) -> DecisionValues:
+    n_classes, shape = len(partition.classes), (len(partition.test_rows[0]), len(partition.classes))
     values = DecisionValues(
-        **unpack_arrays(_within(content, min(8 * study.parts.size * (n_classes + 2) + 4096, MAX_PART_BYTES)))
+        **unpack_arrays(_within(content, min(8 * partition.parts.size * (n_classes + 2) + 4096, MAX_PART_BYTES)))
     )
     scores, rows, validation = values
-    require(scores.shape == shape, f"its scores have shape {scores.shape}, and its study needs {shape}")
+    require(scores.shape == shape, f"its scores have shape {scores.shape}, and its partition needs {shape}")
     require(
         all(each.dtype.kind == "f" and np.isfinite(each).all() for each in (scores, validation)),
         "its scores are not finite numbers",
@@ -139,13 +144,15 @@ def checked_values(content: bytes, study: Study) -> DecisionValues:
         and rows.shape == (len(validation), 2)
         and (validation.shape[1:] == (n_classes,) or not len(rows))
     )
-    require(fit and ((rows >= 0) & (rows < study.parts.shape)).all(), "its validation scores do not fit its study")
+    require(
+        fit and ((rows >= 0) & (rows < partition.parts.shape)).all(), "its validation scores do not fit its partition"
+    )
     return values
 
 
-def check_thumbnails(content: bytes, study: Study) -> None:
+def check_thumbnails(content: bytes, partition: Partition) -> None:
     pictures = unpack_thumbnails(_within(content, MAX_PART_BYTES))
-    require(len(pictures) == len(study.labels), "it does not hold one picture per image")
+    require(len(pictures) == len(partition.labels), "it does not hold one picture per image")
     for picture in pictures:
         header = formats.ordinary_header(picture) if formats.identify(picture) == "JPEG" else None
         require(header and max(header.width, header.height) <= SIDE, f"a picture is not a JPEG of up to {SIDE} px")

@@ -1,4 +1,4 @@
-"""A sweep with its studies and results as one zip, which opens on another machine without the images."""
+"""A sweep with its partitions and results as one zip, which opens on another machine without the images."""
 
 import contextlib
 import dataclasses
@@ -19,12 +19,12 @@ from bossa_core.datasets.limits import check_bytes
 from bossa_core.errors import InputError
 from bossa_core.experiments.spec import load_preset, preset_names
 from bossa_core.export import bundle_checks as checks
-from bossa_core.export.privacy import shared_reasons, shared_study, without_source
+from bossa_core.export.privacy import shared_partition, shared_reasons, without_source
 from bossa_core.export.thumbnails import pack_thumbnails, thumbnails
 from bossa_core.results import store
 from bossa_core.results.decision_values import DecisionValues
 from bossa_core.results.migrations import upgraded
-from bossa_core.results.partition import Study
+from bossa_core.results.partition import Partition
 from bossa_core.results.records import FORMAT, Result, Sweep
 from bossa_core.storage.files import DAMAGE, is_whole_zip, unpack_arrays, write_atomically
 
@@ -42,20 +42,24 @@ class Imported(NamedTuple):
 class _Contents(NamedTuple):
     sweep: Sweep
     failures: dict[str, str]
-    studies: dict[str, Study]
+    partitions: dict[str, Partition]
     results: list[Result]
-    illustrated: list[str]  # The studies that have thumbnails.
+    illustrated: list[str]  # The partitions that have thumbnails.
 
 
-def studies_of(sweep: Sweep) -> list[Study]:
-    return [store.study_of(sweep, study) for study in dict.fromkeys(entry.study for entry in sweep.entries) if study]
+def partitions_of(sweep: Sweep) -> list[Partition]:
+    return [
+        store.partition_of(sweep, partition)
+        for partition in dict.fromkeys(entry.partition for entry in sweep.entries)
+        if partition
+    ]
 
 
 def export_bundle(sweep: Sweep, *, names: bool = False, images: bool = False) -> bytes:
     """With `names` it holds file names, also in its cautions, and with `images` a thumbnail of each image."""
-    studies, results = studies_of(sweep), store.results_of(sweep)
+    partitions, results = partitions_of(sweep), store.results_of(sweep)
     reasons = store.failures_of(sweep) | {entry.result: entry.objection for entry in sweep.entries if entry.objection}
-    reasons = shared_reasons(reasons, studies, names=names)
+    reasons = shared_reasons(reasons, partitions, names=names)
     entries = [e.model_copy(update={"objection": reasons[e.result]}) if e.objection else e for e in sweep.entries]
     index = {
         "format": FORMAT,
@@ -64,16 +68,18 @@ def export_bundle(sweep: Sweep, *, names: bool = False, images: bool = False) ->
         .model_dump(mode="json"),
         "results": [result.id for result in results],
         "failures": {e.result: reasons[e.result] for e in sweep.entries if e.result in reasons and not e.objection},
-        "thumbnails": [study.id for study in studies] if images else [],
+        "thumbnails": [partition.id for partition in partitions] if images else [],
     }
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:  # Only the text is worth compressing.
         archive.writestr(_INDEX, json.dumps(index), zipfile.ZIP_DEFLATED)
-        for study in studies:
-            archive.writestr(f"studies/{study.id}.npz", store.pack_study(shared_study(study, names=names)))
+        for partition in partitions:
+            archive.writestr(
+                f"studies/{partition.id}.npz", store.pack_partition(shared_partition(partition, names=names))
+            )
             if images:
-                pictures = thumbnails(sweep, study, range(len(study.labels)))
-                archive.writestr(f"thumbnails/{study.id}.npz", pack_thumbnails(pictures))
+                pictures = thumbnails(sweep, partition, range(len(partition.labels)))
+                archive.writestr(f"thumbnails/{partition.id}.npz", pack_thumbnails(pictures))
         for result in results:
             archive.writestr(f"results/{result.id}.json", result.model_dump_json(), zipfile.ZIP_DEFLATED)
             archive.writestr(f"results/{result.id}.npz", store.path_of("results", result.id, ".npz").read_bytes())
@@ -117,25 +123,28 @@ def _checked(archive: zipfile.ZipFile, name: str) -> _Contents:
         checks.require((_local_sweep(sweep) or sweep).work == sweep.work, "another sweep here has its id")
         entries = {entry.result: entry for entry in sweep.entries}
         failures = TypeAdapter(dict[str, str]).validate_python(index["failures"])
-        wanted = dict.fromkeys(entry.study for entry in sweep.entries if entry.study)
+        wanted = dict.fromkeys(entry.partition for entry in sweep.entries if entry.partition)
         checks.require({*index["results"], *failures} <= entries.keys(), "it lists results that are not the sweep's")
-        checks.require({*index["thumbnails"]} <= wanted.keys(), "it lists studies that are not the sweep's")
-    studies, results = {}, []
+        checks.require({*index["thumbnails"]} <= wanted.keys(), "it lists partitions that are not the sweep's")
+    partitions, results = {}, []
     for identifier in wanted:
         with reading(f"studies/{identifier}.npz") as content:
-            studies[identifier] = study = checks.checked_study(content, identifier)
-            checks.require(checks.is_same_study(study, _local_study(study) or study), "it differs from the one here")
+            partitions[identifier] = partition = checks.checked_partition(content, identifier)
+            checks.require(
+                checks.is_same_partition(partition, _local_partition(partition) or partition),
+                "it differs from the one here",
+            )
         if identifier in index["thumbnails"]:
             with reading(f"thumbnails/{identifier}.npz") as content:
-                checks.check_thumbnails(content, study)
+                checks.check_thumbnails(content, partition)
     for identifier in dict.fromkeys(index["results"]):
         with reading(f"results/{identifier}.json") as content:
-            study = studies[entries[identifier].study or ""]
-            results.append(checks.checked_result(content, entries[identifier], study))
+            partition = partitions[entries[identifier].partition or ""]
+            results.append(checks.checked_result(content, entries[identifier], partition))
         with reading(f"results/{identifier}.npz") as content:
-            checks.checked_values(content, study)
-    sweep = sweep.model_copy(update={"cautions": next(iter(studies.values())).notes})
-    return _Contents(sweep, failures, studies, results, index["thumbnails"])
+            checks.checked_values(content, partition)
+    sweep = sweep.model_copy(update={"cautions": next(iter(partitions.values())).notes})
+    return _Contents(sweep, failures, partitions, results, index["thumbnails"])
 
 
 def _cause(error: Exception) -> str:
@@ -157,19 +166,21 @@ def _local_sweep(sweep: Sweep) -> Sweep | None:
     return None
 
 
-def _local_study(study: Study) -> Study | None:
+def _local_partition(partition: Partition) -> Partition | None:
     with contextlib.suppress(InputError):
-        return store.load_study(study.id)
+        return store.load_partition(partition.id)
     return None
 
 
 def _store(contents: _Contents, archive: zipfile.ZipFile) -> Imported:
     """The sweep goes last, so one that can be seen is whole, and an import that was cut short can be repeated."""
-    for study in contents.studies.values():
-        local = _local_study(study) or study
-        store.save_study(dataclasses.replace(local, names=local.names or study.names, leaks=study.leaks))
-        if study.id in contents.illustrated and not is_whole_zip(path := store.path_of("thumbnails", study.id, ".npz")):
-            write_atomically(path, archive.read(f"thumbnails/{study.id}.npz"))
+    for partition in contents.partitions.values():
+        local = _local_partition(partition) or partition
+        store.save_partition(dataclasses.replace(local, names=local.names or partition.names, leaks=partition.leaks))
+        if partition.id in contents.illustrated and not is_whole_zip(
+            path := store.path_of("thumbnails", partition.id, ".npz")
+        ):
+            write_atomically(path, archive.read(f"thumbnails/{partition.id}.npz"))
     present = store.finished(entry.result for entry in contents.sweep.entries)
     new = [result for result in contents.results if result.id not in present]
 

@@ -20,8 +20,8 @@ from bossa_core.analysis.percentages import percent
 from bossa_core.analysis.selection import leading, leading_note
 from bossa_core.datasets.dataset import sentences
 from bossa_core.export import tables
-from bossa_core.export.bundles import studies_of
-from bossa_core.export.privacy import shared_reasons, shared_study
+from bossa_core.export.bundles import partitions_of
+from bossa_core.export.privacy import shared_partition, shared_reasons
 from bossa_core.export.rerun import PLACEHOLDER, SPEC_FILE, rerun_command, shared_spec
 from bossa_core.export.thumbnails import samples
 from bossa_core.plots import figures, sweep_figures
@@ -40,23 +40,23 @@ class _Chart(NamedTuple):
 
 def html_report(sweep: Sweep, *, names: bool = False, images: bool = False) -> str:
     """With `names` its cautions name their files, and with `images` a sample of each class."""
-    results, studies, spec = store.results_of(sweep), studies_of(sweep), shared_spec(sweep)
-    study, charts = max(studies, key=lambda each: len(each.labels)), list(_charts(results)) if results else []
+    results, partitions, spec = store.results_of(sweep), partitions_of(sweep), shared_spec(sweep)
+    partition, charts = max(partitions, key=lambda each: len(each.labels)), list(_charts(results)) if results else []
     done = {result.id for result in results}
     failures = {result: reason for result, reason in store.failures_of(sweep).items() if result not in done}
-    shared = shared_study(study, names=names).cautions
-    pictures = samples(sweep, study) if images else []
+    shared = shared_partition(partition, names=names).cautions
+    pictures = samples(sweep, partition) if images else []
     environment = jinja2.Environment(loader=jinja2.PackageLoader(__package__, "."), autoescape=True, trim_blocks=True)
     return environment.get_template("report.html").render(
         sweep=sweep,
-        study=study,
+        partition=partition,
         done=len(results),
         findings=conclusions.findings(results) + conclusions.findings(results, "map")[: bool(results)],
         scope=conclusions.SCOPE,
         cautions=conclusions.cautions(results),
         undermining=sentences(caution for caution in shared if caution.undermines),
         notes=sentences(caution for caution in shared if not caution.undermines),
-        failures=Counter(shared_reasons(failures, studies, names=names).values()),
+        failures=Counter(shared_reasons(failures, partitions, names=names).values()),
         selection=text_tables.selection_rows(results, "accuracy") if len(results) > 1 else [],
         charts=charts,
         figures=to_json_plotly([chart.figure for chart in charts]),

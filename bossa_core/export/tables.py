@@ -102,11 +102,13 @@ def predictions_table(results: Sequence[Result], only: Filter = NO_FILTER, *, na
     Each filtered parameter gets a column.
     """
     frames = []
-    for identifier, own in grouped(results, lambda result: result.study).items():
-        study = store.load_study(identifier)
-        classes = pd.Index(study.classes)
-        paths = pd.Categorical(study.names if names and study.names else [f"item {item + 1}" for item in study.items])
-        decided = [decisions(study, store.load_scores(result.id)) for result in own]
+    for identifier, own in grouped(results, lambda result: result.partition).items():
+        partition = store.load_partition(identifier)
+        classes = pd.Index(partition.classes)
+        paths = pd.Categorical(
+            partition.names if names and partition.names else [f"item {item + 1}" for item in partition.items]
+        )
+        decided = [decisions(partition, store.load_scores(result.id)) for result in own]
         folds, images, truth, predicted, scores = (
             np.concatenate([getattr(each, name) for each in decided])
             for name in ("folds", "images", "truth", "predicted", "score")

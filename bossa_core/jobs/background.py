@@ -30,7 +30,7 @@ class SweepStatus:
     failures: dict[str, str]  # By result id.
     total: int
     job: board.Status
-    damage: list[str]  # A sentence per study or result that cannot be read. Resuming computes them again.
+    damage: list[str]  # A sentence per partition or result that cannot be read. Resuming computes them again.
 
 
 def sweep_status(sweep: Sweep) -> SweepStatus:

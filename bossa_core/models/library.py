@@ -51,7 +51,7 @@ def is_kept(identifier: str) -> bool:
 
 def model_id(spec: Spec, plan: ModelPlan) -> str:
     """The id of a kept model. Each copy of the images has its own, since copies differ in names and in who may look."""
-    return content_id(plan.result, pinned(spec).dataset.model_dump(mode="json"), plan.study.names)
+    return content_id(plan.result, pinned(spec).dataset.model_dump(mode="json"), plan.partition.names)
 
 
 def submit_training(spec: Spec, plan: ModelPlan, requester: str, *, all_images: bool) -> None:
@@ -59,7 +59,7 @@ def submit_training(spec: Spec, plan: ModelPlan, requester: str, *, all_images: 
     if not is_kept(identifier := model_id(spec, plan)):
         name = spec.name or plan.config.channels[0].encoder.method.label
         task = {"kind": "model", "name": name, "spec": pinned(spec).model_dump(mode="json"), "all_images": all_images}
-        submit(identifier, task, estimate([(plan.config, plan.study)]).seconds, requester)
+        submit(identifier, task, estimate([(plan.config, plan.partition)]).seconds, requester)
 
 
 def train_and_keep(identifier: str, spec: Spec, progress: Progress, *, all_images: bool = False) -> None:

@@ -8,21 +8,21 @@ from bossa_core.datasets.dataset import Dataset, Image, sentences
 from bossa_core.datasets.loader import load_dataset
 from bossa_core.errors import InputError
 from bossa_core.experiments.config import Config
-from bossa_core.experiments.folds import make_study
+from bossa_core.experiments.folds import make_partition
 from bossa_core.experiments.plan import make_entry
 from bossa_core.experiments.spec import Spec
 from bossa_core.library_threads import single_threaded_libraries
 from bossa_core.models.model import Model, ModelChannel
 from bossa_core.pipeline.distances import DistanceStage
 from bossa_core.progress import Progress, no_progress
-from bossa_core.results.partition import Study
+from bossa_core.results.partition import Partition
 from bossa_core.storage.files import content_id
 
 
 class ModelPlan(NamedTuple):
     config: Config
     result: str  # The id that it would have as a result.
-    study: Study
+    partition: Partition
     images: list[Image]
     trained_on: str
 
@@ -36,11 +36,11 @@ def plan_model(spec: Spec, progress: Progress = no_progress, *, all_images: bool
             f"A model is one configuration, and these settings give {len(configs)}. Give one value for: {several}."
         )
     dataset, trained_on = _training_part(load_dataset(spec.dataset, progress), all_images)
-    study, images = make_study(dataset, spec, configs[0].limit, whole=True)
-    entry = make_entry(configs[0], study)
+    partition, images = make_partition(dataset, spec, configs[0].limit, whole=True)
+    entry = make_entry(configs[0], partition)
     if entry.objection:
         raise InputError(entry.objection)
-    return ModelPlan(configs[0], entry.result, study, images, trained_on)
+    return ModelPlan(configs[0], entry.result, partition, images, trained_on)
 
 
 def _training_part(dataset: Dataset, all_images: bool) -> tuple[Dataset, str]:
@@ -70,10 +70,10 @@ def train_model(
 
     `notify` is told about skipped files and whatever else may mislead.
     """
-    config, _, study, images, trained_on = plan_model(spec, progress, all_images=all_images)
-    for warning in sentences(study.cautions):
+    config, _, partition, images, trained_on = plan_model(spec, progress, all_images=all_images)
+    for warning in sentences(partition.cautions):
         notify(warning)
-    stage, fold = DistanceStage(study, images), study.folds[0]
+    stage, fold = DistanceStage(partition, images), partition.folds[0]
     with single_threaded_libraries():
         for extractor in dict.fromkeys(channel.extractor for channel in config.channels):
             stage.prepare(extractor, [config], progress)
@@ -91,16 +91,18 @@ def train_model(
         notify(NOT_CONVERGED)
     names = [images[row].name for row in rows]
     return Model(
-        dataset=study.dataset,
+        dataset=partition.dataset,
         trained_on=trained_on,
         config=config,
-        max_side=study.max_side,
+        max_side=partition.max_side,
         classifier=classifier,
         validation_accuracy=next(iter(trainer.quality(classifier.c, "accuracy")), None),
-        classes=study.classes,
-        names_id=content_id(study.id, names),  # With the images' content, so that a guess at names cannot be checked.
+        classes=partition.classes,
+        names_id=content_id(
+            partition.id, names
+        ),  # With the images' content, so that a guess at names cannot be checked.
         names=names,
         frames=[images[row].frame for row in rows],
-        labels=study.labels[rows],
+        labels=partition.labels[rows],
         channels=channels,
     )

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
-from bossa_core.analysis.comparisons import on_largest_study
+from bossa_core.analysis.comparisons import on_largest_partition
 from bossa_core.analysis.labels import describe
 from bossa_core.analysis.selection import Selection, choose
 from bossa_core.papers.catalogue import NOT_MEASURED, Finding
@@ -13,10 +13,10 @@ from bossa_core.results.records import Result
 
 
 def having(results: Sequence[Result], **settings: Any) -> list[Result]:
-    """Those on the largest study that have these settings, where they apply."""
+    """Those on the largest partition that have these settings, where they apply."""
     return [
         result
-        for result in on_largest_study(results)
+        for result in on_largest_partition(results)
         if all(result.config.get(name) in (value, None) for name, value in settings.items())
     ]
 

@@ -20,7 +20,7 @@ _LEVEL_SYMBOLS = ("circle", "diamond", "square", "triangle-up", "triangle-down",
 
 
 def levels_figure(results: Sequence[Result], measure: Measure) -> go.Figure:
-    """The paper's study of levels, with the plain-resize control beside the wavelet."""
+    """The paper's partition of levels, with the plain-resize control beside the wavelet."""
     traces = []
     for name, colour, control in (("Wavelet", colour_of("bow"), False), ("Plain resize (control)", NEUTRAL, True)):
         if (levels := by_level(results, control=control)).keys() - {0} or not control:
@@ -29,7 +29,7 @@ def levels_figure(results: Sequence[Result], measure: Measure) -> go.Figure:
 
 
 def growth_figure(results: Sequence[Result], measure: Measure) -> go.Figure:
-    """The paper's study of a growing dataset: a line per level, and its control dotted."""
+    """The paper's partition of a growing dataset: a line per level, and its control dotted."""
     sizes, traces = by_size(results), []
     for control in (False, True):
         at_size = {size: by_level(own, control=control) for size, own in sizes.items()}

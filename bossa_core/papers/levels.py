@@ -3,11 +3,11 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from bossa_core.analysis.comparisons import on_largest_study
+from bossa_core.analysis.comparisons import on_largest_partition
 from bossa_core.analysis.labels import format_bytes, format_seconds
 from bossa_core.analysis.percentages import percent
 from bossa_core.results.records import Result
-from bossa_core.results.store import load_study
+from bossa_core.results.store import load_partition
 
 CONTROL = "resize"
 # What we take "almost the same accuracy" to mean.
@@ -51,17 +51,20 @@ MEASURES = {
 
 
 def by_size(results: Sequence[Result]) -> dict[int, list[Result]]:
-    """By the number of items in their study, smallest first."""
-    sizes = {study: len(set(load_study(study).items.tolist())) for study in {result.study for result in results}}
-    return {size: [each for each in results if sizes[each.study] == size] for size in sorted(sizes.values())}
+    """By the number of items in their partition, smallest first."""
+    sizes = {
+        partition: len(set(load_partition(partition).items.tolist()))
+        for partition in {result.partition for result in results}
+    }
+    return {size: [each for each in results if sizes[each.partition] == size] for size in sorted(sizes.values())}
 
 
 def by_level(results: Sequence[Result], *, control: bool = False) -> dict[int, Result]:
-    """One series on the largest study: the wavelet's, or the control's. Level 0 belongs to both.
+    """One series on the largest partition: the wavelet's, or the control's. Level 0 belongs to both.
 
     Where a sweep varies more than the paper does, the series keeps the other settings of its first result.
     """
-    own = [each for each in on_largest_study(results) if each.config["level"] == 0 or is_control(each) == control]
+    own = [each for each in on_largest_partition(results) if each.config["level"] == 0 or is_control(each) == control]
     found: dict[int, Result] = {}
     for result in own:
         if _rest(result) == _rest(own[0]):

@@ -18,21 +18,21 @@ from bossa_core.pipeline.descriptors import DescriptorStage
 from bossa_core.pipeline.signatures import SignatureStage
 from bossa_core.pipeline.stage_cache import Output, StageCache
 from bossa_core.progress import Progress
-from bossa_core.results.partition import Fold, Study
+from bossa_core.results.partition import Fold, Partition
 from bossa_core.storage.files import content_id
 
 
 class DistanceStage:
-    """The distances of any channel in any fold of one study. It holds the earlier stages."""
+    """The distances of any channel in any fold of one partition. It holds the earlier stages."""
 
-    def __init__(self, study: Study, images: Sequence[Image]) -> None:
-        self.study, self.images, self.cache = study, images, StageCache()
+    def __init__(self, partition: Partition, images: Sequence[Image]) -> None:
+        self.partition, self.images, self.cache = partition, images, StageCache()
         self._stages: dict[Extractor, SignatureStage] = {}
         self._locks: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
 
     def signature_stage(self, extractor: Extractor) -> SignatureStage:
         if extractor not in self._stages:
-            descriptors = DescriptorStage(self.images, extractor, self.study.max_side, self.cache)
+            descriptors = DescriptorStage(self.images, extractor, self.partition.max_side, self.cache)
             self._stages[extractor] = SignatureStage(descriptors)
         return self._stages[extractor]
 
@@ -43,7 +43,7 @@ class DistanceStage:
         uses = [
             (channel, fold)
             for channel, solver in wanted
-            for fold in self.study.folds
+            for fold in self.partition.folds
             if channel.extractor == extractor and self._key(channel, fold, solver) not in self.cache
         ]
         stage.prepare(uses, progress)
@@ -60,10 +60,10 @@ class DistanceStage:
         labelled = self.rows(fold, config.solver)[0][: len(fold.train) + len(fold.validation)]
         problem = Problem(
             [output.arrays["distances"] for output in outputs],
-            self.study.labels[labelled],
-            self.study.items[labelled],
+            self.partition.labels[labelled],
+            self.partition.items[labelled],
             fold.inner[self._training_order(fold, config.solver)[0]],
-            len(self.study.classes),
+            len(self.partition.classes),
             config.exponential,
             mapped=config.solver == "map",
         )
@@ -73,7 +73,9 @@ class DistanceStage:
         """Positions in `fold.train` with the reference images first, and how many those are."""
         if solver == "exact" or len(fold.train) <= LANDMARKS:
             return np.arange(len(fold.train)), len(fold.train)
-        return drawing_order(self.study.labels[fold.train], self.study.groups[fold.train], [fold.seed, 3]), LANDMARKS
+        return drawing_order(
+            self.partition.labels[fold.train], self.partition.groups[fold.train], [fold.seed, 3]
+        ), LANDMARKS
 
     def _key(self, channel: Channel, fold: Fold, solver: str) -> str:
         rows, n_reference = self.rows(fold, solver)

@@ -34,14 +34,14 @@ def keep(identifier: str, outcome: Outcome) -> None:
 
 
 def batches(plan: Plan, entries: Sequence[Entry]) -> list[dict[str, Config]]:
-    """The configurations by result id, in batches that share a study and their descriptors.
+    """The configurations by result id, in batches that share a partition and their descriptors.
 
     The cheap deep levels come first, so that results come early.
     """
     grouped: dict[object, dict[str, Config]] = defaultdict(dict)
     for entry in sorted(entries, key=lambda entry: -plan.configs[entry.result].channels[0].extractor.level):
         config = plan.configs[entry.result]
-        grouped[entry.study, *(channel.extractor for channel in config.channels)][entry.result] = config
+        grouped[entry.partition, *(channel.extractor for channel in config.channels)][entry.result] = config
     return list(grouped.values())
 
 
@@ -54,12 +54,12 @@ def run(
         if entry.objection:  # A worker's own, where the plan was made elsewhere.
             deliver(entry.result, entry.objection)
     with single_threaded_libraries():
-        for study in dict.fromkeys(entry.study for entry in entries if entry.study):
-            own = batches(plan, [entry for entry in entries if entry.study == study and not entry.objection])
-            _run_study(DistanceStage(plan.studies[study], plan.images[study]), own, progress, deliver)
+        for partition in dict.fromkeys(entry.partition for entry in entries if entry.partition):
+            own = batches(plan, [entry for entry in entries if entry.partition == partition and not entry.objection])
+            _run_partition(DistanceStage(plan.partitions[partition], plan.images[partition]), own, progress, deliver)
 
 
-def _run_study(stage: DistanceStage, own: list[dict[str, Config]], progress: Progress, deliver: Deliver) -> None:
+def _run_partition(stage: DistanceStage, own: list[dict[str, Config]], progress: Progress, deliver: Deliver) -> None:
     configs = [config for batch in own for config in batch.values()]
     prepared: set[Extractor] = set()
     for batch in own:
@@ -78,7 +78,7 @@ def _run_study(stage: DistanceStage, own: list[dict[str, Config]], progress: Pro
 
 
 def _score(stage: DistanceStage, configs: dict[str, Config], progress: Progress, deliver: Deliver) -> None:
-    folds, lock = stage.study.folds, threading.Lock()
+    folds, lock = stage.partition.folds, threading.Lock()
     outcomes: dict[str, dict[int, FoldOutcome | str]] = {identifier: {} for identifier in configs}
 
     def score(task: tuple[str, int]) -> None:
@@ -95,10 +95,12 @@ def _score(stage: DistanceStage, configs: dict[str, Config], progress: Progress,
         in_order = [outcome for _, outcome in sorted(outcomes.pop(identifier).items())]
         scored = [outcome for outcome in in_order if not isinstance(outcome, str)]
         reason = next((outcome for outcome in in_order if isinstance(outcome, str)), None)
-        deliver(identifier, reason or make_result(identifier, stage.study, configs[identifier], scored))
+        deliver(identifier, reason or make_result(identifier, stage.partition, configs[identifier], scored))
 
     tasks = [(identifier, number) for identifier in configs for number in range(len(folds))]
-    tracked_map(score, tasks, "Training and testing", progress, at_once=folds_at_once(configs.values(), stage.study))
+    tracked_map(
+        score, tasks, "Training and testing", progress, at_once=folds_at_once(configs.values(), stage.partition)
+    )
 
 
 def explain(error: Exception) -> str:

@@ -16,7 +16,7 @@ from bossa_core.pipeline.distances import DistanceStage
 from bossa_core.pipeline.stage_cache import Output
 from bossa_core.results.decision_values import DecisionValues, FoldValues, measured, metric_versions
 from bossa_core.results.machine import this_machine, versions
-from bossa_core.results.partition import Fold, Study
+from bossa_core.results.partition import Fold, Partition
 from bossa_core.results.records import STAGES, ChannelScore, FoldScore, Result
 
 
@@ -27,7 +27,7 @@ class FoldOutcome(NamedTuple):
 
 
 def score_fold(stage: DistanceStage, config: Config, fold: Fold) -> FoldOutcome:
-    study, n_test, (rows, n_reference) = stage.study, len(fold.test), stage.rows(fold, config.solver)
+    partition, n_test, (rows, n_reference) = stage.partition, len(fold.test), stage.rows(fold, config.solver)
     problem, outputs = stage.problem(config, fold)
     ledger = total(output.ledger for output in outputs)
     classifier, trainer = ledger.run("train", train, problem, config.c, config.weights)
@@ -42,27 +42,27 @@ def score_fold(stage: DistanceStage, config: Config, fold: Fold) -> FoldOutcome:
     retrieval: tuple[float | None, float | None] = None, None
     if n_reference == len(fold.train):
         to_training = weighted_sum([matrix[-n_test:] for matrix in problem.channels], factors)
-        retrieval = retrieval_scores(to_training, study.labels[fold.test], problem.labels[:n_reference])
+        retrieval = retrieval_scores(to_training, partition.labels[fold.test], problem.labels[:n_reference])
     score = FoldScore(
-        **measured(study, fold.test, values),
+        **measured(partition, fold.test, values),
         c=classifier.c,
         converged=classifier.converged,
         retrieval_map=retrieval[0],
         retrieval_precision_at_10=retrieval[1],
-        channels=_channel_scores(problem, shares, classifier.c, study, fold) if len(shares) > 1 else [],
+        channels=_channel_scores(problem, shares, classifier.c, partition, fold) if len(shares) > 1 else [],
     )
-    _add_derived_costs(ledger, outputs, study, n_test, int(classifier.coefficients.any(axis=1).sum()))
+    _add_derived_costs(ledger, outputs, partition, n_test, int(classifier.coefficients.any(axis=1).sum()))
     return FoldOutcome(score, values, ledger)
 
 
 def make_result(
-    identifier: str, study: Study, config: Config, outcomes: list[FoldOutcome]
+    identifier: str, partition: Partition, config: Config, outcomes: list[FoldOutcome]
 ) -> tuple[Result, DecisionValues]:
     mean = {name: amount / len(outcomes) for name, amount in total(outcome.ledger for outcome in outcomes).items()}
     weights = {each.extractor.descriptor: each.extractor.load_weights() for each in config.channels}
     result = Result(
         id=identifier,
-        study=study.id,
+        partition=partition.id,
         config=config.record(),
         folds=[outcome.score for outcome in outcomes],
         metrics=metric_versions(),
@@ -79,22 +79,26 @@ def make_result(
     return result, DecisionValues.of([outcome.values for outcome in outcomes])
 
 
-def _add_derived_costs(ledger: Ledger, outputs: list[Output], study: Study, n_test: int, n_support: int) -> None:
+def _add_derived_costs(
+    ledger: Ledger, outputs: list[Output], partition: Partition, n_test: int, n_support: int
+) -> None:
     """Add one query's time, and the bytes of the signatures and the model."""
     n_rows, n_reference = outputs[0].arrays["distances"].shape
     for name in ("empty", "images", "files"):  # Channels share their images, so these do not add up.
         ledger[name] = max(output.ledger[name] for output in outputs)
-    per_image = sum(ledger[stage] for stage in ("read", "reduce", "describe", "encode")) / len(study.labels)
+    per_image = sum(ledger[stage] for stage in ("read", "reduce", "describe", "encode")) / len(partition.labels)
     ledger["query"] = per_image + ledger["kernel"] / (n_rows - n_reference / 2) + ledger["predict"] / n_test
-    ledger["signatures"] = 4 * ledger["length"] * len(study.labels)
-    ledger["model"] = ledger["codebook"] + n_support * (4 * ledger["length"] + 8 * len(study.classes))
+    ledger["signatures"] = 4 * ledger["length"] * len(partition.labels)
+    ledger["model"] = ledger["codebook"] + n_support * (4 * ledger["length"] + 8 * len(partition.classes))
 
 
-def _channel_scores(problem: Problem, shares: np.ndarray, c: float, study: Study, fold: Fold) -> list[ChannelScore]:
+def _channel_scores(
+    problem: Problem, shares: np.ndarray, c: float, partition: Partition, fold: Fold
+) -> list[ChannelScore]:
     def accuracy_with(kept: np.ndarray) -> float:
         trainer = Trainer(problem, kept / kept.sum())
         scores = trainer.fit(c).scores(trainer.kernel[-len(fold.test) :])
-        return accuracy(Predictions(scores, study.labels[fold.test], study.items[fold.test]))
+        return accuracy(Predictions(scores, partition.labels[fold.test], partition.items[fold.test]))
 
     return [
         ChannelScore(weight=share, alone=accuracy_with(only), without=accuracy_with(shares * (1 - only)))

@@ -7,7 +7,7 @@ import numpy as np
 import plotly.graph_objects as go
 
 from bossa_core.analysis.choices import Choice
-from bossa_core.analysis.comparisons import on_largest_study
+from bossa_core.analysis.comparisons import on_largest_partition
 from bossa_core.analysis.labels import for_plotly, format_bytes, format_seconds, method_of
 from bossa_core.analysis.measures import ARTEFACTS, COSTS, Scored, score_titles, spread
 from bossa_core.analysis.pareto import comparable_sets, front_of, having
@@ -141,8 +141,8 @@ def storage_figure(results: Sequence[Result]) -> go.Figure:
 
 def cost_figure(results: Sequence[Result], metric: str = "accuracy", cost: str = "time") -> go.Figure:
     """With the Pareto front. `cost` is a key of `measures.COSTS`; for times, each machine has its own panel."""
-    scope = ", on the largest set" * (len({result.study for result in results}) > 1)
-    if not (results := having(on_largest_study(results), metric)):
+    scope = ", on the largest set" * (len({result.partition for result in results}) > 1)
+    if not (results := having(on_largest_partition(results), metric)):
         return style.message("No result has this score.")
     labels, price, panels = chart_labels(results), COSTS[cost], []
     for title, own in comparable_sets(results, price).items():

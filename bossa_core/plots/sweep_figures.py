@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import plotly.graph_objects as go
 
-from bossa_core.analysis.comparisons import on_largest_study
+from bossa_core.analysis.comparisons import on_largest_partition
 from bossa_core.analysis.effects import (
     Effect,
     cells,
@@ -133,7 +133,7 @@ def _effects(results: Sequence[Result], metric: str) -> dict[str, Effect]:
 
 def length_figure(results: Sequence[Result], metric: str) -> go.Figure:
     """Score against signature length. The line joins, for each length, the choice made on validation data."""
-    if not (results := having(on_largest_study(results), metric)):
+    if not (results := having(on_largest_partition(results), metric)):
         return style.message("No result has this score.")
     labels, traces = chart_labels(results), []
     for method, own in by_method(results).items():

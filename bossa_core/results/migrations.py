@@ -27,8 +27,8 @@ def _sweep_with_own_choices(fields: Fields) -> Fields:
     return fields | {"spec": fields["spec"] | {"dataset": dataset | {"saved_choices": False}}}
 
 
-def _study_with_cautions(fields: Fields) -> Fields:
-    """In format 1, a study had `warnings`, which were plain sentences."""
+def _partition_with_cautions(fields: Fields) -> Fields:
+    """In format 1, a partition had `warnings`, which were plain sentences."""
     cautions = list(as_cautions(fields["warnings"], fields["protocol"]))
     return {name: value for name, value in fields.items() if name != "warnings"} | {
         "leaks": [caution for caution in cautions if caution.undermines],
@@ -44,13 +44,13 @@ def _model_with_origin(fields: Fields) -> Fields:
 # By kind of record and by format, the step to the next format. A record without one has not changed.
 _STEPS: dict[tuple[str, int], Callable[[Fields], Fields]] = {
     ("model", 1): _model_with_origin,
-    ("study", 1): _study_with_cautions,
+    ("partition", 1): _partition_with_cautions,
     ("sweep", 1): lambda fields: _sweep_with_own_choices(_sweep_with_work(fields)),
 }
 
 
 def upgraded(kind: str, fields: Any, name: str) -> Fields:
-    """The fields of a stored "result", "study", "sweep", "bundle" or "model", in the current format.
+    """The fields of a stored "result", "partition", "sweep", "bundle" or "model", in the current format.
 
     Raises InputError, which calls the record `name`, if a later release wrote it.
     """

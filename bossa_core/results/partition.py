@@ -1,4 +1,4 @@
-"""A study: the images in use, divided into folds. Results on one study can be compared image by image."""
+"""A partition: the images in use, divided into folds. Results on one partition can be compared image by image."""
 
 import functools
 from dataclasses import dataclass, field
@@ -12,7 +12,7 @@ from bossa_core.evaluation import splits
 
 @dataclass(frozen=True, eq=False)
 class Fold:
-    """Positions in the study's images."""
+    """Positions in the partition's images."""
 
     train: np.ndarray
     validation: np.ndarray
@@ -22,7 +22,7 @@ class Fold:
 
 
 @dataclass(frozen=True, eq=False)
-class Study:
+class Partition:
     id: str
     dataset: str
     description: str
@@ -41,12 +41,12 @@ class Study:
     names: list[str] = field(default_factory=list)  # Per image. Like a caution's, they are exported only on request.
     # Leaks in these folds that the arrays do not show. They hold for these images, whichever source gave them.
     leaks: list[Caution] = field(default_factory=list)
-    # About the source's files. Two sources can give one study, so a sweep has its own: see `store.study_of`.
+    # About the source's files. Two sources can give one partition, so a sweep has its own: see `store.partition_of`.
     notes: list[Caution] = field(default_factory=list)
 
     @functools.cached_property
     def cautions(self) -> list[Caution]:
-        """All that is true of this study, beginning with what undermines its scores."""
+        """All that is true of this partition, beginning with what undermines its scores."""
         labels, sides = np.array(self.classes)[self.labels], sides_of(self.parts)
         _, first = np.unique(self.items, return_index=True)
         used = first[(self.parts[:, first] != splits.UNUSED).any(axis=0)]
@@ -78,9 +78,9 @@ class Study:
         return int((self.sizes.max(axis=1) > self.max_side).sum())
 
 
-def make_fold(study: Study, parts: np.ndarray, seed: int) -> Fold:
+def make_fold(partition: Partition, parts: np.ndarray, seed: int) -> Fold:
     train, validation, test = (np.flatnonzero(parts == part) for part in (splits.TRAIN, splits.VALIDATION, splits.TEST))
-    inner = splits.inner_folds(study.labels[train], study.groups[train], [seed, 1])
+    inner = splits.inner_folds(partition.labels[train], partition.groups[train], [seed, 1])
     return Fold(train, validation, test, seed, inner)
 
 

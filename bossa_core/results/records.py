@@ -11,10 +11,11 @@ FORMAT = 2
 ENGINE_VERSION = 2
 STAGES = ("read", "reduce", "describe", "vocabulary", "encode", "kernel", "train", "predict")
 Id = Annotated[str, Field(pattern=r"^[0-9a-f]{20}$")]
+_STORED_AS_STUDY = Field(validation_alias="study", serialization_alias="study")  # The key in files and in JSON.
 
 
 class Record(BaseModel):
-    model_config = ConfigDict(frozen=True, defer_build=True)
+    model_config = ConfigDict(frozen=True, defer_build=True, validate_by_name=True, serialize_by_alias=True)
 
 
 class ChannelScore(Record):
@@ -60,11 +61,11 @@ class Machine(Record):
 
 
 class Result(Record):
-    """One configuration on one study. Its per-image scores are stored beside it."""
+    """One configuration on one partition. Its per-image scores are stored beside it."""
 
     format: Literal[2] = 2
     id: Id
-    study: Id
+    partition: Annotated[Id, _STORED_AS_STUDY]
     config: dict[str, Any]  # As plain values, so that a result opens even where its pooling is not installed.
     folds: Annotated[list[FoldScore], Field(min_length=1)]
     metrics: dict[str, int] = {}  # The version of each metric that `folds` holds.
@@ -88,7 +89,7 @@ class Entry(Record):
     """One configuration of a sweep."""
 
     result: Id
-    study: Id | None  # None if no folds could be made for its `limit`.
+    partition: Annotated[Id | None, _STORED_AS_STUDY]  # None if no folds could be made for its `limit`.
     config: dict[str, Any]
     objection: str | None = None  # Why it cannot run, where that was known beforehand.
 
@@ -105,5 +106,5 @@ class Sweep(Record):
     dataset: str  # The dataset's name, for display.
     spec: dict[str, Any]  # The `Spec` as it was asked for. Its dataset's source may be a path on this machine.
     entries: list[Entry]
-    cautions: list[Caution] | None = None  # About its dataset's files. In format 1, only studies had them.
+    cautions: list[Caution] | None = None  # About its dataset's files. In format 1, only partitions had them.
     created: str

@@ -1,4 +1,4 @@
-"""Results, studies and sweeps on disk. They are the user's data: written atomically, and never evicted."""
+"""Results, partitions and sweeps on disk. They are the user's data: written atomically, and never evicted."""
 
 import contextlib
 import dataclasses
@@ -19,7 +19,7 @@ from bossa_core.errors import InputError
 from bossa_core.evaluation.metrics.registry import METRICS
 from bossa_core.results.decision_values import DecisionValues, metric_versions, remeasured
 from bossa_core.results.migrations import upgraded
-from bossa_core.results.partition import Study
+from bossa_core.results.partition import Partition
 from bossa_core.results.records import FORMAT, Result, Sweep
 from bossa_core.storage.files import (
     DAMAGE,
@@ -63,7 +63,7 @@ def load_result(identifier: str) -> Result:
 
 
 def load_scores(identifier: str) -> np.ndarray:
-    """Decision values of shape (test rows, classes), in the order of `Study.test_rows`."""
+    """Decision values of shape (test rows, classes), in the order of `Partition.test_rows`."""
     return load_values(identifier).scores
 
 
@@ -82,8 +82,12 @@ def finished(identifiers: Iterable[str]) -> dict[str, Result]:
 
 
 def damage_of(sweep: Sweep, done: Collection[str]) -> list[str]:
-    """What is wrong with each of the sweep's studies and results that cannot be read. `done` are known to be whole."""
-    checks = [(load_study, study) for study in dict.fromkeys(entry.study for entry in sweep.entries) if study]
+    """Why each of the sweep's unreadable partitions and results cannot be read. `done` are known to be whole."""
+    checks = [
+        (load_partition, partition)
+        for partition in dict.fromkeys(entry.partition for entry in sweep.entries)
+        if partition
+    ]
     suspects = _present(entry.result for entry in sweep.entries if entry.result not in done)
     problems = []
     for check, identifier in (*checks, *((_check_result, result) for result in suspects)):
@@ -133,40 +137,44 @@ def clear_failures(identifiers: Iterable[str]) -> None:
         remove(path_of("failures", identifier, ".txt"))
 
 
-def pack_study(study: Study) -> bytes:
-    fields = {field.name: getattr(study, field.name) for field in dataclasses.fields(study)}
+def pack_partition(partition: Partition) -> bytes:
+    fields = {field.name: getattr(partition, field.name) for field in dataclasses.fields(partition)}
     arrays = {name: fields.pop(name) for name, value in list(fields.items()) if isinstance(value, np.ndarray)}
     fields |= {name: _CAUTIONS.dump_python(fields[name]) for name in _CAUTION_FIELDS}
     return pack_arrays(arrays | {"json": json_to_array({"format": FORMAT, **fields})}, compress=True)
 
 
-def unpack_study(content: bytes) -> Study:
+def unpack_partition(content: bytes) -> Partition:
     arrays = unpack_arrays(content)
-    fields = upgraded("study", array_to_json(arrays.pop("json")), "The study")
+    fields = upgraded("partition", array_to_json(arrays.pop("json")), "The partition")
     del fields["format"]
     fields |= {name: _CAUTIONS.validate_python(fields[name]) for name in _CAUTION_FIELDS}
     fields |= arrays
-    return Study(**fields)
+    return Partition(**fields)
 
 
-def save_study(study: Study) -> None:
+def save_partition(partition: Partition) -> None:
     """A leak that is known stays known. Stored notes stay too, since sweeps of format 1 have no others."""
     with contextlib.suppress(InputError):
-        stored = load_study(study.id)
-        named_last = sorted([*stored.leaks, *study.leaks], key=lambda leak: bool(leak.names))
+        stored = load_partition(partition.id)
+        named_last = sorted([*stored.leaks, *partition.leaks], key=lambda leak: bool(leak.names))
         leaks = list({leak.fact: leak for leak in named_last}.values())
-        study = dataclasses.replace(study, leaks=leaks, notes=stored.notes)
-    write_atomically(path_of("studies", study.id, ".npz"), pack_study(study))
+        partition = dataclasses.replace(partition, leaks=leaks, notes=stored.notes)
+    write_atomically(path_of("studies", partition.id, ".npz"), pack_partition(partition))
 
 
-def load_study(identifier: str) -> Study:
-    return _load(path_of("studies", identifier, ".npz"), "study")
+def load_partition(identifier: str) -> Partition:
+    return _load(path_of("studies", identifier, ".npz"), "partition")
 
 
-def study_of(sweep: Sweep, identifier: str) -> Study:
-    """One of the sweep's studies, with the notes about that sweep's own files."""
-    study = load_study(identifier)
-    return study if sweep.cautions in (None, study.notes) else dataclasses.replace(study, notes=sweep.cautions or [])
+def partition_of(sweep: Sweep, identifier: str) -> Partition:
+    """One of the sweep's partitions, with the notes about that sweep's own files."""
+    partition = load_partition(identifier)
+    return (
+        partition
+        if sweep.cautions in (None, partition.notes)
+        else dataclasses.replace(partition, notes=sweep.cautions or [])
+    )
 
 
 def save_sweep(sweep: Sweep) -> None:
@@ -238,7 +246,7 @@ def find_sweep(text: str) -> Sweep:
 
 
 def delete_sweep(identifier: str) -> None:
-    """Also deletes the results and studies that no other sweep uses, unless an unreadable one may use them."""
+    """Also deletes the results and partitions that no other sweep uses, unless an unreadable one may use them."""
     entries = load_sweep(identifier).entries
     remove(path_of("sweeps", identifier))
     sweeps, unreadable = _read_sweeps()
@@ -252,10 +260,10 @@ def delete_sweep(identifier: str) -> None:
             path_of("failures", result, ".txt"),
         ):
             remove(path)
-    for study in {entry.study for entry in entries} - {entry.study for entry in others}:
-        if study:
-            remove(path_of("studies", study, ".npz"))
-            remove(path_of("thumbnails", study, ".npz"))
+    for partition in {entry.partition for entry in entries} - {entry.partition for entry in others}:
+        if partition:
+            remove(path_of("studies", partition, ".npz"))
+            remove(path_of("thumbnails", partition, ".npz"))
 
 
 def _names_in(kind: str) -> set[str]:
@@ -277,7 +285,7 @@ def _load(path: Path, what: str) -> Any:
 def _remembered(path: Path, what: str, *version: int) -> Any:
     record = _read(path, what)
     if what == "result" and not record.metrics.items() >= metric_versions().items():
-        return remeasured(record, load_study(record.study), load_values(record.id))
+        return remeasured(record, load_partition(record.partition), load_values(record.id))
     return record
 
 
@@ -286,8 +294,8 @@ def _read(path: Path, what: str) -> Any:
         content = when_free(path.read_bytes)
         if what == "score file":
             return DecisionValues(**unpack_arrays(content))
-        if what == "study":
-            return unpack_study(content)
+        if what == "partition":
+            return unpack_partition(content)
         fields = upgraded(what, json.loads(content), f"The {what} {path.stem}")
         record = (Result if what == "result" else Sweep).model_validate(fields)
         datetime.fromisoformat(record.created)

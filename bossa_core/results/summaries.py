@@ -11,11 +11,11 @@ from bossa_core.results.records import Result
 
 def summarise_result(result: Result) -> dict[str, Any]:
     """The stored fields with the means over folds, and each fold's per-class AP and confusion matrix."""
-    fields, study = result.model_dump(mode="json", exclude={"metrics"}), store.load_study(result.study)
-    for fold, (tested, values) in zip(fields["folds"], store.load_values(result.id).by_fold(study), strict=True):
-        predictions = Predictions(values.scores, study.labels[tested], study.items[tested])
+    fields, partition = result.model_dump(mode="json", exclude={"metrics"}), store.load_partition(result.partition)
+    for fold, (tested, values) in zip(fields["folds"], store.load_values(result.id).by_fold(partition), strict=True):
+        predictions = Predictions(values.scores, partition.labels[tested], partition.items[tested])
         precisions = [None if math.isnan(value) else value for value in predictions.average_precisions.tolist()]
-        fold["average_precision"] = dict(zip(study.classes, precisions, strict=True))
+        fold["average_precision"] = dict(zip(partition.classes, precisions, strict=True))
         fold["confusion"] = predictions.confusion.tolist()
     means = {name: result.mean(name) for name in (*METRICS, "retrieval_map", "retrieval_precision_at_10")}
-    return {"config": fields.pop("config"), **means, "classes": study.classes, **fields}
+    return {"config": fields.pop("config"), **means, "classes": partition.classes, **fields}

@@ -12,7 +12,7 @@ from bossa_core.experiments.spec import Spec, make_spec
 from bossa_core.jobs import board
 from bossa_core.jobs.background import submit_sweep
 from bossa_core.progress import Progress, no_progress
-from bossa_core.results.partition import Study
+from bossa_core.results.partition import Partition
 from bossa_core.results.records import Sweep
 from bossa_core.serving.viewers import Viewer
 
@@ -75,7 +75,7 @@ def train_as(viewer: Viewer, spec: Spec, *, all_images: bool = False) -> str:
         if not viewer.is_owner and not library.is_kept(identifier):
             if len(library.cards()) >= MAX_MODELS:
                 raise InputError(f"{MAX_MODELS} models are kept, so only the owner can add more. Use one of them.")
-            _check_cost([(planned.config, planned.study)])
+            _check_cost([(planned.config, planned.partition)])
             _check_queue(viewer, identifier)
         library.submit_training(spec, planned, viewer.id, all_images=all_images)
     return identifier
@@ -108,13 +108,13 @@ def _check_settings(viewer: Viewer, spec: Spec) -> None:
         raise InputError("Only the owner can run a pretrained network, since that may download it. Use SIFT instead.")
 
 
-def _check_cost(work: list[tuple[Config, Study]]) -> None:
+def _check_cost(work: list[tuple[Config, Partition]]) -> None:
     if (seconds := estimate(work).seconds) > MAX_SECONDS:
         raise InputError(
             f"This would take about {seconds:,.0f} s, and visitors may use {MAX_SECONDS} s per run. "
             "Use fewer settings or words, a deeper level, or a limit on the items."
         )
-    needs = [fold_memory(config, study) for config, study in work]
+    needs = [fold_memory(config, partition) for config, partition in work]
     if max(needs, default=0) > MAX_MEMORY:
         raise InputError(
             f"This would need about {max(needs) / 1e9:.1f} GB of memory, and visitors may use {MAX_MEMORY / 1e9:g} GB. "

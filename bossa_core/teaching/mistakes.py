@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from bossa_core.analysis.comparisons import on_largest_study
+from bossa_core.analysis.comparisons import on_largest_partition
 from bossa_core.analysis.selection import by_method, leading
 from bossa_core.evaluation.predictions import Predictions
-from bossa_core.results.partition import Study
+from bossa_core.results.partition import Partition
 from bossa_core.results.records import Result
 
 # The middles of 200 equal steps, so that a curve's mean is its area.
@@ -20,7 +20,7 @@ def cell_name(classes: Sequence[str], truth: int, predicted: int) -> str:
 
 def natural_first(results: Sequence[Result]) -> Result:
     """The best on validation data, among BOSSA's results if there are any."""
-    own = on_largest_study(results)
+    own = on_largest_partition(results)
     return leading(by_method(own).get("bossa", own), "accuracy", 1)[0]
 
 
@@ -34,21 +34,21 @@ def natural_rival(result: Result, others: Sequence[Result]) -> Result | None:
     return min(others, key=remoteness, default=None)
 
 
-def class_average_precisions(study: Study, scores: np.ndarray) -> np.ndarray:
+def class_average_precisions(partition: Partition, scores: np.ndarray) -> np.ndarray:
     """Each class's mean over the folds that test it, and NaN if none does."""
     per_fold = np.array(
-        [Predictions(own, labels, labels).average_precisions for own, labels in _by_fold(study, scores)]
+        [Predictions(own, labels, labels).average_precisions for own, labels in _by_fold(partition, scores)]
     )
     return np.ma.masked_invalid(per_fold).mean(axis=0).filled(np.nan)
 
 
-def precision_curve(study: Study, scores: np.ndarray, label: int | None) -> np.ndarray:
+def precision_curve(partition: Partition, scores: np.ndarray, label: int | None) -> np.ndarray:
     """Precision at each of `RECALLS` for one class, or with None the mean of all.
 
     Each fold has its own SVM and so its own scale of scores. Curves are therefore averaged, not scores pooled.
     """
     curves = []
-    for fold_scores, labels in _by_fold(study, scores):
+    for fold_scores, labels in _by_fold(partition, scores):
         own = [_precisions(fold_scores[:, each], labels == each) for each in np.unique(labels) if label in (None, each)]
         curves += [np.mean(own, axis=0)] if own else []
     return np.mean(curves, axis=0) if curves else np.full(len(RECALLS), np.nan)
@@ -60,6 +60,6 @@ def _precisions(scores: np.ndarray, relevant: np.ndarray) -> np.ndarray:
     return (len(own) - own.searchsorted(thresholds)) / (len(ranked) - ranked.searchsorted(thresholds))
 
 
-def _by_fold(study: Study, scores: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
-    folds, images = study.test_rows
-    return [(scores[folds == fold], study.labels[images[folds == fold]]) for fold in np.unique(folds)]
+def _by_fold(partition: Partition, scores: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
+    folds, images = partition.test_rows
+    return [(scores[folds == fold], partition.labels[images[folds == fold]]) for fold in np.unique(folds)]

@@ -13,10 +13,10 @@ from tests.browser.classroom import HOSTILE, hostile_manifest, main, run, switch
 
 def outcomes(result):
     """Each test image's name, class and predicted class, straight from the stored scores."""
-    study = store.load_study(result.study)
-    images, classes = study.test_rows[1], np.array(study.classes)
+    partition = store.load_partition(result.partition)
+    images, classes = partition.test_rows[1], np.array(partition.classes)
     predicted = store.load_scores(result.id).argmax(axis=1)
-    return np.array(study.names)[images], classes[study.labels[images]], classes[predicted]
+    return np.array(partition.names)[images], classes[partition.labels[images]], classes[predicted]
 
 
 def shown_names(place):

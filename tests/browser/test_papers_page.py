@@ -51,10 +51,10 @@ def run_videos(page, open_on, folder):
     open_on(VIDEO, folder)
     press(page, "Reproduce")
     results = finished_results(page, VIDEO)
-    study = store.load_study(results[0].study)
-    names = np.array(study.names)
-    assert len(study.parts) == 5
-    assert not any(set(names[fold == splits.TRAIN]) & set(names[fold == splits.TEST]) for fold in study.parts)
+    partition = store.load_partition(results[0].partition)
+    names = np.array(partition.names)
+    assert len(partition.parts) == 5
+    assert not any(set(names[fold == splits.TRAIN]) & set(names[fold == splits.TEST]) for fold in partition.parts)
     expect(main(page)).to_contain_text("Videos on both sides of a fold: 0.")
     return [result.mean("accuracy") for result in results]
 
@@ -102,7 +102,7 @@ def test_a_visitor_reproduces_the_image_experiment_in_one_click(visitor):
     assert finished_results(visitor, IMAGES) == results
 
 
-def test_both_wavelet_studies_run_on_a_copy_of_mura(owner, open_on, tmp_path):
+def test_both_wavelet_partitions_run_on_a_copy_of_mura(owner, open_on, tmp_path):
     parts = {"ELBOW": "brick", "HAND": "coins", "SHOULDER": "grass", "WRIST": "cat"}
     files = {
         f"train/XR_{part}/patient{number // 2:05}/study1_negative/image{number}.png": content
@@ -116,9 +116,9 @@ def test_both_wavelet_studies_run_on_a_copy_of_mura(owner, open_on, tmp_path):
     expect(sidebar).to_contain_text("Splitting by image mixes patients")
     press(owner, "Reproduce")
     results = finished_results(owner, WAVELET)
-    study = store.load_study(results[0].study)
-    assert study.classes == ["elbow", "hand", "shoulder"]
-    assert len(set(study.groups)) == len(study.groups)
+    partition = store.load_partition(results[0].partition)
+    assert partition.classes == ["elbow", "hand", "shoulder"]
+    assert len(set(partition.groups)) == len(partition.groups)
     assert {result.config["limit"] for result in results} == {20, 40, 60}
     expect(owner.locator(".js-plotly-plot")).to_have_count(8)
     expect(owner.locator(".st-key-levels_figure-storage .legendtext")).to_have_text(

@@ -28,9 +28,9 @@ def test_comparing_again_or_starting_a_copy_leaves_a_named_sweep_alone(owner):
 
 def test_damage_is_named_and_one_resume_mends_it(owner):
     sweep, lost = stored(seed=72), stored(seed=73)
-    study = store.path_of("studies", sweep.entries[0].study, ".npz")
+    partition = store.path_of("studies", sweep.entries[0].partition, ".npz")
     scores = store.path_of("results", sweep.entries[0].result, ".npz")
-    for path in (study, scores, store.path_of("sweeps", lost.id)):
+    for path in (partition, scores, store.path_of("sweeps", lost.id)):
         path.write_bytes(path.read_bytes()[:200])
     owner.goto("/sweeps?view=all")
     expect(owner.get_by_text(f"sweeps/{lost.id}.json is damaged")).to_be_visible()
@@ -39,7 +39,7 @@ def test_damage_is_named_and_one_resume_mends_it(owner):
     expect(owner.get_by_text("is damaged")).to_have_count(0)
     for page in ("mistakes", "results", ""):
         owner.goto(f"/{page}?sweep={sweep.id}")
-        expect(owner.get_by_text(f"{study.name} is damaged").first).to_be_visible()
+        expect(owner.get_by_text(f"{partition.name} is damaged").first).to_be_visible()
         settle(owner)
         expect(owner.get_by_test_id("stException")).to_have_count(0)
     press(owner, "Resume")

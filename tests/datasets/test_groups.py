@@ -105,7 +105,7 @@ def test_a_dicom_patient_id_in_a_file_name_is_masked_in_warnings(tmp_path):
 
 @pytest.fixture
 def mura(tmp_path):
-    studies = [
+    partitions = [
         "train/XR_ELBOW/patient00001/study1_negative",
         "train/XR_ELBOW/patient00001/study2_positive",
         "train/XR_HAND/patient00001/study1_positive",
@@ -114,9 +114,9 @@ def mura(tmp_path):
         "valid/XR_ELBOW/patient11185/study1_positive",
         "valid/XR_HAND/patient11186/study1_negative",
     ]
-    files = images_named(*(f"{study}/image1.png" for study in studies))
-    files |= {f"{study}/._image1.png": b"\0\5\26\7" for study in studies}
-    files["train_image_paths.csv"] = "".join(f"MURA-v1.1/{study}/image1.png\n" for study in studies)
+    files = images_named(*(f"{partition}/image1.png" for partition in partitions))
+    files |= {f"{partition}/._image1.png": b"\0\5\26\7" for partition in partitions}
+    files["train_image_paths.csv"] = "".join(f"MURA-v1.1/{partition}/image1.png\n" for partition in partitions)
     return write_files(tmp_path / "MURA-v1.1", files)
 
 
@@ -138,6 +138,6 @@ def test_mura_by_image_says_that_it_mixes_patients(mura):
 
 
 def test_warnings_do_not_reveal_a_patient_through_a_file_name(mura):
-    study = mura / "train/XR_HAND/patient00002/study1_negative"
-    (study / "image2.png").write_bytes((study / "image1.png").read_bytes())
+    partition = mura / "train/XR_HAND/patient00002/study1_negative"
+    (partition / "image2.png").write_bytes((partition / "image1.png").read_bytes())
     assert "train/XR_HAND/…/study1_negative/image2.png" in warning(load(mura), "same content")

@@ -32,20 +32,22 @@ def check_the_stored_sweep(samples):
     assert len(make_spec(sweep.spec).configs()) == len(sweep.entries) == 4
     assert {result.id: result.mean("accuracy") for result in results} == pytest.approx(expected(samples)["accuracy"])
     assert [reason[:10] for reason in store.failures_of(sweep).values()] == ["At level 5"] * 2
-    study = store.load_study(results[0].study)
-    assert (study.classes, len(study.names)) == (["brick", "cat", "coffee"], 24)
-    folds, images = study.test_rows
+    partition = store.load_partition(results[0].partition)
+    assert (partition.classes, len(partition.names)) == (["brick", "cat", "coffee"], 24)
+    folds, images = partition.test_rows
     for result in results:
         for number, fold in enumerate(result.folds):
             own = images[folds == number]
-            again = Predictions(store.load_scores(result.id)[folds == number], study.labels[own], study.items[own])
+            again = Predictions(
+                store.load_scores(result.id)[folds == number], partition.labels[own], partition.items[own]
+            )
             assert (
                 METRICS["accuracy"].compute(again),
                 METRICS["map"].compute(again),
                 len(fold.channels),
             ) == pytest.approx((fold.accuracy, fold.map, 2))
     assert "What each channel adds" in html_report(sweep)
-    return study
+    return partition
 
 
 def test_a_stored_home_opens(samples, home):

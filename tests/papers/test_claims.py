@@ -34,8 +34,8 @@ def run(spec):
 def ladder():
     """Makes results at levels 0 to 5 with the given accuracies. Each level costs `share` of the one above."""
     [real] = run(make_spec({"dataset": {"group": "none"}, "protocol": "holdout:0.3", "level": 2, **CHEAPEST}))
-    study = store.load_study(real.study)
-    truth = study.labels[study.test_rows[1]]
+    partition = store.load_partition(real.partition)
+    truth = partition.labels[partition.test_rows[1]]
 
     def make(accuracies, share=0.25, reducing=0.05, *, same_mistakes=False):
         results = []
@@ -186,7 +186,7 @@ def test_the_image_claims_compare_the_papers_c_values_and_then_equal_c():
     assert percent(bossa.y[1]) == accuracy["bossa", 6, 10]
 
 
-def test_both_wavelet_studies_have_the_control_beside_the_wavelet():
+def test_both_wavelet_partitions_have_the_control_beside_the_wavelet():
     spec = wavelet_spec(FOUR_CLASSES, load_dataset(FOUR_CLASSES), control=True, growing=True)
     assert spec.grid["limit"] == [43, 85, 128]
     assert command_for(WAVELET, spec).endswith("brick,cat,coins,grass --wavelet bior2.2,resize --limit 43,85,128")
@@ -208,8 +208,8 @@ def test_both_wavelet_studies_have_the_control_beside_the_wavelet():
 def test_the_differences_name_this_data_and_any_changed_setting():
     spec = load_preset(VIDEO).override(dataset=FOUR_CLASSES, descriptor="sift", protocol="cv:2")
     plan = make_plan(spec)
-    [study] = plan.studies.values()
-    notes = " ".join(differences(VIDEO, spec, study))
+    [partition] = plan.partitions.values()
+    notes = " ".join(differences(VIDEO, spec, partition))
     assert "128 images of about 192×192 px in 4 classes" in notes
     assert "still images" in notes
     assert "departs from the preset: descriptor = sift; protocol = cv:2." in notes
@@ -221,11 +221,11 @@ def test_the_differences_name_this_data_and_any_changed_setting():
 
 
 def test_a_video_on_both_sides_would_be_counted():
-    [study] = make_plan(make_spec({"dataset": FOUR_CLASSES})).studies.values()
-    assert videos_on_both_sides(study) == 0
-    train, test = (np.flatnonzero(study.parts[0] == part)[0] for part in (splits.TRAIN, splits.TEST))
-    study.items[train] = study.items[test]
-    assert videos_on_both_sides(study) == 1
+    [partition] = make_plan(make_spec({"dataset": FOUR_CLASSES})).partitions.values()
+    assert videos_on_both_sides(partition) == 0
+    train, test = (np.flatnonzero(partition.parts[0] == part)[0] for part in (splits.TRAIN, splits.TEST))
+    partition.items[train] = partition.items[test]
+    assert videos_on_both_sides(partition) == 1
 
 
 def test_claims_import_nothing_heavy():

@@ -69,13 +69,13 @@ def test_every_export_gives_back_the_stored_scores(
     assert main(["run", str(manifests / f"{kind}.csv"), *options, "--predictions", str(tmp_path / "p.csv")]) == 0
     printed, predictions = json.loads(capsys.readouterr().out), pd.read_csv(tmp_path / "p.csv")
     results = store.results_of(store.load_sweep(printed["sweep"]))
-    study = store.load_study(results[0].study)
+    partition = store.load_partition(results[0].partition)
     folds, table = read(tables.folds_table(results)), read(tables.results_table(results)).set_index("Result")
     latex = re.findall(r"& ([\d.]+)[^&]* & ([\d.]+)[^&]* & \d+ &", latex_table(results, ""))
     for result, summary, in_latex in zip(results, printed["results"], latex, strict=True):
         for number, fold in enumerate(result.folds):
             own = predictions[(predictions["result"] == result.id) & (predictions["fold"] == number + 1)]
-            assert sorted(own["path"]) == sorted({study.names[image] for image in study.folds[number].test})
+            assert sorted(own["path"]) == sorted({partition.names[image] for image in partition.folds[number].test})
             right, confusion = own["label"] == own["predicted"], np.array(summary["folds"][number]["confusion"])
             assert right.mean() == pytest.approx(fold.accuracy) == confusion.trace() / confusion.sum()
             assert right.groupby(own["label"]).mean().mean() == pytest.approx(fold.balanced_accuracy)

@@ -16,7 +16,7 @@ from bossa_core.experiments.spec import make_spec
 from bossa_core.export import bundles
 from bossa_core.export.bundles import export_bundle, import_bundle
 from bossa_core.export.html import html_report
-from bossa_core.export.privacy import WITHHELD, shared_study
+from bossa_core.export.privacy import WITHHELD, shared_partition
 from bossa_core.results import store
 from bossa_core.storage.files import pack_arrays
 
@@ -59,10 +59,12 @@ def setting(*keys, to):
     return change
 
 
-def study_with(**changes):
+def partition_with(**changes):
     def change(content):
-        study = store.unpack_study(content)
-        return store.pack_study(dataclasses.replace(study, **{name: make(study) for name, make in changes.items()}))
+        partition = store.unpack_partition(content)
+        return store.pack_partition(
+            dataclasses.replace(partition, **{name: make(partition) for name, make in changes.items()})
+        )
 
     return change
 
@@ -73,7 +75,7 @@ def snapshot(home):
 
 def readable(bundle):
     return "".join(
-        str(vars(store.unpack_study(content))) if name.startswith("studies") else content.decode("latin-1")
+        str(vars(store.unpack_partition(content))) if name.startswith("studies") else content.decode("latin-1")
         for name, content in members(bundle).items()
     )
 
@@ -122,16 +124,18 @@ def test_names_and_images_travel_only_on_request_and_paths_never(sweep, move):
     with pytest.raises(InputError, match="not on this computer"):
         export_bundle(imported, images=True)
     import_bundle(full)
-    assert len(store.load_study(sweep.entries[0].study).names) == 96
+    assert len(store.load_partition(sweep.entries[0].partition).names) == 96
     assert html_report(imported, images=True).count('src="data:image/jpeg') == 3
 
 
 def test_a_manifests_absolute_names_are_cut_to_the_file(results):
     names = ["/data/a/1.png", "C:/scans/2.png", "a/3.png"]
-    study = dataclasses.replace(
-        store.load_study(results[0].study), names=names, notes=[Caution("One", "/data/4.png"), Caution("Two", "a/b")]
+    partition = dataclasses.replace(
+        store.load_partition(results[0].partition),
+        names=names,
+        notes=[Caution("One", "/data/4.png"), Caution("Two", "a/b")],
     )
-    shared = shared_study(study, names=True)
+    shared = shared_partition(partition, names=True)
     assert (shared.names, [*map(str, shared.notes)]) == (["1.png", "2.png", "a/3.png"], ["One.", "Two: a/b."])
 
 
@@ -160,10 +164,10 @@ FAULTS = {
     r"have shape \(5, 3\)": ("results", ".npz", lambda content: pack_arrays({"scores": np.zeros((5, 3))})),
     "not finite": ("results", ".npz", lambda content: pack_arrays({"scores": np.full((96, 3), np.nan)})),
     "unpacks to": ("results", ".npz", lambda content: pack_arrays({"scores": np.zeros(10**6)}, compress=True)),
-    "differ in length": ("studies", "", study_with(groups=lambda study: study.groups[1:])),
-    "not one of its classes": ("studies", "", study_with(labels=lambda study: study.labels + 1)),
-    "no test image": ("studies", "", study_with(parts=lambda study: study.parts * 0)),
-    "valid list": ("studies", "", study_with(classes=lambda study: "abc")),
+    "differ in length": ("studies", "", partition_with(groups=lambda partition: partition.groups[1:])),
+    "not one of its classes": ("studies", "", partition_with(labels=lambda partition: partition.labels + 1)),
+    "no test image": ("studies", "", partition_with(parts=lambda partition: partition.parts * 0)),
+    "valid list": ("studies", "", partition_with(classes=lambda partition: "abc")),
 }
 
 
@@ -189,10 +193,10 @@ def test_any_flipped_byte_or_cut_is_refused_or_harmless(sweep, results, tmp_path
     assert refused > 150
 
 
-def test_a_bundle_past_a_limit_or_at_odds_with_a_local_study_is_refused(sweep, monkeypatch):
+def test_a_bundle_past_a_limit_or_at_odds_with_a_local_partition_is_refused(sweep, monkeypatch):
     bundle = export_bundle(sweep)
     with pytest.raises(InputError, match="differs from the one here"):
-        import_bundle(rewritten(bundle, "studies", "", study_with(labels=lambda study: study.labels[::-1])))
+        import_bundle(rewritten(bundle, "studies", "", partition_with(labels=lambda partition: partition.labels[::-1])))
     monkeypatch.setattr(bundles, "MAX_UNPACKED_BYTES", 1000)
     with pytest.raises(InputError, match="the limit is"):
         import_bundle(bundle)

@@ -88,15 +88,15 @@ def test_the_given_split_says_nothing_about_drawn_folds(photographs):
 def test_only_the_drawn_images_count(photographs):
     source = manifest(photographs, part=lambda number: "train" if number % 12 < 6 else "test", patient=lambda n: n % 47)
     assert "cuts across 1 group" in said(source)
-    [study] = plan(source, limit=8, seed=1).studies.values()
-    assert not {"astronaut/00.png", "rocket/11.png"} <= set(study.names)
-    assert not any(caution.undermines for caution in study.cautions)
+    [partition] = plan(source, limit=8, seed=1).partitions.values()
+    assert not {"astronaut/00.png", "rocket/11.png"} <= set(partition.names)
+    assert not any(caution.undermines for caution in partition.cautions)
 
 
 def test_a_patient_in_training_and_validation_does_not_undermine_the_test_score(photographs):
     source = manifest(photographs, lambda n: n // 2, lambda n: ("train", "val", "test", "test")[n % 4])
-    [study] = plan(source).studies.values()
-    assert [("validation scores" in each.fact, each.undermines) for each in study.cautions] == [(True, False)]
+    [partition] = plan(source).partitions.values()
+    assert [("validation scores" in each.fact, each.undermines) for each in partition.cautions] == [(True, False)]
 
 
 def test_any_rule_that_parts_patients_is_a_leak_unless_the_folds_keep_them_whole(photographs):
@@ -113,12 +113,12 @@ def test_unequal_classes_undermine_the_score_when_the_test_items_are_unequal(pho
     assert "though not among the test items" in report(run_here(plan(source))).partition("<ul>")[2]
 
 
-def test_sweeps_that_share_a_study_keep_their_own_notes_and_every_known_leak(photographs, tmp_path):
+def test_sweeps_that_share_a_partition_keep_their_own_notes_and_every_known_leak(photographs, tmp_path):
     copy = shutil.copytree(photographs, tmp_path / "copy")
     source = manifest(photographs)
     source.write_text(source.read_text() + "\ngone.png,rocket,train,secret0")
     first, second = (run_here(plan(each, group="none", protocol="cv:4")) for each in (source, copy))
-    assert first.entries[0].study == second.entries[0].study
+    assert first.entries[0].partition == second.entries[0].partition
     first, second = (report(store.load_sweep(sweep.id), names=True) for sweep in (first, second))
     assert "gone.png" in first
     assert "Skipped" not in second
@@ -135,14 +135,14 @@ def test_a_note_goes_once_its_cause_is_mended(photographs):
 
 def in_format_1(planned, sentences):
     """The plan's study, read back from the file that the first release would have written."""
-    [study] = planned.studies.values()
-    arrays = unpack_arrays(store.pack_study(study))
+    [partition] = planned.partitions.values()
+    arrays = unpack_arrays(store.pack_partition(partition))
     header = {name: value for name, value in array_to_json(arrays["json"]).items() if name not in ("leaks", "notes")}
     old = json_to_array(header | {"format": 1, "warnings": sentences})
-    return store.unpack_study(pack_arrays(arrays | {"json": old}))
+    return store.unpack_partition(pack_arrays(arrays | {"json": old}))
 
 
-def test_an_old_study_whose_warnings_were_stripped_still_shows_its_leak(photographs):
+def test_an_old_partition_whose_warnings_were_stripped_still_shows_its_leak(photographs):
     [caution] = in_format_1(plan(manifest(photographs)), []).cautions
     assert LEAK in caution.fact
     assert caution.undermines

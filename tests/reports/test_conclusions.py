@@ -86,9 +86,9 @@ def test_each_fold_takes_its_best_validation_score_and_reports_the_test_score(re
 def test_a_lucky_test_score_cannot_enter_the_conclusion(results):
     lucky = with_folds(by_method(results)["bossa"][0], validation_accuracy=0.0)
     results = [lucky if result.id == lucky.id else result for result in results]
-    before, study = conclusion(results), store.load_study(lucky.study)
+    before, partition = conclusion(results), store.load_partition(lucky.partition)
     perfect = with_folds(lucky, accuracy=1.0, map=1.0)
-    store.save_result(perfect, DecisionValues(np.eye(3, dtype=np.float32)[study.labels[study.test_rows[1]]]))
+    store.save_result(perfect, DecisionValues(np.eye(3, dtype=np.float32)[partition.labels[partition.test_rows[1]]]))
     assert conclusion([perfect if result.id == lucky.id else result for result in results]) == before
     assert "chosen on validation data" in before
     assert "best test score of 12 configurations is optimistic" in cautions(results)[0]

@@ -116,11 +116,11 @@ def test_a_sweep_with_no_result_yet_has_a_report():
 
 
 def test_a_videos_frames_make_one_prediction(results):
-    study = store.load_study(results[0].study)
-    store.save_study(dataclasses.replace(study, items=study.groups, is_video=True))
-    frame, own = tables.predictions_table(results[:1]), study.groups[study.test_rows[1]]
+    partition = store.load_partition(results[0].partition)
+    store.save_partition(dataclasses.replace(partition, items=partition.groups, is_video=True))
+    frame, own = tables.predictions_table(results[:1]), partition.groups[partition.test_rows[1]]
     scores = store.load_scores(results[0].id)[own == own[0]]
-    voted = study.classes.index(frame["predicted"][0])
+    voted = partition.classes.index(frame["predicted"][0])
     assert len(frame) == 12
     assert (scores.argmax(axis=1) == voted).sum() == max((scores.argmax(axis=1) == k).sum() for k in range(3))
     assert frame["score"][0] == pytest.approx(scores[:, voted].mean(), abs=1e-6)

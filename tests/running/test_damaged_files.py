@@ -37,7 +37,7 @@ def sweep(command, photographs):
 
 
 @pytest.mark.parametrize("harm", [cut, flip, lambda path: path.write_bytes(b"")])
-def test_one_run_mends_every_score_file_summary_and_study(command, photographs, sweep, home, harm):
+def test_one_run_mends_every_score_file_summary_and_partition(command, photographs, sweep, home, harm):
     expected = [store.load_scores(entry.result) for entry in sweep.entries]
     files = [store.path_of("results", entry.result, ".npz") for entry in sweep.entries[1:]]
     files += [store.path_of("results", sweep.entries[0].result), *home.glob("studies/*")]
@@ -53,17 +53,17 @@ def test_one_run_mends_every_score_file_summary_and_study(command, photographs, 
     assert command("list", "--json")[1]["damage"] == []
 
 
-def test_any_flipped_byte_of_a_study_is_named_or_harmless(sweep):
-    path = store.path_of("studies", study := sweep.entries[0].study, ".npz")
-    content, labels, refusals = path.read_bytes(), store.load_study(study).labels, []
+def test_any_flipped_byte_of_a_partition_is_named_or_harmless(sweep):
+    path = store.path_of("studies", partition := sweep.entries[0].partition, ".npz")
+    content, labels, refusals = path.read_bytes(), store.load_partition(partition).labels, []
     for at in range(0, len(content), 3):
         path.write_bytes(content[:at] + bytes([content[at] ^ 1 << at % 8]) + content[at + 1 :])
         os.utime(path, (at, at))
         try:
-            np.testing.assert_array_equal(store.load_study(study).labels, labels)
+            np.testing.assert_array_equal(store.load_partition(partition).labels, labels)
         except InputError as error:
             refusals.append(str(error))
-    assert set(refusals) == {f"The study studies/{study}.npz is damaged or cannot be read."}
+    assert set(refusals) == {f"The study studies/{partition}.npz is damaged or cannot be read."}
 
 
 def test_an_export_names_what_it_leaves_out_and_a_bundle_mends_it(command, sweep, tmp_path):

@@ -20,9 +20,11 @@ SETTINGS = [
 def test_a_loaded_model_gives_the_scores_of_the_comparison(run, manifest, photographs, tmp_path, settings):
     listing = manifest(lambda path, label, split: (path, label, split.replace("val", "train")))
     [result] = run(listing, **settings)
-    study, tested = store.load_study(result.study), tmp_path / "tested"
+    partition, tested = store.load_partition(result.partition), tmp_path / "tested"
     tested.mkdir()
-    queries = [shutil.move(photographs / study.names[image], tested / f"{image}.png") for image in study.test_rows[1]]
+    queries = [
+        shutil.move(photographs / partition.names[image], tested / f"{image}.png") for image in partition.test_rows[1]
+    ]
     listing.unlink()
     bossa_core.save_model(bossa_core.train(photographs, words=16, **settings), tmp_path / "model")
     shutil.rmtree(photographs)

@@ -89,7 +89,7 @@ def test_overlapping_sweeps_in_two_processes_damage_nothing(unbroken):
 def test_equal_requests_at_one_moment_all_store_and_read_their_sweep():
     def request(seed):
         sweep = plan(seed=seed, level=2).save()
-        return store.load_study(store.load_sweep(sweep.id).entries[0].study).seed
+        return store.load_partition(store.load_sweep(sweep.id).entries[0].partition).seed
 
     seeds = sorted([*range(6)] * 10)
     with ThreadPoolExecutor(10) as students:

@@ -67,13 +67,14 @@ def test_comparing_mistakes_and_searching():
     assert answer(7) == pytest.approx([bossa_10 - bow_1, bossa_10 - bow_10], abs=2)
     assert bow_10 > bow_1
 
-    study = store.load_study(results[0].study)
-    original, reduced = (decisions(study, store.load_scores(results[index].id)) for index in (1, 5))
+    partition = store.load_partition(results[0].partition)
+    original, reduced = (decisions(partition, store.load_scores(results[index].id)) for index in (1, 5))
     *hardest, taken_for = answer(8)
-    assert set(hardest) == {study.classes[label] for label in np.argsort(original.class_accuracies())[:2]}
-    grass = study.classes.index("grass")
+    assert set(hardest) == {partition.classes[label] for label in np.argsort(original.class_accuracies())[:2]}
+    grass = partition.classes.index("grass")
     assert (
-        study.classes[np.bincount(reduced.predicted[(reduced.truth == grass) & ~reduced.right]).argmax()] == taken_for
+        partition.classes[np.bincount(reduced.predicted[(reduced.truth == grass) & ~reduced.right]).argmax()]
+        == taken_for
     )
 
     image = load_dataset(DatasetSpec()).images[40]

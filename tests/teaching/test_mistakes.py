@@ -16,36 +16,36 @@ from tests.datasets.samples import write_video
 
 def run(**fields):
     results = store.results_of(run_here(make_plan(make_spec({"words": 16, "c": 10, **fields}))))
-    return store.load_study(results[0].study), results, [store.load_scores(result.id) for result in results]
+    return store.load_partition(results[0].partition), results, [store.load_scores(result.id) for result in results]
 
 
 def test_the_views_add_up_to_the_stored_scores():
-    study, (result, _), (scores, _) = run(level=1, repeats=2)
-    decided = decisions(study, scores)
+    partition, (result, _), (scores, _) = run(level=1, repeats=2)
+    decided = decisions(partition, scores)
     confusion = decided.confusion()
     assert confusion.sum() == 2 * 384
     assert confusion.trace() / confusion.sum() == pytest.approx(result.mean("accuracy"))
-    assert mistakes.class_average_precisions(study, scores).mean() == pytest.approx(result.mean("map"))
-    assert mistakes.precision_curve(study, scores, None).mean() == pytest.approx(result.mean("map"), abs=0.002)
+    assert mistakes.class_average_precisions(partition, scores).mean() == pytest.approx(result.mean("map"))
+    assert mistakes.precision_curve(partition, scores, None).mean() == pytest.approx(result.mean("map"), abs=0.002)
 
     truth, predicted = decided.commonest_mistake()
     rows = decided.in_cell(truth, predicted)
     assert len(rows) == confusion[truth, predicted] == confusion[~np.eye(12, dtype=bool)].max()
-    assert {study.names[image].split("/")[0] for image in decided.images[rows]} == {study.classes[truth]}
+    assert {partition.names[image].split("/")[0] for image in decided.images[rows]} == {partition.classes[truth]}
     assert list(decided.score[rows]) == sorted(decided.score[rows], reverse=True)
     assert sorted(decided.images[decided.once_each(rows)]) == sorted(set(decided.images[rows]))
 
 
 def test_a_curve_is_scikit_learns():
-    study, _, (scores, _) = run(level=2, protocol="holdout:0.5")
-    precision, recall, _ = precision_recall_curve(study.labels[study.test_rows[1]] == 3, scores[:, 3])
+    partition, _, (scores, _) = run(level=2, protocol="holdout:0.5")
+    precision, recall, _ = precision_recall_curve(partition.labels[partition.test_rows[1]] == 3, scores[:, 3])
     expected = [precision[recall >= wanted][-1] for wanted in mistakes.RECALLS]
-    assert mistakes.precision_curve(study, scores, 3) == pytest.approx(expected)
+    assert mistakes.precision_curve(partition, scores, 3) == pytest.approx(expected)
 
 
 def test_disagreements_explain_the_whole_difference_in_accuracy():
-    study, (bow, bossa), both = run(level=1)
-    first, second = (decisions(study, scores) for scores in both)
+    partition, (bow, bossa), both = run(level=1)
+    first, second = (decisions(partition, scores) for scores in both)
     gained, lost = len(second.right_unlike(first)), len(first.right_unlike(second))
     assert gained and lost
     assert (gained - lost) / 384 == pytest.approx(bossa.mean("accuracy") - bow.mean("accuracy"))
@@ -54,8 +54,8 @@ def test_disagreements_explain_the_whole_difference_in_accuracy():
 def test_a_video_is_one_decision(tmp_path):
     for number in range(8):
         write_video(tmp_path / f"class{number % 2}/{number}.avi", [12, 12, 12], seed=number)
-    study, (result, _), (scores, _) = run(dataset=tmp_path, protocol="cv:2")
-    decided = decisions(study, scores)
+    partition, (result, _), (scores, _) = run(dataset=tmp_path, protocol="cv:2")
+    decided = decisions(partition, scores)
     assert (len(scores), len(decided.images)) == (24, 8)
     assert decided.right.mean() == pytest.approx(result.mean("accuracy"))
 

@@ -11,7 +11,7 @@ from bossa_core.analysis.measures import COSTS
 from bossa_core.errors import InputError
 from bossa_core.export.thumbnails import samples, stored_thumbnails
 from bossa_core.results import store
-from bossa_core.results.partition import Study
+from bossa_core.results.partition import Partition
 from bossa_core.results.records import Result, Sweep
 from bossa_core.serving.downloads import awaits_download
 from bossa_core.wording import counted
@@ -32,10 +32,12 @@ def show_heading(sweep: Sweep) -> None:
     methods = list(dict.fromkeys(method_label(method_of(entry.config)) for entry in sweep.entries))
     compared = " against ".join(methods) if len(methods) <= 3 else f"{len(methods)} poolings"
     st.title(plain(f"{compared} on {sweep.dataset}"), anchor=False)
-    study = _first_study(sweep)
-    folds = counted(len(study.parts), "fold")
-    amounts = f"{len(study.labels):,} images in {len(study.classes)} classes; protocol {study.protocol}, {folds}."
-    st.caption(plain(f"{study.description} Here: {amounts}" if study.description else amounts))
+    partition = _first_partition(sweep)
+    folds = counted(len(partition.parts), "fold")
+    amounts = (
+        f"{len(partition.labels):,} images in {len(partition.classes)} classes; protocol {partition.protocol}, {folds}."
+    )
+    st.caption(plain(f"{partition.description} Here: {amounts}" if partition.description else amounts))
 
 
 def show_conclusion(sweep: Sweep, results: Sequence[Result], *, is_final: bool) -> None:
@@ -115,32 +117,32 @@ def show_table(sweep: Sweep, results: Sequence[Result]) -> None:
 
 
 def show_samples(viewer: Viewer, sweep: Sweep) -> None:
-    study = _first_study(sweep)
+    partition = _first_partition(sweep)
     _heading("Sample images", "The Datasets page shows more, class by class.")
     try:
-        classes, pictures = zip(*_samples(study.id, sweep), strict=True)
+        classes, pictures = zip(*_samples(partition.id, sweep), strict=True)
         show_gallery(pictures, classes)
     except InputError:
         st.caption("This computer does not have the images as they were for this run. The results do not need them.")
-    if study.credit:
-        st.caption(plain(study.credit))
-    show_data_warnings(viewer, study)
+    if partition.credit:
+        st.caption(plain(partition.credit))
+    show_data_warnings(viewer, partition)
 
 
 @st.cache_resource(max_entries=64, show_spinner=False)
-def _samples(study: str, _sweep: Sweep) -> list[tuple[str, bytes]]:
-    """Kept by study, so that a large dataset is listed once."""
-    if awaits_download(_sweep.spec["dataset"]["source"]) and not stored_thumbnails(study):
+def _samples(partition: str, _sweep: Sweep) -> list[tuple[str, bytes]]:
+    """Kept by partition, so that a large dataset is listed once."""
+    if awaits_download(_sweep.spec["dataset"]["source"]) and not stored_thumbnails(partition):
         raise InputError("Looking at results must not start a download.")
-    return samples(_sweep, store.load_study(study))[:12]
+    return samples(_sweep, store.load_partition(partition))[:12]
 
 
 def _choices(sweep: Sweep, results: Sequence[Result]) -> list[Choice]:
     return validated_choices(results, overall=bool(sweep.spec.get("select")))
 
 
-def _first_study(sweep: Sweep) -> Study:
-    return store.study_of(sweep, next((entry.study for entry in sweep.entries if entry.study), ""))
+def _first_partition(sweep: Sweep) -> Partition:
+    return store.partition_of(sweep, next((entry.partition for entry in sweep.entries if entry.partition), ""))
 
 
 def _heading(title: str, explanation: str) -> None:

@@ -10,24 +10,24 @@ from bossa_core.analysis.decisions import Decisions, decisions
 from bossa_core.analysis.labels import describe, flatten, varying
 from bossa_core.datasets.dataset import Image
 from bossa_core.results import store
-from bossa_core.results.partition import Study
+from bossa_core.results.partition import Partition
 from bossa_core.results.records import Result, Sweep
 from bossa_core.teaching.mistakes import natural_first, natural_rival
 from pages.parts.widgets.address import choose_in_address
-from pages.parts.widgets.images import study_pictures
+from pages.parts.widgets.images import partition_pictures
 
 
 class Examined(NamedTuple):
     result: Result
     label: str
-    study: Study
+    partition: Partition
     scores: np.ndarray
     decisions: Decisions
     pictures: Sequence[Image | bytes]
 
     @property
     def unit(self) -> str:
-        return "video" if self.study.is_video else "image"
+        return "video" if self.partition.is_video else "image"
 
 
 def choose_results(sweep: Sweep) -> tuple[Examined, Examined | None]:
@@ -38,16 +38,18 @@ def choose_results(sweep: Sweep) -> tuple[Examined, Examined | None]:
     labels = {identifier: describe(flat, shown) for identifier, flat in flats.items()}
 
     def examine(identifier: str) -> Examined:
-        study, scores = store.load_study(results[identifier].study), store.load_scores(identifier)
-        pictures = study_pictures(sweep, study.id)
-        return Examined(results[identifier], labels[identifier], study, scores, decisions(study, scores), pictures)
+        partition, scores = store.load_partition(results[identifier].partition), store.load_scores(identifier)
+        pictures = partition_pictures(sweep, partition.id)
+        return Examined(
+            results[identifier], labels[identifier], partition, scores, decisions(partition, scores), pictures
+        )
 
     start = natural_first(list(results.values()))
     explanation = "The configuration whose mistakes are shown. It starts on the one that does best in validation."
     first = results[
         choose_in_address(st.selectbox, "Result", "result", labels, default=start.id, pin=True, help=explanation)
     ]
-    others = [result for result in results.values() if result.study == first.study and result is not first]
+    others = [result for result in results.values() if result.partition == first.partition and result is not first]
     names = {other.id: labels[other.id] for other in others}
     if st.query_params.get("against") in results.keys() - names.keys():
         del st.query_params["against"]

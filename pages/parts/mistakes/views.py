@@ -18,7 +18,7 @@ _PER_PAGE = 24
 
 
 def confusion_view(first: Examined) -> None:
-    classes, decisions = first.study.classes, first.decisions
+    classes, decisions = first.partition.classes, first.decisions
     truth_key, predicted_key = f"truth-{first.result.id}", f"predicted-{first.result.id}"
     for key, start in zip((truth_key, predicted_key), decisions.commonest_mistake(), strict=True):
         st.session_state.setdefault(key, start)
@@ -57,7 +57,7 @@ def confusion_view(first: Examined) -> None:
 
 
 def curves_view(first: Examined, second: Examined | None) -> None:
-    classes, both = first.study.classes, [each for each in (first, second) if each]
+    classes, both = first.partition.classes, [each for each in (first, second) if each]
     chart, text = st.columns([5, 3], gap="large")
     label = text.selectbox(
         "Class",
@@ -73,21 +73,21 @@ def curves_view(first: Examined, second: Examined | None) -> None:
         "is the class's average precision, and MAP is the mean of those. Curves are means over the folds."
     )
     for each in both:
-        areas = mistakes.class_average_precisions(each.study, each.scores)
+        areas = mistakes.class_average_precisions(each.partition, each.scores)
         name, area = ("MAP", each.result.mean("map") or 0) if label is None else ("Average precision", areas[label])
         text.metric(f"{name} of {plain(each.label)}", "Never tested" if np.isnan(area) else percent(area))
     with chart:
-        curves = [mistakes.precision_curve(each.study, each.scores, label) for each in both]
+        curves = [mistakes.precision_curve(each.partition, each.scores, label) for each in both]
         show(answer_figures.curves_figure(curves, _sides(*both)), "curves")
 
 
 def classes_view(first: Examined, second: Examined) -> None:
     accuracies = first.decisions.class_accuracies(), second.decisions.class_accuracies()
-    precisions = [mistakes.class_average_precisions(each.study, each.scores) for each in (first, second)]
+    precisions = [mistakes.class_average_precisions(each.partition, each.scores) for each in (first, second)]
     ahead, behind = (int((sign * (accuracies[0] - accuracies[1]) > 0).sum()) for sign in (1, -1))
     tests = round(np.median(first.decisions.confusion().sum(axis=1)))
     st.write(
-        f"**{plain(first.label)} is more accurate on {ahead} of {len(first.study.classes)} classes, and "
+        f"**{plain(first.label)} is more accurate on {ahead} of {len(first.partition.classes)} classes, and "
         f"{plain(second.label)} on {behind}.** A typical class has {counted(tests, 'test')}, "
         "so a small gap may be luck."
     )
@@ -95,12 +95,13 @@ def classes_view(first: Examined, second: Examined) -> None:
     for column, (title, (one, other)) in zip(st.columns(2, gap="large"), charts, strict=True):
         with column:
             show(
-                answer_figures.differences_figure(one, other, first.study.classes, _sides(first, second), title), title
+                answer_figures.differences_figure(one, other, first.partition.classes, _sides(first, second), title),
+                title,
             )
 
 
 def disagreements_view(first: Examined, second: Examined) -> None:
-    classes, pairs = first.study.classes, ((first, second), (second, first))
+    classes, pairs = first.partition.classes, ((first, second), (second, first))
     for column, (winner, loser) in zip(st.columns(2, gap="large"), pairs, strict=True):
         with column:
             rows, wrong = winner.decisions.right_unlike(loser.decisions), loser.decisions
@@ -124,5 +125,7 @@ def _items(examined: Examined, rows: np.ndarray, captions: list[str], key: str) 
         if examined.pictures:
             show_gallery([examined.pictures[at] for at in positions], captions)
         elif len(rows):
-            names = [examined.study.names[at] if examined.study.names else f"Image {at + 1}" for at in positions]
+            names = [
+                examined.partition.names[at] if examined.partition.names else f"Image {at + 1}" for at in positions
+            ]
             st.text("\n".join(f"{name}: {caption}" for name, caption in zip(names, captions, strict=True)))

@@ -6,7 +6,7 @@ import numpy as np
 import streamlit as st
 from plotly.graph_objects import Figure
 
-from bossa_core.analysis.comparisons import on_largest_study
+from bossa_core.analysis.comparisons import on_largest_partition
 from bossa_core.analysis.labels import describe, method_label
 from bossa_core.analysis.measures import metric_titles
 from bossa_core.analysis.percentages import percent
@@ -19,7 +19,7 @@ from bossa_core.results import store
 from bossa_core.results.records import Result, Sweep
 from pages.parts.widgets.charts import show
 from pages.parts.widgets.gallery import show_gallery
-from pages.parts.widgets.images import study_pictures
+from pages.parts.widgets.images import partition_pictures
 from pages.parts.widgets.text import plain
 
 _BADGES = {True: "green", False: "red", None: "gray"}
@@ -76,24 +76,26 @@ def video_evidence(sweep: Sweep, results: list[Result]) -> None:
         with column:
             st.subheader(f"{metric_titles()[metric]} over {unit}", anchor=False)
             _penalty_chart(VIDEO, results, metric)
-    study = store.load_study(on_largest_study(results)[0].study)
-    if not study.is_video:
+    partition = store.load_partition(on_largest_partition(results)[0].partition)
+    if not partition.is_video:
         st.info("This dataset holds still images. For the video protocol, add a folder of videos per class.")
         return
     st.subheader("Key frames", anchor=False)
-    st.write(f"{describe_data(study)}. Videos on both sides of a fold: {videos_on_both_sides(study)}.")
-    if not (pictures := study_pictures(sweep, study.id)):
+    st.write(f"{describe_data(partition)}. Videos on both sides of a fold: {videos_on_both_sides(partition)}.")
+    if not (pictures := partition_pictures(sweep, partition.id)):
         st.info("These videos are not on this computer, or have changed, so their key frames cannot be shown.")
         return
-    firsts = np.unique(study.items, return_index=True)[1].tolist()
-    names = {at: study.names[at] if study.names else f"Video {number}" for number, at in enumerate(firsts, 1)}
+    firsts = np.unique(partition.items, return_index=True)[1].tolist()
+    names = {at: partition.names[at] if partition.names else f"Video {number}" for number, at in enumerate(firsts, 1)}
     explanation = "The middle frame of each of its shots."
     video = st.selectbox("Video", firsts, None, names.__getitem__, placeholder="Some of every class", help=explanation)
     own = (
-        np.argsort(study.labels, kind="stable") if video is None else np.flatnonzero(study.items == study.items[video])
+        np.argsort(partition.labels, kind="stable")
+        if video is None
+        else np.flatnonzero(partition.items == partition.items[video])
     )
     frames = own[:: -(-len(own) // _MOST_FRAMES)].tolist()
-    captions = [study.classes[study.labels[at]] if video is None else f"Shot {at - video + 1}" for at in frames]
+    captions = [partition.classes[partition.labels[at]] if video is None else f"Shot {at - video + 1}" for at in frames]
     show_gallery([pictures[at] for at in frames], captions)
     st.caption(f"{len(frames)} of {len(own):,} key frames")
 

@@ -10,7 +10,7 @@ from bossa_core.analysis.conclusions import undermining
 from bossa_core.analysis.filters import Filter
 from bossa_core.datasets.dataset import sentences
 from bossa_core.jobs.background import SweepStatus
-from bossa_core.results.partition import Study
+from bossa_core.results.partition import Partition
 from bossa_core.results.records import Result, Sweep
 from pages.parts.widgets.frame import Viewer
 from pages.parts.widgets.jobs import show_failures
@@ -52,8 +52,8 @@ def show_undermining(results: Sequence[Result]) -> None:
         st.warning("\n\n".join(map(plain, facts)), icon=":material/warning:")
 
 
-def show_data_warnings(viewer: Viewer, study: Study) -> None:
+def show_data_warnings(viewer: Viewer, partition: Partition) -> None:
     """Skipped files and the other cautions, with the file names that `show_undermining` leaves out."""
-    if notes := sentences(caution for caution in study.cautions if caution.names or not caution.undermines):
+    if notes := sentences(caution for caution in partition.cautions if caution.names or not caution.undermines):
         with st.expander(f"Notes on the data ({len(notes):,})", expanded=len(notes) <= 3):
             st.text("\n".join(map(viewer.redact, notes[:_MOST_WARNINGS])))

@@ -7,7 +7,7 @@ from typing import Any
 
 import streamlit as st
 
-from bossa_core.export.bundles import export_bundle, studies_of
+from bossa_core.export.bundles import export_bundle, partitions_of
 from bossa_core.export.latex import latex_table
 from bossa_core.export.rerun import PLACEHOLDER, rerun_command, shared_spec
 from bossa_core.export.thumbnails import samples, stored_thumbnails
@@ -41,7 +41,7 @@ def share(shown: Shown) -> None:
         choices, only, part = shown.choices(), shown.only, "-filtered" if shown.only else ""
         if only:
             st.caption(plain(f"Filtered to {only.describe()}. Each table says so."))
-        rows = len(results) * max(len(study.test_rows[0]) for study in studies_of(sweep))
+        rows = len(results) * max(len(partition.test_rows[0]) for partition in partitions_of(sweep))
         with st.container(horizontal=True):
 
             def csv(label: str, make: Callable[..., Any], explanation: str, disabled: bool = False) -> None:
@@ -81,7 +81,7 @@ def _extras(shown: Shown) -> tuple[bool, bool]:
         )
     if images:
         with shown_to_user(stop=False):  # Now, because a download that fails cannot say why.
-            samples(shown.sweep, studies_of(shown.sweep)[0])
+            samples(shown.sweep, partitions_of(shown.sweep)[0])
             return names, True
     return names, False
 
@@ -94,8 +94,8 @@ def _download(
 
 
 def _imported_images(sweep: Sweep) -> None:
-    study = studies_of(sweep)[0]
-    if stored_thumbnails(study.id):
-        labels, pictures = zip(*samples(sweep, study), strict=True)
+    partition = partitions_of(sweep)[0]
+    if stored_thumbnails(partition.id):
+        labels, pictures = zip(*samples(sweep, partition), strict=True)
         with st.expander("Images that came with the bundle"):
             show_gallery(pictures, labels)

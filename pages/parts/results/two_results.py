@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from bossa_core.analysis.comparisons import compare, on_largest_study
+from bossa_core.analysis.comparisons import compare, on_largest_partition
 from bossa_core.analysis.conclusions import SCOPE
 from bossa_core.analysis.labels import describe, flatten, labels_by_id, varying
 from bossa_core.analysis.measures import COSTS, in_a_sentence
@@ -55,19 +55,19 @@ def _what_differs(first: Result, second: Result) -> str:
 
 def _choose_two(shown: Shown) -> tuple[Result, Result | None]:
     left, middle, right = st.columns([3, 2, 3])
-    leaders = [leading(own, shown.metric, 1)[0] for own in by_method(on_largest_study(shown.results)).values()]
+    leaders = [leading(own, shown.metric, 1)[0] for own in by_method(on_largest_partition(shown.results)).values()]
     with left:
         first = _choose("Result A", "a", shown.results, labels_by_id(shown.results), leaders[-1])
     with middle:
         titles = {
             identifier: title
             for identifier, title in shown.titles.items()
-            if any(entry.study == first.study for entry in store.load_sweep(identifier).entries)
+            if any(entry.partition == first.partition for entry in store.load_sweep(identifier).entries)
         }
         explanation = "Only sweeps with the same images and folds can be paired."
         other = choose_in_address(st.selectbox, "B's sweep", "with", titles, default=shown.sweep.id, help=explanation)
     results = shown.results if other == shown.sweep.id else store.results_of(store.load_sweep(other))
-    if not (rivals := [result for result in results if result.study == first.study and result.id != first.id]):
+    if not (rivals := [result for result in results if result.partition == first.partition and result.id != first.id]):
         return first, None
     with right:
         return first, _choose("Result B", "b", rivals, labels_by_id(results), leaders[0])

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import streamlit as st
 
 from bossa_core.analysis import text_tables
-from bossa_core.analysis.comparisons import LENGTH_TOLERANCE, on_largest_study
+from bossa_core.analysis.comparisons import LENGTH_TOLERANCE, on_largest_partition
 from bossa_core.analysis.conclusions import SCOPE, cautions, findings
 from bossa_core.analysis.effects import varied_parameters
 from bossa_core.analysis.labels import (
@@ -61,14 +61,14 @@ def overview(shown: Shown) -> None:
 
 def _circumstances(shown: Shown) -> None:
     """The data, and the main settings that the results' names leave out because they do not differ."""
-    study = store.study_of(shown.sweep, on_largest_study(shown.results)[0].study)
-    folds = counted(len(study.parts), "fold")
-    st.caption(plain(f"Data: {study.dataset}, {describe_data(study)}. Protocol {study.protocol}, {folds}."))
+    partition = store.partition_of(shown.sweep, on_largest_partition(shown.results)[0].partition)
+    folds = counted(len(partition.parts), "fold")
+    st.caption(plain(f"Data: {partition.dataset}, {describe_data(partition)}. Protocol {partition.protocol}, {folds}."))
     flats = [flatten(result.config) for result in shown.results]
     values = {name: {flat[name] for flat in flats} - {None} for name in MAIN_PARAMETERS}
     if same := {name: own.pop() for name, own in values.items() if len(own) == 1}:
         st.caption(plain(f"Throughout: {describe(same, same)}."))
-    show_data_warnings(shown.viewer, study)
+    show_data_warnings(shown.viewer, partition)
 
 
 def _selection(shown: Shown) -> None:

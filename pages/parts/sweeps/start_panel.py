@@ -18,7 +18,7 @@ def offer_to_start(viewer: Viewer, spec: Spec, *, widens: Sweep | None = None) -
     """A spec that `widens` a sweep is refused unless it finds that sweep's very images and folds."""
     with shown_to_user(stop=False):
         plan = check_allowed(viewer, spec)
-        if widens and any(entry.study and entry.study not in plan.studies for entry in widens.entries):
+        if widens and any(entry.partition and entry.partition not in plan.partitions for entry in widens.entries):
             raise InputError(
                 f"The files of {widens.dataset} have changed since this sweep ran, so new values would not compare "
                 "with its results. Use “Edit a copy” to run everything on the present files."

@@ -1,4 +1,4 @@
-"""Where the classroom pages get their images: a dataset, a sweep's study, or an upload."""
+"""Where the classroom pages get their images: a dataset, a sweep's partition, or an upload."""
 
 import base64
 from collections.abc import Sequence
@@ -14,7 +14,7 @@ from bossa_core.datasets.loader import load_dataset
 from bossa_core.datasets.sources import resolve_spec
 from bossa_core.datasets.spec import DatasetSpec
 from bossa_core.errors import InputError
-from bossa_core.experiments.folds import make_study
+from bossa_core.experiments.folds import make_partition
 from bossa_core.experiments.spec import make_spec
 from bossa_core.export.thumbnails import stored_thumbnails
 from bossa_core.results.records import Sweep
@@ -39,10 +39,10 @@ def dataset_of(source: DatasetSpec) -> Dataset:
     return _loaded(resolve_spec(source).model_dump_json())
 
 
-def study_pictures(sweep: Sweep, study: str) -> Sequence[Image | bytes]:
-    """The study's images if this computer has exactly those, else the thumbnails of its bundle, else nothing."""
-    limit = next(entry.config.get("limit") for entry in sweep.entries if entry.study == study)
-    return _study_images(sweep, study, limit, str(sweep.spec)) or stored_thumbnails(study)
+def partition_pictures(sweep: Sweep, partition: str) -> Sequence[Image | bytes]:
+    """The partition's images if this computer has exactly those, else the thumbnails of its bundle, else nothing."""
+    limit = next(entry.config.get("limit") for entry in sweep.entries if entry.partition == partition)
+    return _partition_images(sweep, partition, limit, str(sweep.spec)) or stored_thumbnails(partition)
 
 
 def choose_image(dataset: Dataset, key: str) -> Image:
@@ -73,10 +73,10 @@ def _loaded(source: str) -> Dataset:
 
 
 @st.cache_resource(ttl=_FRESH_SECONDS, max_entries=16, show_spinner=False)
-def _study_images(_sweep: Sweep, study: str, limit: int | None, spec_text: str) -> list[Image]:
+def _partition_images(_sweep: Sweep, partition: str, limit: int | None, spec_text: str) -> list[Image]:
     try:
         spec = make_spec(_sweep.spec)
-        found, images = make_study(dataset_of(spec.dataset), spec, limit)
+        found, images = make_partition(dataset_of(spec.dataset), spec, limit)
     except InputError:
         return []
-    return images if found.id == study else []
+    return images if found.id == partition else []
