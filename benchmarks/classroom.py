@@ -20,9 +20,9 @@ from pathlib import Path
 import numpy as np
 import psutil
 
-from benchmarks.browsing import chromium, wait_for_comparison
-from benchmarks.dashboard import Server, running_server
-from benchmarks.student import PATIENCE, Tab, new_visitor
+from tests.support.browser import chromium, wait_for_comparison
+from tests.support.server import Server, running_server
+from tests.support.student import PATIENCE, Tab, new_visitor
 
 MOST_MEMORY, MOST_SECONDS_TO_OPEN = 3e9, 2
 SETTINGS = {"Words (M)": [64, 128, 512], "Bins (B)": [2, 4, 6, 8], "Radius (λ)": [1, 2, 3], "C": ["auto", 1, 10]}

@@ -10,8 +10,6 @@ import tempfile
 from functools import partial
 from pathlib import Path
 
-from benchmarks.browsing import chromium, click, settle, wait_for_comparison
-from benchmarks.dashboard import running_server
 from benchmarks.pages import timed
 from benchmarks.processes import BOSSA_LAB, compile_kernels, measure, print_machine, print_row, run_cold
 from bossa_core.classify.registry import KERNELS
@@ -20,6 +18,8 @@ from bossa_core.encoding.registry import POOLINGS
 from bossa_core.experiments.plan import make_plan
 from bossa_core.experiments.spec import make_spec
 from bossa_core.features.registry import DESCRIPTORS
+from tests.support.browser import chromium, click, settle, wait_for_comparison
+from tests.support.server import running_server
 
 BASE = {"pooling": "bossa"}
 CHANGES = [

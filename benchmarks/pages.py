@@ -14,12 +14,12 @@ from pathlib import Path
 
 from playwright.sync_api import Page
 
-from benchmarks.browsing import choose, chromium, settle, wait_for_comparison, wait_for_script
-from benchmarks.dashboard import Server, running_server
-from benchmarks.student import Tab, new_visitor
 from bossa_core.experiments.plan import make_plan
 from bossa_core.experiments.spec import make_spec
 from bossa_core.jobs.background import submit_sweep
+from tests.support.browser import choose, chromium, settle, wait_for_comparison, wait_for_script
+from tests.support.server import Server, running_server
+from tests.support.student import Tab, new_visitor
 
 PAGES = ("Sweeps", "Results", "Mistakes", "Search", "How it works", "Papers", "Datasets", "Compare")
 # Each adds a value, and so this many rows are in the chart afterwards.

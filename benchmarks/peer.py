@@ -18,7 +18,7 @@ from sklearn.metrics.pairwise import additive_chi2_kernel
 from sklearn.preprocessing import normalize
 from threadpoolctl import threadpool_limits
 
-from benchmarks import vlfeat
+from tests.support import vlfeat
 
 WORDS, BINS, RADIUS = 512, 6, 2
 THREADS = os.cpu_count() or 1

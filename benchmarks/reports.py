@@ -15,8 +15,6 @@ from pathlib import Path
 import numpy as np
 from playwright.sync_api import Page
 
-from benchmarks.browsing import chromium, wait_for_script
-from benchmarks.dashboard import running_server
 from benchmarks.pages import timed
 from bossa_core.evaluation.statistics import ScoreRows, paired_difference
 from bossa_core.experiments.plan import make_plan
@@ -28,6 +26,8 @@ from bossa_core.export.latex import latex_table
 from bossa_core.jobs.foreground import run_here
 from bossa_core.results import store
 from bossa_core.results.records import Sweep
+from tests.support.browser import chromium, wait_for_script
+from tests.support.server import running_server
 
 COMMON = {"level": [1, 2], "words": [8, 32]}
 GRIDS = (

@@ -15,7 +15,7 @@ from sklearn.mixture import GaussianMixture
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.svm import SVC
 
-from benchmarks import peer, vlfeat
+from benchmarks import peer
 from benchmarks.processes import print_machine, print_row
 from bossa_core.channel import Channel
 from bossa_core.classify.distances import distances
@@ -25,6 +25,7 @@ from bossa_core.encoding.registry import POOLINGS
 from bossa_core.features.local import LocalFeatures
 from bossa_core.features.wavelet import reduce
 from bossa_core.library_threads import single_threaded_libraries
+from tests.support import vlfeat
 from tests.support.engine import describe
 
 

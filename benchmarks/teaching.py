@@ -14,8 +14,6 @@ from pathlib import Path
 import numpy as np
 from playwright.sync_api import Page
 
-from benchmarks.browsing import choose, chromium, settle
-from benchmarks.dashboard import running_server
 from bossa_core.datasets import saved
 from bossa_core.datasets.builtin import catalogue
 from bossa_core.datasets.loader import load_dataset
@@ -23,6 +21,8 @@ from bossa_core.datasets.spec import DatasetSpec
 from bossa_core.experiments.spec import make_spec
 from bossa_core.models.files import load_model, save_model
 from bossa_core.models.trainer import train_model
+from tests.support.browser import choose, chromium, settle
+from tests.support.server import running_server
 
 MOST_SLIDER_MS, MOST_QUERY_MS = 300, 50
 SLIDERS = {

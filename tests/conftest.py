@@ -4,6 +4,8 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+pytest_plugins = ["tests.support.runs", "tests.support.finished_sweep"]
+
 settings.register_profile(
     "seeded",
     derandomize=True,
@@ -33,7 +35,7 @@ def real_data():
 
 @pytest.fixture(scope="session")
 def vlfeat():
-    from benchmarks import vlfeat
+    from tests.support import vlfeat
 
     if vlfeat.library() is None:
         (pytest.fail if os.environ.get("CI") else pytest.skip)("VLFeat is not installed (Debian: libvlfeat-dev)")

@@ -12,7 +12,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from benchmarks.student import Tab, new_visitor
+from tests.support.student import Tab, new_visitor
 
 PROJECT = Path(__file__).parents[1]
 

@@ -10,8 +10,8 @@ import os
 import pytest
 from playwright.sync_api import expect
 
-from benchmarks.browsing import chromium, find_chromium
-from benchmarks.dashboard import running_server
+from tests.support.browser import chromium, find_chromium
+from tests.support.server import running_server
 
 PATIENCE_MS = 120_000  # The first run on a machine compiles the kernels.
 

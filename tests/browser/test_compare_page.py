@@ -6,7 +6,6 @@ import pytest
 from filelock import FileLock
 from playwright.sync_api import expect
 
-from benchmarks.browsing import choose, click, enter, press, wait_for_comparison
 from bossa_core.analysis.conclusions import conclusion
 from bossa_core.analysis.percentages import percent
 from bossa_core.experiments.plan import make_plan
@@ -14,6 +13,7 @@ from bossa_core.experiments.spec import make_spec
 from bossa_core.jobs import board
 from bossa_core.jobs.foreground import run_here
 from bossa_core.results import store
+from tests.support.browser import choose, click, enter, press, wait_for_comparison
 
 
 def shown_sweep(page):

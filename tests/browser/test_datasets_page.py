@@ -4,14 +4,14 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
-from benchmarks.browsing import choose, click, press, settle, wait_for_comparison
 from bossa_core.analysis.percentages import percent
 from bossa_core.datasets import cached_files, saved
 from bossa_core.experiments.plan import make_plan
 from bossa_core.experiments.spec import make_spec
 from bossa_core.jobs.foreground import run_here
 from bossa_core.results import store
-from tests.datasets.samples import encoded, picture, write_files, zipped
+from tests.support.browser import choose, click, press, settle, wait_for_comparison
+from tests.support.sample_files import encoded, picture, write_files, zipped
 
 HOSTILE = ["![x](http://127.0.0.1:9/x)", "<b>x</b>", "=1+1", ":smile: :red[x] $x$ www.x.invalid a@x.invalid -> *x*"]
 

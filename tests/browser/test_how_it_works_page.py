@@ -3,10 +3,10 @@ import re
 import numpy as np
 from playwright.sync_api import expect
 
-from benchmarks.browsing import choose
 from bossa_core.datasets import saved
-from tests.browser.classroom import HOSTILE, hostile_manifest, main, slide, switch_to, upload
-from tests.datasets.samples import encoded, picture
+from tests.support.browser import choose
+from tests.support.classroom_pages import HOSTILE, hostile_manifest, main, slide, switch_to, upload
+from tests.support.sample_files import encoded, picture
 
 
 def test_a_student_follows_an_image_through_every_step(visitor):

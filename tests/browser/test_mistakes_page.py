@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
-from benchmarks.browsing import choose, settle
 from bossa_core.analysis.percentages import percent
 from bossa_core.export.bundles import export_bundle, import_bundle
 from bossa_core.results import store
-from tests.browser.classroom import HOSTILE, hostile_manifest, main, run, switch_to
+from tests.support.browser import choose, settle
+from tests.support.classroom_pages import HOSTILE, hostile_manifest, main, run, switch_to
 
 
 def outcomes(result):

@@ -6,11 +6,11 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
-from benchmarks.browsing import press
 from bossa_core.experiments.plan import make_plan
 from bossa_core.experiments.spec import make_spec
 from bossa_core.jobs.foreground import run_here
 from bossa_core.results import store
+from tests.support.browser import press
 
 
 @pytest.fixture

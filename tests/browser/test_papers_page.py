@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
-from benchmarks.browsing import choose, click, press, settle
 from bossa_core.datasets import saved
 from bossa_core.evaluation import splits
 from bossa_core.experiments.plan import make_plan
@@ -17,8 +16,9 @@ from bossa_core.papers.catalogue import IMAGES, VIDEO, WAVELET
 from bossa_core.papers.claims import check_claims
 from bossa_core.papers.levels import trade_sentence
 from bossa_core.results import store
-from tests.browser.classroom import main, shown_sweep, slide, switch_to, tiles
-from tests.datasets.samples import write_files
+from tests.support.browser import choose, click, press, settle
+from tests.support.classroom_pages import main, shown_sweep, slide, switch_to, tiles
+from tests.support.sample_files import write_files
 
 
 @pytest.fixture

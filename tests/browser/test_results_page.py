@@ -7,8 +7,6 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
-from benchmarks.browsing import choose, click
-from benchmarks.dashboard import running_server
 from benchmarks.reports import VIEWS
 from bossa_core.analysis.choices import validated_choices
 from bossa_core.analysis.comparisons import compare
@@ -21,6 +19,8 @@ from bossa_core.experiments.spec import make_spec
 from bossa_core.export.bundles import import_bundle
 from bossa_core.jobs.foreground import run_here
 from bossa_core.results import store
+from tests.support.browser import choose, click
+from tests.support.server import running_server
 
 HOSTILE = "![x](http://127.0.0.1:9/x) </script><b>x</b>"
 BOW_BLUE, BOSSA_ORANGE = "rgb(43, 140, 214)", "rgb(224, 123, 0)"

@@ -3,14 +3,14 @@ import shutil
 import pytest
 from playwright.sync_api import expect
 
-from benchmarks.browsing import choose, click, press, settle
 from bossa_core.datasets import saved
 from bossa_core.experiments.spec import make_spec
 from bossa_core.models import library
 from bossa_core.models.files import load_model
 from bossa_core.models.trainer import plan_model
 from bossa_core.progress import no_progress
-from tests.browser.classroom import HOSTILE, hostile_manifest, main, tiles, upload
+from tests.support.browser import choose, click, press, settle
+from tests.support.classroom_pages import HOSTILE, hostile_manifest, main, tiles, upload
 
 
 @pytest.fixture(autouse=True)

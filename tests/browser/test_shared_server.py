@@ -14,9 +14,9 @@ from urllib.parse import urlsplit
 import pytest
 from playwright.sync_api import expect
 
-from benchmarks.browsing import choose, click
-from benchmarks.dashboard import running_server
 from tests.datasets.test_catalogue import published
+from tests.support.browser import choose, click
+from tests.support.server import running_server
 
 # The dashboard with Flowers 17 published on loopback, and with a fault that no page expects.
 _APP = """

@@ -6,12 +6,12 @@ from pathlib import Path
 
 from playwright.sync_api import expect
 
-from benchmarks.browsing import choose, click, enter, press, settle
 from bossa_core.datasets import saved
 from bossa_core.experiments.plan import make_plan
 from bossa_core.experiments.spec import load_preset, make_spec, parse_spec
 from bossa_core.jobs.foreground import run_here
 from bossa_core.results import store
+from tests.support.browser import choose, click, enter, press, settle
 
 HOSTILE = "![x](http://127.0.0.1:9/x) <b>x</b>"
 SMALL = {"level": 2, "words": 8, "c": 10}

@@ -3,10 +3,10 @@
 import pytest
 from playwright.sync_api import expect
 
-from benchmarks.browsing import choose, click, settle
-from benchmarks.dashboard import running_server
 from bossa_core.datasets import saved
-from tests.browser.classroom import main, run, tiles, upload
+from tests.support.browser import choose, click, settle
+from tests.support.classroom_pages import main, run, tiles, upload
+from tests.support.server import running_server
 
 # The dashboard, saying so whenever an upload is moved from memory to a temporary file.
 _WATCHED = """

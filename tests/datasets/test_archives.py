@@ -7,7 +7,7 @@ import pytest
 from bossa_core.datasets import cached_files, limits
 from bossa_core.datasets.decode.pixels import read_pixels
 from bossa_core.errors import InputError
-from tests.datasets.samples import encoded, images_named, labels, load, picture, reasons, write_files, zipped
+from tests.support.sample_files import encoded, images_named, labels, load, picture, reasons, write_files, zipped
 
 PAIR = images_named("x/a.png", "y/b.png")
 

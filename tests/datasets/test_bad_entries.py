@@ -9,7 +9,7 @@ import pytest
 
 from bossa_core.datasets.loader import load_files
 from bossa_core.errors import InputError
-from tests.datasets.samples import images_named, labels, load, reasons, warning, write_files, zipped
+from tests.support.sample_files import images_named, labels, load, reasons, warning, write_files, zipped
 
 NAMES = ("x/a.png", "x/b.png", "y/a.png")
 DEEP = "d/" * 1100

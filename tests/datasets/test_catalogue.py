@@ -20,7 +20,7 @@ from bossa_core.datasets.decode.pixels import read_pixels
 from bossa_core.datasets.loader import load_dataset
 from bossa_core.datasets.spec import DatasetSpec
 from bossa_core.errors import Cancelled, InputError
-from tests.datasets.samples import encoded, load, picture, write_files
+from tests.support.sample_files import encoded, load, picture, write_files
 
 COUNT = 17 * 3
 

@@ -9,7 +9,7 @@ from skimage import data
 
 from bossa_core.datasets.decode.pixels import read_pixels
 from bossa_core.datasets.loader import load_files
-from tests.datasets.samples import encoded, picture, write_files
+from tests.support.sample_files import encoded, picture, write_files
 
 
 def test_a_jpeg_with_a_damaged_header_is_skipped_or_can_be_read(tmp_path):

@@ -15,7 +15,7 @@ from bossa_core.datasets.loader import load_dataset
 from bossa_core.datasets.spec import DatasetSpec
 from bossa_core.datasets.summary import summarise
 from bossa_core.errors import Cancelled, InputError
-from tests.datasets.samples import (
+from tests.support.sample_files import (
     encoded,
     images_named,
     labels,

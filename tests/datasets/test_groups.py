@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from bossa_core.datasets.group_rules import number_groups
 from bossa_core.datasets.summary import summarise
 from bossa_core.errors import InputError
-from tests.datasets.samples import dicom, images_named, load, parts, picture, warning, write_files
+from tests.support.sample_files import dicom, images_named, load, parts, picture, warning, write_files
 
 NAMES = ["x/ann/p1_left.png", "x/ann/p2_left.png", "x/bob/p1_right.png", "y/ann/p3_left.png", "y/other.png"]
 

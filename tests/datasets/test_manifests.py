@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bossa_core.errors import InputError
-from tests.datasets.samples import images_named, labels, load, parts, reasons, warning, write_files
+from tests.support.sample_files import images_named, labels, load, parts, reasons, warning, write_files
 
 FILES = ["img/a.png", "img/b b.png", "img/c,d.png", "img/é.png"]
 LABELS = ["01", "1", "NA", "null", "1.0", "a;b", "a,b", 'say "x"', "=1+1", "<b>x</b>", "Größe", "label"]

@@ -20,7 +20,7 @@ from pydicom import uid
 from bossa_core.datasets.decode.pixels import bounded_size, decode, read_pixels, thumbnail
 from bossa_core.datasets.loader import load_files
 from bossa_core.errors import InputError
-from tests.datasets.samples import dicom, encoded, mean_error, picture, write_files
+from tests.support.sample_files import dicom, encoded, mean_error, picture, write_files
 
 RGB = picture()
 GREY = cv2.cvtColor(RGB, cv2.COLOR_RGB2GRAY)

@@ -3,7 +3,7 @@
 import pytest
 
 from bossa_core.errors import InputError
-from tests.datasets.samples import images_named, labels, load, parts, reasons, warning, write_files, zipped
+from tests.support.sample_files import images_named, labels, load, parts, reasons, warning, write_files, zipped
 
 
 @pytest.fixture(params=["folder", "zip"])

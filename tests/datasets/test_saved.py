@@ -4,7 +4,7 @@ import pytest
 
 from bossa_core.datasets import cached_files, limits, saved
 from bossa_core.errors import InputError
-from tests.datasets.samples import images_named, labels, load, write_files, zipped
+from tests.support.sample_files import images_named, labels, load, write_files, zipped
 
 FILES = images_named("x/p1_a.png", "x/p1_b.png", "y/p2_a.png", "z/p3_a.png")
 

@@ -9,7 +9,7 @@ from bossa_core.datasets.decode.pixels import read_pixels
 from bossa_core.datasets.loader import load_files
 from bossa_core.datasets.summary import summarise
 from bossa_core.errors import InputError
-from tests.datasets.samples import load, mean_error, reasons, warning, write_files, write_video
+from tests.support.sample_files import load, mean_error, reasons, warning, write_files, write_video
 
 
 def pixels_of(image):

@@ -11,7 +11,7 @@ from bossa_core.jobs import board
 from bossa_core.results import store
 from bossa_core.serving import allowance
 from bossa_core.serving.viewers import Viewer
-from tests.datasets.samples import encoded, picture, write_files
+from tests.support.sample_files import encoded, picture, write_files
 
 OWNER, ANA, BEN = Viewer("owner", True), Viewer("ana", False), Viewer("ben", False)
 

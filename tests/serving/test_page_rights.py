@@ -1,6 +1,6 @@
 import ast
 
-from benchmarks.dashboard import CHECKOUT
+from tests.support.server import CHECKOUT
 
 
 def test_no_page_has_a_fragment_or_a_download_that_skips_the_check_of_rights():

@@ -15,7 +15,6 @@ from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
-from benchmarks.dashboard import CHECKOUT, running_server
 from bossa_core.errors import InputError
 from bossa_core.serving.allowance import MAX_UPLOAD_BYTES
 from bossa_core.serving.keys import Keys, load_keys
@@ -23,6 +22,7 @@ from bossa_core.serving.launch import serve
 from bossa_core.serving.site import Site, welcome
 from bossa_core.serving.throttle import Throttle
 from bossa_core.serving.viewers import identify
+from tests.support.server import CHECKOUT, running_server
 
 
 @pytest.fixture(scope="module")

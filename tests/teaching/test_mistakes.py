@@ -11,7 +11,7 @@ from bossa_core.jobs.foreground import run_here
 from bossa_core.results import store
 from bossa_core.teaching import mistakes
 from bossa_core.teaching.confusion import confusion_html
-from tests.datasets.samples import write_video
+from tests.support.sample_files import write_video
 
 
 def run(**fields):

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import psutil
 
-CHECKOUT = Path(__file__).resolve().parents[1]
+CHECKOUT = Path(__file__).resolve().parents[2]
 _DASHBOARD = ("-m", "bossa_core", "dashboard", "--port", "0", "--no-browser")
 
 

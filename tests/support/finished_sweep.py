@@ -1,3 +1,5 @@
+"""Fixtures for one real sweep, which is computed once for all the tests that read results."""
+
 import shutil
 
 import pytest

@@ -23,7 +23,7 @@ from bossa_core.export.html import html_report
 from bossa_core.export.latex import latex_table
 from bossa_core.plots import figures
 from bossa_core.results import store
-from tests.datasets.samples import encoded, picture, write_files, write_video
+from tests.support.sample_files import encoded, picture, write_files, write_video
 
 
 def read(frame):

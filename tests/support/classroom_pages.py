@@ -2,14 +2,14 @@
 
 from urllib.parse import parse_qs, urlsplit
 
-from benchmarks.browsing import click, settle
 from bossa_core.datasets.loader import load_dataset
 from bossa_core.datasets.spec import DatasetSpec
 from bossa_core.experiments.plan import make_plan
 from bossa_core.experiments.spec import make_spec
 from bossa_core.jobs.foreground import run_here
 from bossa_core.results import store
-from tests.datasets.samples import write_files
+from tests.support.browser import click, settle
+from tests.support.sample_files import write_files
 
 HOSTILE = ["![x](http://127.0.0.1:9/x)", "<b>x</b>", "=1+1"]
 

@@ -1,3 +1,5 @@
+"""Fixtures that run the engine and the command line."""
+
 import json
 
 import pytest
