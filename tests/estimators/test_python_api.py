@@ -1,3 +1,4 @@
+import doctest
 import re
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -11,6 +12,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
+import bossa_core
 from bossa_core import (
     POOLINGS,
     InputError,
@@ -31,9 +33,10 @@ from bossa_core.experiments.parameters import CLASSIFIER_PARAMETERS, parameters
 from bossa_core.results import store
 
 
-def test_the_manuals_examples_run(photographs, monkeypatch):
+@pytest.mark.parametrize("page", ["docs/python-api.md", "tests/formats/python-examples-0.1.0.md"])
+def test_the_manuals_examples_run(photographs, monkeypatch, page):
     monkeypatch.chdir(photographs.parent)
-    manual = (Path(__file__).parents[2] / "docs" / "python-api.md").read_text(encoding="utf-8")
+    manual = (Path(__file__).parents[2] / page).read_text(encoding="utf-8")
     names = {"__name__": "manual"}
     try:
         for example in re.findall(r"```python\n(.*?)```", manual, re.DOTALL):
@@ -45,6 +48,16 @@ def test_the_manuals_examples_run(photographs, monkeypatch):
     assert names["signatures"].shape == (20, 8 * 16 * 2)
     assert names["mine"]["pooling"].tolist() == ["bow", "presence"]
     assert names["answer"].label == "rocket"
+
+
+@pytest.mark.parametrize("name", sorted({*bossa_core.__all__} - {"POOLINGS"}))
+def test_each_public_name_is_listed_and_has_an_example_that_runs(name, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    runner = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS)
+    for examples in doctest.DocTestFinder().find(getattr(bossa_core, name), globs={}):
+        runner.run(examples)
+    assert name in dir(bossa_core)
+    assert runner.tries > runner.failures == 0
 
 
 def test_an_edited_pooling_of_ones_own_is_run_again(photographs, monkeypatch):
