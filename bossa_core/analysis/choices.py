@@ -1,4 +1,4 @@
-"""Validated choices as rows, for charts and tables to show beside the configurations.
+"""Validated choices: configurations chosen in each fold on validation data, with labels for charts and tables.
 
 Each fold chooses its own configuration, so a choice's score is in no configuration's row. It is what conclusions quote.
 """
@@ -10,24 +10,27 @@ from bossa_core.analysis.comparisons import fair_sides, on_largest_partition, ri
 from bossa_core.analysis.labels import labels_by_id, method_label
 from bossa_core.analysis.measures import in_a_sentence
 from bossa_core.analysis.percentages import percent
-from bossa_core.analysis.selection import Selection, by_method, choose, grouped, validation_key
+from bossa_core.analysis.selection import Selection, by_method, by_partition, choose, validation_key
 from bossa_core.results.records import Result
 
 ANY_POOLING = "Any pooling"
 
 
 class Choice(NamedTuple):
+    """A `Selection` with the words that present it."""
+
     label: str  # Such as "BOSSA, validated choice".
     method: str
     chosen: str  # Which configurations, in how many folds.
     selection: Selection
 
     def sentence(self, metric: str = "accuracy") -> str:
+        """The choice's score and what was chosen, as a sentence."""
         among = f"{self.selection.candidates:,} configurations"
         return f"{self.label} ({percent(self.selection.mean(metric))}, among {among}): {self.chosen}."
 
     def summary(self) -> dict[str, Any]:
-        """As plain values, for JSON."""
+        """The choice as plain values, for JSON."""
         return {"label": self.label, "chosen": self.chosen, **self.selection.summary()}
 
 
@@ -38,7 +41,7 @@ def validated_choices(
 
     `overall` adds the choice among all poolings, and those of the smaller limits. `named` is as for `labels_by_id`.
     """
-    labels, partitions = labels_by_id(results, named), list(grouped(results, lambda result: result.partition).values())
+    labels, partitions = labels_by_id(results, named), list(by_partition(results).values())
     by = validation_key(metric, results)[0].removeprefix("validation_")
     kind = "validated choice" + f" by {in_a_sentence(by)}" * (by != "accuracy")
     choices = []
@@ -53,7 +56,10 @@ def validated_choices(
 
 
 def _selections(results: Sequence[Result], metric: str, overall: bool) -> list[tuple[str, str, Selection | None]]:
-    """Each with its pooling and, if only the settings shared with another pooling could be chosen, that other."""
+    """The selections on one partition, as (pooling, rival, selection).
+
+    The rival is another pooling, if the choice was confined to the settings that both have tried, and otherwise empty.
+    """
     methods = by_method(results)
     free = {method: choose(own, metric, method) for method, own in methods.items()}
     found = [(ANY_POOLING, "", choose(results, metric))] if overall and len(methods) > 1 else []

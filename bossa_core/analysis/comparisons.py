@@ -1,12 +1,12 @@
-"""Set two stored results, or two choices among results, against each other on the same folds."""
+"""Paired comparisons of two stored results, or of two choices among results, on the same folds."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from bossa_core.analysis.labels import flatten
-from bossa_core.analysis.selection import Selection, by_method, choose, grouped, validation_key
+from bossa_core.analysis.selection import Selection, by_method, by_partition, choose, grouped, validation_key
 from bossa_core.errors import InputError
 from bossa_core.evaluation.statistics import Difference, ScoreRows, paired_difference
 from bossa_core.results import store
@@ -18,14 +18,16 @@ _SHARED = (*_DESCRIBING, "pyramid", "c", "solver", "channels", "weights")
 LENGTH_TOLERANCE = 1.25
 
 
-@dataclass(frozen=True)
-class PairedComparison:
+class PairedComparison(NamedTuple):
+    """Two sides and the difference between their scores."""
+
     first: Selection
     second: Selection
     difference: Difference
 
 
 def compare(first: Result | Selection, second: Result | Selection, metric: str = "accuracy") -> PairedComparison:
+    """The paired difference in a metric. Raises InputError unless both were tested on the same partition."""
     one, other = (side if isinstance(side, Selection) else Selection.of(side) for side in (first, second))
     if one.partition != other.partition:
         raise InputError(
@@ -33,9 +35,8 @@ def compare(first: Result | Selection, second: Result | Selection, metric: str =
             "Run both with the same dataset, protocol, repeats, seed and limit."
         )
     rows = _test_rows(one.partition)
-    return PairedComparison(
-        one, other, paired_difference(_scores(one, rows.folds), _scores(other, rows.folds), rows, metric)
-    )
+    difference = paired_difference(_scores(one, rows.folds), _scores(other, rows.folds), rows, metric)
+    return PairedComparison(one, other, difference)
 
 
 def accuracy_interval(result: Result) -> tuple[float, float] | None:
@@ -68,7 +69,7 @@ def fair_sides(first: Sequence[Result], second: Sequence[Result], metric: str) -
 
     Without validation scores, each is represented by the first such setting.
     """
-    sides = [grouped(side, _shared_settings) for side in (first, second)]
+    sides = [grouped(side, _matched_settings) for side in (first, second)]
     if not (common := [settings for settings in sides[0] if settings in sides[1]]):
         return None
     one, other = ([result for settings in common for result in side[settings]] for side in sides)
@@ -90,18 +91,17 @@ def rival_methods(methods: Mapping[str, Sequence[Result]], metric: str) -> list[
     return [(first, second), ("bossa", "bow")] if is_left_out else [(first, second)]
 
 
-def _shared_settings(result: Result) -> tuple[object, ...]:
+def _matched_settings(result: Result) -> tuple[object, ...]:
     return tuple(map(flatten(result.config).get, _SHARED))
 
 
 def on_largest_partition(results: Sequence[Result]) -> list[Result]:
-    """Each `limit` has its own test images. Conclusions are drawn from the largest set."""
-    partitions = grouped(results, lambda result: result.partition).values()
-    return max(partitions, key=lambda own: own[0].config.get("limit") or float("inf"), default=[])
+    """The results with the most items. Each `limit` has its own test images, and conclusions use the largest set."""
+    return max(by_partition(results).values(), key=lambda own: own[0].config.get("limit") or float("inf"), default=[])
 
 
 def equal_length_matches(results: Sequence[Result], metric: str) -> list[PairedComparison]:
-    """For each length of BoW's signature, BOSSA at the nearest length within the tolerance, against that BoW."""
+    """Comparisons of BOSSA with BoW at about equal signature length, one for each of BoW's lengths that has a match."""
     methods = by_method(on_largest_partition(results))
     bow, bossa = (grouped(methods.get(name, []), lambda result: result.signature_length) for name in ("bow", "bossa"))
     matches = []

@@ -38,6 +38,7 @@ def findings(results: Sequence[Result], metric: str = "accuracy") -> list[str]:
 
 
 def _alone(results: Sequence[Result], metric: str) -> str:
+    """The conclusion where all results have one pooling."""
     name, measure = method_label(method_of(results[0].config)), in_a_sentence(metric)
     scores = [result.mean(metric) or 0 for result in results]
     if len(results) == 1:
@@ -53,6 +54,7 @@ def _alone(results: Sequence[Result], metric: str) -> str:
 
 
 def _between(first: Sequence[Result], second: Sequence[Result], metric: str) -> str:
+    """The sentence that compares two poolings' results."""
     names = [method_label(method_of(side[0].config)) for side in (first, second)]
     if not (match := fair_match(first, second, metric)):
         return f"{' and '.join(sorted(names))} have no finished settings in common, so they cannot be compared fairly."
@@ -65,7 +67,7 @@ def _between(first: Sequence[Result], second: Sequence[Result], metric: str) -> 
 
 
 def state_difference(difference: Difference, first: str, second: str, metric: str, how: str = "") -> str:
-    """The leader comes first, whichever side it is."""
+    """A paired difference and its verdict as a sentence, in which the leader comes first."""
     sign = -1 if difference.value < 0 else 1
     ahead, behind = (first, second)[::sign]
     high, low = (difference.first, difference.second)[::sign]
@@ -88,14 +90,12 @@ def state_difference(difference: Difference, first: str, second: str, metric: st
 
 def undermining(results: Sequence[Result]) -> list[str]:
     """The facts about the data that make these scores misleading. Show them wherever the conclusion is shown."""
-    own = on_largest_partition(results)
-    return (
-        [f"{each.fact}." for each in store.load_partition(own[0].partition).cautions if each.undermines] if own else []
-    )
+    partitions = [store.load_partition(result.partition) for result in on_largest_partition(results)[:1]]
+    return [f"{caution.fact}." for partition in partitions for caution in partition.cautions if caution.undermines]
 
 
 def cautions(results: Sequence[Result]) -> list[str]:
-    """What else a reader could get wrong. None of them names a file."""
+    """Sentences on what else limits these scores, such as few groups or shrunk images. None of them names a file."""
     if not (own := on_largest_partition(results)):
         return []
     partition, notes = store.load_partition(own[0].partition), []

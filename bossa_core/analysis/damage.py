@@ -9,14 +9,14 @@ _MOST_NAMED = 6
 
 
 def sweep_damage(problems: Sequence[str]) -> str:
-    """A sweep's damaged partitions and results, as `SweepStatus.damage` lists them."""
+    """One message about a sweep's damaged partitions and results, given `SweepStatus.damage`."""
     more = [f"So are {len(problems) - _MOST_NAMED:,} more files."] * (len(problems) > _MOST_NAMED)
     remedy = "To mend the sweep, resume it, repeat its command or import its bundle again."
     return " ".join([*problems[:_MOST_NAMED], *more, remedy])
 
 
 def damaged_sweeps() -> dict[str, str]:
-    """By id. It includes those that a later release wrote."""
+    """A message for each sweep that cannot be read, by id. It includes those that a later release wrote."""
     remedy = " Its results are kept: repeat its command or import its bundle to have it back."
     return {
         identifier: f"{error}{remedy * isinstance(error, store.Damaged)}"
@@ -25,6 +25,7 @@ def damaged_sweeps() -> dict[str, str]:
 
 
 def damaged_models() -> list[str]:
+    """A message for each kept model that cannot be read."""
     if not (files := sorted((data_folder() / "models").glob("*.json"))):
         return []
     from bossa_core.models import library  # It imports the whole engine.

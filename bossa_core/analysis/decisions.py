@@ -10,7 +10,7 @@ from bossa_core.results.partition import Partition
 
 @dataclass(frozen=True, eq=False)
 class Decisions:
-    """A row per test item and fold. Two results of one partition have the same rows."""
+    """A result's true and predicted classes, with a row per test item and fold. One partition gives the same rows."""
 
     classes: list[str]
     folds: np.ndarray
@@ -24,23 +24,24 @@ class Decisions:
         return self.truth == self.predicted
 
     def confusion(self) -> np.ndarray:
-        """Summed over the folds. Rows are true classes, columns predicted ones."""
+        """The confusion matrix, summed over the folds. Rows are true classes, columns predicted ones."""
         n = len(self.classes)
         return np.bincount(self.truth * n + self.predicted, minlength=n * n).reshape(n, n)
 
     def class_accuracies(self) -> np.ndarray:
-        """NaN for a class that was never tested."""
+        """The share of each class that was found. NaN for a class that was never tested."""
         confusion = self.confusion()
         tested = confusion.sum(axis=1)
         return confusion.diagonal() / np.where(tested, tested, np.nan)
 
     def commonest_mistake(self) -> tuple[int, int]:
-        """Its true and predicted class. With no mistake at all, the first cell."""
+        """The true and predicted class of the commonest mistake. With no mistake at all, the first cell."""
         wrong = self.confusion() * (1 - np.eye(len(self.classes)))
         truth, predicted = divmod(int(wrong.argmax()), len(self.classes))
         return truth, predicted
 
     def in_cell(self, truth: int, predicted: int) -> np.ndarray:
+        """The rows in one cell of the confusion matrix, the highest score first."""
         return self._surest_first((self.truth == truth) & (self.predicted == predicted))
 
     def right_unlike(self, other: "Decisions") -> np.ndarray:
@@ -48,7 +49,7 @@ class Decisions:
         return self._surest_first(self.right & ~other.right)
 
     def once_each(self, rows: np.ndarray) -> np.ndarray:
-        """Repeats test an item several times. This keeps the first of its rows."""
+        """These rows with only the first of each item, since repeats test an item several times."""
         return rows[np.sort(np.unique(self.images[rows], return_index=True)[1])]
 
     def _surest_first(self, wanted: np.ndarray) -> np.ndarray:
@@ -57,7 +58,7 @@ class Decisions:
 
 
 def decisions(partition: Partition, scores: np.ndarray) -> Decisions:
-    """`scores` has a row for each of the partition's `test_rows`. A video's key frames vote within each fold."""
+    """The decisions that follow from a row of `scores` per test row. A video's key frames vote within each fold."""
     folds, images = partition.test_rows
     # Items keep their numbers in the whole dataset, so under a limit these exceed the partition's length.
     tested = np.unique(folds * (int(partition.items.max()) + 1) + partition.items[images], return_inverse=True)[1]

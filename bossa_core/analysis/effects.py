@@ -30,15 +30,19 @@ Cells = dict[Values, list[Point]]
 
 
 class Effect(NamedTuple):
+    """One parameter's effect: the results that are compared at each of its values, and those left out."""
+
     cells: Cells  # By pooling and the parameter's value.
     left_out: list[Point]  # Results that have the parameter, but no counterpart in some other cell.
 
 
 def varied_parameters(results: Sequence[Result]) -> list[str]:
+    """The names of the parameters in which these results differ."""
     return varying([flatten(result.config) for result in results])
 
 
 def points_of(results: Sequence[Result], metric: str) -> list[Point]:
+    """A point for each result that has this score."""
     return [Point(each.id, flatten(each.config), score) for each in results if (score := each.mean(metric)) is not None]
 
 
@@ -77,7 +81,7 @@ def incomplete_cells(found: Cells, axes: Sequence[str], varied: Sequence[str]) -
 
 
 def _matched(found: Cells, others: Sequence[str]) -> Cells:
-    """Without the results that lack a counterpart in some cell."""
+    """The cells without the results that lack a counterpart in some cell."""
     settings = [{point.values(others) for point in own} for own in found.values()]
     shared: set[Values] = set().union(*settings)
     for own in settings:
@@ -86,7 +90,7 @@ def _matched(found: Cells, others: Sequence[str]) -> Cells:
 
 
 def _balanced(found: Cells, others: Sequence[str]) -> Cells:
-    """Without the settings that would weigh less in one cell than in the others."""
+    """The cells without the settings that would weigh less in one cell than in the others."""
     shared, of_cells = _short_settings(found, others)
     short: set[Values] = set().union(*of_cells.values())
     return {place: [point for point in own if point.values(shared) not in short] for place, own in found.items()}

@@ -1,4 +1,4 @@
-"""The part of a sweep that a reader has chosen to see."""
+"""A filter on a sweep's results, by the values of their parameters."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -23,7 +23,7 @@ class Filter:
         return all(flat[name] is None or flat[name] in values for name, values in self.kept.items())
 
     def describe(self) -> str:
-        """Such as "Wavelet level: 1; Bins (B): 3 or 5"."""
+        """The filter in words, such as "Wavelet level: 1; Bins (B): 3 or 5"."""
         return "; ".join(
             f"{parameter_title(name)}: {' or '.join(format_value(name, value) for value in values)}"
             for name, values in self.kept.items()

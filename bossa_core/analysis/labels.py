@@ -8,7 +8,7 @@ from bossa_core.classify.registry import KERNELS
 from bossa_core.encoding.registry import POOLINGS
 from bossa_core.experiments.parameters import parameters
 from bossa_core.features.registry import DESCRIPTORS
-from bossa_core.results.records import Machine, Result
+from bossa_core.results.records import Machine, Result, Sweep
 
 StoredConfig = Mapping[str, Any]
 _REGISTRIES: dict[str, Mapping[str, Any]] = {"pooling": POOLINGS, "descriptor": DESCRIPTORS, "kernel": KERNELS}
@@ -78,7 +78,21 @@ def labels_for(configs: Iterable[StoredConfig], named: Sequence[str] = ()) -> li
 
 
 def labels_by_id(results: Sequence[Result], named: Sequence[str] = ()) -> dict[str, str]:
+    """`labels_for` these results' configurations, by result id."""
     return dict(zip((each.id for each in results), labels_for((each.config for each in results), named), strict=True))
+
+
+def entry_labels(sweep: Sweep) -> dict[str, str]:
+    """The label of each of a sweep's configurations, finished or not, by result id."""
+    return dict(zip((e.result for e in sweep.entries), labels_for(e.config for e in sweep.entries), strict=True))
+
+
+def shared_settings(configs: Iterable[StoredConfig], names: Iterable[str] = ()) -> str:
+    """In words, the parameters that have one value wherever they apply: of all parameters, or of those in `names`."""
+    flats = [flatten(config) for config in configs]
+    values = {name: {flat[name] for flat in flats} - {None} for name in names or flats[0]}
+    same = {name: own.pop() for name, own in values.items() if len(own) == 1}
+    return describe(same, same)
 
 
 def describe(flat: StoredConfig, names: Iterable[str]) -> str:
@@ -92,6 +106,7 @@ def describe(flat: StoredConfig, names: Iterable[str]) -> str:
 
 
 def format_value(name: str, value: Any) -> str:
+    """A parameter's value as it is shown: a method by its label, and None as n/a."""
     if value is None:
         return "n/a"
     if registry := _REGISTRIES.get(name):
@@ -139,5 +154,5 @@ def _rounded(number: float) -> str:
 
 
 def for_plotly(text: str) -> str:
-    """Users' text made inert: Plotly reads tags in every label, and %{...} in hover templates."""
+    """Users' text escaped for Plotly, which reads tags in every label and %{...} in hover templates."""
     return html.escape(text, quote=False).replace("%{", "%&#123;").replace("$", "&#36;")

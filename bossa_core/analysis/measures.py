@@ -1,5 +1,6 @@
 """The scores and costs that results are compared by, and their names."""
 
+import statistics
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Protocol
@@ -29,6 +30,8 @@ class Scored(Protocol):
 
 @dataclass(frozen=True)
 class Cost:
+    """One kind of cost, such as time or storage, and how to read it from a result."""
+
     name: str
     title: str
     of: Callable[[Result], float]
@@ -62,6 +65,7 @@ def score_titles() -> dict[str, str]:
 
 
 def in_a_sentence(metric: str) -> str:
+    """A score's title as it is written inside a sentence."""
     name = score_titles()[metric]
     return name if name[:2].isupper() else name[0].lower() + name[1:]
 
@@ -69,12 +73,10 @@ def in_a_sentence(metric: str) -> str:
 def spread(result: Scored, metric: str) -> float | None:
     """The standard deviation between folds. None with a single fold."""
     values = [value for fold in result.folds if (value := fold.score(metric)) is not None]
-    if len(values) < max(2, len(result.folds)):
-        return None
-    mean = sum(values) / len(values)
-    return (sum((value - mean) ** 2 for value in values) / (len(values) - 1)) ** 0.5
+    return statistics.stdev(values) if len(values) >= max(2, len(result.folds)) else None
 
 
 def machine_names(results: Iterable[Result]) -> dict[Machine, str]:
+    """ "Machine 1", "Machine 2" and so on, for the machines that these results were measured on."""
     machines = dict.fromkeys(result.machine for result in results)
     return {machine: f"Machine {number}" for number, machine in enumerate(machines, 1)}

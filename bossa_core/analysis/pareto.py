@@ -31,6 +31,7 @@ def front_of(results: Sequence[Result], metric: str, cost: str) -> list[Result]:
 
 
 def having(results: Sequence[Result], metric: str) -> list[Result]:
+    """The results that have this score."""
     return [result for result in results if result.mean(metric) is not None]
 
 

@@ -14,7 +14,7 @@ def rounded_percent(fraction: float) -> float:
 
 
 def percent(fraction: float, unit: str = "%") -> str:
-    """Such as "56.3%"."""
+    """A fraction as a percentage, such as "56.3%"."""
     return f"{rounded_percent(fraction):z.1f}{unit}"
 
 

@@ -16,13 +16,15 @@ Key = TypeVar("Key", bound=Hashable)
 
 @dataclass(frozen=True)
 class Selection:
+    """The configuration that each fold chose among some candidates. Its score is the test score of those choices."""
+
     chosen: tuple[Result, ...]  # One for each fold.
     candidates: int
     pooling: str | None = None  # None for a choice among all poolings.
 
     @classmethod
     def of(cls, result: Result) -> "Selection":
-        """One configuration in every fold."""
+        """The selection that takes one configuration in every fold."""
         return cls((result,) * len(result.folds), 1, method_of(result.config))
 
     @property
@@ -34,12 +36,12 @@ class Selection:
         return [result.folds[number] for number, result in enumerate(self.chosen)]
 
     def mean(self, metric: str) -> float:
-        """NaN for a score that a chosen configuration lacks, as the map solver lacks retrieval."""
+        """A score's mean over the folds. NaN if a chosen configuration lacks it, as the map solver lacks retrieval."""
         scores = [fold.score(metric) for fold in self.folds]
         return math.nan if None in scores else sum(filter(None, scores)) / len(scores)
 
     def summary(self) -> dict[str, Any]:
-        """As plain values, for JSON."""
+        """The selection as plain values, for JSON."""
         folds = zip(self.chosen, self.folds, strict=True)
         return {
             "pooling": self.pooling,
@@ -69,7 +71,10 @@ def validation_key(metric: str, results: Iterable[Result]) -> tuple[str, str]:
 
 
 def choose(results: Sequence[Result], metric: str = "accuracy", pooling: str | None = None) -> Selection | None:
-    """Among results of one partition; the earlier wins a full tie. None if there are no validation scores to go by."""
+    """Each fold's best result in validation, among results of one partition. None without validation scores.
+
+    The earlier result wins a full tie.
+    """
     main, tie = validation_key(metric, results)
     usable = [result for result in results if result.mean(main) is not None]
     if not usable:
@@ -82,9 +87,9 @@ def choose(results: Sequence[Result], metric: str = "accuracy", pooling: str | N
 
 
 def select(results: Sequence[Result], metric: str = "accuracy") -> list[Selection]:
-    """For each partition: the choice among all its results and then, if there are several poolings, within each."""
+    """The choice among all results of each partition and, if there are several poolings, the choice within each."""
     selections = []
-    for own in grouped(results, lambda result: result.partition).values():
+    for own in by_partition(results).values():
         selections.append(choose(own, metric))
         if len(methods := by_method(own)) > 1:
             selections += [choose(group, metric, method) for method, group in methods.items()]
@@ -99,7 +104,7 @@ def leading(results: Sequence[Result], metric: str, count: int) -> list[Result]:
 
 
 def leading_note(shown: Sequence[Result], results: Sequence[Result]) -> str:
-    """Which results `leading` kept, if it left any out."""
+    """A sentence on which results `leading` kept. Empty if it left none out."""
     is_ranked = any(result.mean("validation_accuracy") is not None for result in shown)
     order = "with the best validation scores" if is_ranked else "that come first"
     return f"The {len(shown)} of {len(results):,} {order}. The table has them all." if len(shown) < len(results) else ""
@@ -109,7 +114,12 @@ def by_method(results: Iterable[Result]) -> dict[str, list[Result]]:
     return grouped(results, lambda result: method_of(result.config))
 
 
+def by_partition(results: Iterable[Result]) -> dict[str, list[Result]]:
+    return grouped(results, lambda result: result.partition)
+
+
 def grouped(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, list[Item]]:
+    """The items in lists by key, in their given order."""
     groups = defaultdict(list)
     for item in items:
         groups[key(item)].append(item)

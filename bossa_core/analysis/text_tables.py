@@ -15,6 +15,7 @@ TextTable = list[dict[str, str]]
 
 
 def selection_rows(results: Sequence[Result], metric: str) -> TextTable:
+    """A row per choice made on validation data, with its test score."""
     labels, rows, several = labels_by_id(results), [], len({result.partition for result in results}) > 1
     for selection in select(results, metric):
         among = method_label(selection.pooling) if selection.pooling else "All"
@@ -30,6 +31,7 @@ def selection_rows(results: Sequence[Result], metric: str) -> TextTable:
 
 
 def equal_length_rows(results: Sequence[Result], metric: str) -> TextTable:
+    """A row per comparison of BoW and BOSSA at about equal signature length."""
     return [
         {
             "BoW's length": f"{match.second.chosen[0].signature_length:,}",
@@ -45,6 +47,7 @@ def equal_length_rows(results: Sequence[Result], metric: str) -> TextTable:
 
 
 def front_rows(results: Sequence[Result], metric: str, cost: str) -> TextTable:
+    """A row per result on the Pareto front."""
     labels, machines = labels_by_id(results), machine_names(results)
     return [
         {"On the Pareto front": labels[result.id], score_titles()[metric]: percent(result.mean(metric) or 0)}
@@ -55,4 +58,5 @@ def front_rows(results: Sequence[Result], metric: str, cost: str) -> TextTable:
 
 
 def interval_text(difference: Difference) -> str:
+    """A difference's 95% interval, in points."""
     return " to ".join(map(points, difference.interval)) if difference.interval else "too few groups"

@@ -1,4 +1,4 @@
-"""Is what a bundle holds whole and consistent? Each check raises ValueError with the cause."""
+"""Checks that a bundle's contents are whole and consistent. Each raises ValueError with the cause."""
 
 import io
 import json
@@ -21,7 +21,7 @@ from bossa_core.results import store
 from bossa_core.results.decision_values import DecisionValues
 from bossa_core.results.migrations import upgraded
 from bossa_core.results.partition import Partition
-from bossa_core.results.records import STAGES, Entry, FoldScore, Result, Sweep
+from bossa_core.results.records import STAGES, Entry, Result, Sweep
 from bossa_core.storage.files import unpack_arrays
 
 MAX_PART_BYTES = 1_000_000_000
@@ -34,13 +34,14 @@ def require(condition: object, cause: str) -> None:
 
 
 def checked_sweep(fields: Any) -> Sweep:
+    """The sweep that these stored fields hold."""
     sweep = Sweep.model_validate(upgraded("sweep", fields, "Its sweep"))
     require(0 < len(sweep.entries) <= MAX_GRID, f"a sweep has 1 to {MAX_GRID:,} configurations")
     datetime.fromisoformat(sweep.created)
     spec, grid, channels = sweep.spec, sweep.spec["grid"], sweep.spec["channels"]
     require(spec.keys() == Spec.model_fields.keys(), "the sweep's settings are incomplete")
     require(all(isinstance(values, list) for values in grid.values()), "the grid does not hold lists")
-    _check_values([*({name: value} for name, values in grid.items() for value in values), *channels])
+    _check_settings([*({name: value} for name, values in grid.items() for value in values), *channels])
     rest = make_spec(spec | {"grid": {}, "channels": []})
     for entry in sweep.entries:
         _check_config(entry.config)
@@ -53,11 +54,11 @@ def checked_sweep(fields: Any) -> Sweep:
 
 def _check_config(config: dict[str, Any]) -> None:
     channels = [{name: value for name, value in config.items() if name != "channels"}, *config["channels"]]
-    _check_values(channels)
+    _check_settings(channels)
     require(all(each["pooling"] and each["descriptor"] for each in channels), "a configuration has no method")
 
 
-def _check_values(all_settings: list[dict[str, Any]]) -> None:
+def _check_settings(all_settings: list[dict[str, Any]]) -> None:
     """Check settings without looking names up, so that results open even where their pooling is not installed."""
     for name, value in (pair for settings in all_settings for pair in settings.items() if pair[1] is not None):
         parameter = parameters().get(name)
@@ -69,6 +70,7 @@ def _check_values(all_settings: list[dict[str, Any]]) -> None:
 
 
 def checked_partition(content: bytes, identifier: str) -> Partition:
+    """The partition that this file holds."""
     partition = store.unpack_partition(_within(content, MAX_PART_BYTES))
     for name, kind in Partition.__annotations__.items():
         value = getattr(partition, name)
@@ -82,24 +84,21 @@ def checked_partition(content: bytes, identifier: str) -> Partition:
     require(shapes == [(n,), (n,), (n,), (n, 2), (len(partition.parts), n)], "its arrays differ in length")
     require(partition.parts.size and len(partition.names) in (0, n), "its names or folds do not fit its images")
     require(len(set(partition.classes)) == len(partition.classes), "it has a class twice")
-    require(
-        0 <= partition.labels.min() <= partition.labels.max() < len(partition.classes),
-        "a label is not one of its classes",
-    )
+    require(np.isin(partition.labels, range(len(partition.classes))).all(), "a label is not one of its classes")
     require(partition.items.min() >= 0 and partition.sizes.min() > 0, "an item or a size is impossible")
-    require(
-        splits.UNUSED <= partition.parts.min() <= partition.parts.max() <= splits.TEST, "a fold has an unknown part"
-    )
+    require(np.isin(partition.parts, range(splits.UNUSED, splits.TEST + 1)).all(), "a fold has an unknown part")
     require((partition.parts == splits.TEST).any(axis=1).all(), "a fold has no test image")
     require(partition.repeats > 0 and len(partition.parts) % partition.repeats == 0, "its folds do not fit its repeats")
     return partition
 
 
-def is_same_partition(one: Partition, other: Partition) -> bool:
-    return one.classes == other.classes and all(np.array_equal(getattr(one, n), getattr(other, n)) for n in _ARRAYS)
+def check_same_partition(one: Partition, local: Partition) -> None:
+    is_same = one.classes == local.classes and all(np.array_equal(getattr(one, n), getattr(local, n)) for n in _ARRAYS)
+    require(is_same, "it differs from the one here")
 
 
 def checked_result(content: bytes, entry: Entry, partition: Partition) -> Result:
+    """The result that this file holds, which must be that of the sweep's entry."""
     result = Result.model_validate(upgraded("result", json.loads(content), "One of its results"))
     is_same = _applying(result.config) == _applying(entry.config)
     require(is_same and (result.id, result.partition) == (entry.result, entry.partition), "it is not the sweep's")
@@ -110,11 +109,7 @@ def checked_result(content: bytes, entry: Entry, partition: Partition) -> Result
     others = len(result.config["channels"])
     for fold in result.folds:
         require(len(fold.channels) == (others and others + 1), "its channels are not those of its configuration")
-        fractions = [
-            value
-            for name, value in fold
-            if name in FoldScore.model_fields and name not in ("c", "channels") and value is not None
-        ]
+        fractions = list(fold.model_dump(exclude={"c", "channels"}, exclude_none=True).values())
         fractions += [value for channel in fold.channels for _, value in channel]
         require(all(0 <= value <= 1.000001 for value in fractions) and math.isfinite(fold.c), "a score is impossible")
     return result
@@ -128,26 +123,18 @@ def _applying(config: dict[str, Any]) -> list[dict[str, Any]]:
     ]
 
 
-def checked_values(content: bytes, partition: Partition) -> DecisionValues:
+def check_values(content: bytes, partition: Partition) -> None:
+    """Check a result's file of decision values against its partition."""
     n_classes, shape = len(partition.classes), (len(partition.test_rows[0]), len(partition.classes))
-    values = DecisionValues(
-        **unpack_arrays(_within(content, min(8 * partition.parts.size * (n_classes + 2) + 4096, MAX_PART_BYTES)))
-    )
-    scores, rows, validation = values
+    most_bytes = min(8 * partition.parts.size * (n_classes + 2) + 4096, MAX_PART_BYTES)
+    scores, rows, validation = DecisionValues(**unpack_arrays(_within(content, most_bytes)))
     require(scores.shape == shape, f"its scores have shape {scores.shape}, and its partition needs {shape}")
-    require(
-        all(each.dtype.kind == "f" and np.isfinite(each).all() for each in (scores, validation)),
-        "its scores are not finite numbers",
-    )
-    fit = (
-        rows.dtype.kind == "i"
-        and rows.shape == (len(validation), 2)
-        and (validation.shape[1:] == (n_classes,) or not len(rows))
-    )
-    require(
-        fit and ((rows >= 0) & (rows < partition.parts.shape)).all(), "its validation scores do not fit its partition"
-    )
-    return values
+    for values in (scores, validation):
+        require(values.dtype.kind == "f" and np.isfinite(values).all(), "its scores are not finite numbers")
+    misfit = "its validation scores do not fit its partition"
+    require(rows.dtype.kind == "i" and rows.shape == (len(validation), 2), misfit)
+    require(validation.shape[1:] == (n_classes,) or not len(rows), misfit)
+    require(((rows >= 0) & (rows < partition.parts.shape)).all(), misfit)
 
 
 def check_thumbnails(content: bytes, partition: Partition) -> None:
@@ -159,7 +146,7 @@ def check_thumbnails(content: bytes, partition: Partition) -> None:
 
 
 def _within(arrays: bytes, limit: int) -> bytes:
-    """Arrays are zips themselves, which state their unpacked size."""
+    """A file of arrays, once the unpacked size that its zip states is known to be within the limit."""
     with zipfile.ZipFile(io.BytesIO(arrays)) as archive:
         size = sum(member.file_size for member in archive.infolist())
     require(size <= limit, f"it unpacks to {size:,} bytes, and at most {limit:,} can be right")

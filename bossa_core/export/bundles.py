@@ -25,7 +25,7 @@ from bossa_core.results import store
 from bossa_core.results.decision_values import DecisionValues
 from bossa_core.results.migrations import upgraded
 from bossa_core.results.partition import Partition
-from bossa_core.results.records import FORMAT, Result, Sweep
+from bossa_core.results.records import FORMAT, Entry, Result, Sweep
 from bossa_core.storage.files import DAMAGE, is_whole_zip, unpack_arrays, write_atomically
 
 MAX_BUNDLE_BYTES = 2_000_000_000
@@ -35,6 +35,8 @@ _INDEX = "bundle.json"
 
 
 class Imported(NamedTuple):
+    """An imported sweep, and how many of its results were not here before."""
+
     sweep: Sweep
     new_results: int
 
@@ -48,24 +50,23 @@ class _Contents(NamedTuple):
 
 
 def partitions_of(sweep: Sweep) -> list[Partition]:
-    return [
-        store.partition_of(sweep, partition)
-        for partition in dict.fromkeys(entry.partition for entry in sweep.entries)
-        if partition
-    ]
+    """The sweep's partitions, each with the notes about that sweep's files."""
+    return [store.partition_of(sweep, identifier) for identifier in _partition_ids(sweep)]
+
+
+def _partition_ids(sweep: Sweep) -> list[str]:
+    return list(dict.fromkeys(entry.partition for entry in sweep.entries if entry.partition))
 
 
 def export_bundle(sweep: Sweep, *, names: bool = False, images: bool = False) -> bytes:
-    """With `names` it holds file names, also in its cautions, and with `images` a thumbnail of each image."""
+    """The sweep as a zip. With `names` it holds file names, and with `images` a thumbnail of each image."""
     partitions, results = partitions_of(sweep), store.results_of(sweep)
     reasons = store.failures_of(sweep) | {entry.result: entry.objection for entry in sweep.entries if entry.objection}
     reasons = shared_reasons(reasons, partitions, names=names)
     entries = [e.model_copy(update={"objection": reasons[e.result]}) if e.objection else e for e in sweep.entries]
     index = {
         "format": FORMAT,
-        "sweep": without_source(_without_former_title(sweep))
-        .model_copy(update={"entries": entries})
-        .model_dump(mode="json"),
+        "sweep": _shared_sweep(sweep, entries).model_dump(mode="json"),
         "results": [result.id for result in results],
         "failures": {e.result: reasons[e.result] for e in sweep.entries if e.result in reasons and not e.objection},
         "thumbnails": [partition.id for partition in partitions] if images else [],
@@ -74,9 +75,8 @@ def export_bundle(sweep: Sweep, *, names: bool = False, images: bool = False) ->
     with zipfile.ZipFile(buffer, "w") as archive:  # Only the text is worth compressing.
         archive.writestr(_INDEX, json.dumps(index), zipfile.ZIP_DEFLATED)
         for partition in partitions:
-            archive.writestr(
-                f"studies/{partition.id}.npz", store.pack_partition(shared_partition(partition, names=names))
-            )
+            shared = shared_partition(partition, names=names)
+            archive.writestr(f"studies/{partition.id}.npz", store.pack_partition(shared))
             if images:
                 pictures = thumbnails(sweep, partition, range(len(partition.labels)))
                 archive.writestr(f"thumbnails/{partition.id}.npz", pack_thumbnails(pictures))
@@ -87,15 +87,16 @@ def export_bundle(sweep: Sweep, *, names: bool = False, images: bool = False) ->
     return buffer.getvalue()
 
 
-def _without_former_title(sweep: Sweep) -> Sweep:
-    """A name or notes that were replaced stay here. A preset's name travels, since Papers finds its runs by it."""
+def _shared_sweep(sweep: Sweep, entries: list[Entry]) -> Sweep:
+    """The sweep without its path and former title. A preset's name stays, since Papers finds its runs by it."""
     public = {"", *(load_preset(preset).name for preset in preset_names())}
     name = sweep.spec["name"] if sweep.spec["name"] in public else sweep.name
-    return sweep.model_copy(update={"spec": sweep.spec | {"name": name, "notes": sweep.notes}})
+    spec = sweep.spec | {"name": name, "notes": sweep.notes}
+    return without_source(sweep.model_copy(update={"spec": spec, "entries": entries}))
 
 
 def import_bundle(source: bytes | Path, name: str = "The bundle") -> Imported:
-    """Everything is checked before anything is stored, and what is already here stays as it is, unless damaged."""
+    """Check a bundle whole, and then store it. What is already here stays as it is, unless damaged."""
     if isinstance(source, Path) and source.exists() and not source.is_file():
         raise InputError(f"{source} is not a file. Give the zip that `bossa-lab export` wrote.")
     check_bytes(len(source) if isinstance(source, bytes) else source.stat().st_size, MAX_BUNDLE_BYTES, name)
@@ -123,17 +124,14 @@ def _checked(archive: zipfile.ZipFile, name: str) -> _Contents:
         checks.require((_local_sweep(sweep) or sweep).work == sweep.work, "another sweep here has its id")
         entries = {entry.result: entry for entry in sweep.entries}
         failures = TypeAdapter(dict[str, str]).validate_python(index["failures"])
-        wanted = dict.fromkeys(entry.partition for entry in sweep.entries if entry.partition)
+        wanted = _partition_ids(sweep)
         checks.require({*index["results"], *failures} <= entries.keys(), "it lists results that are not the sweep's")
-        checks.require({*index["thumbnails"]} <= wanted.keys(), "it lists partitions that are not the sweep's")
+        checks.require({*index["thumbnails"]} <= {*wanted}, "it lists partitions that are not the sweep's")
     partitions, results = {}, []
     for identifier in wanted:
         with reading(f"studies/{identifier}.npz") as content:
             partitions[identifier] = partition = checks.checked_partition(content, identifier)
-            checks.require(
-                checks.is_same_partition(partition, _local_partition(partition) or partition),
-                "it differs from the one here",
-            )
+            checks.check_same_partition(partition, _local_partition(partition))
         if identifier in index["thumbnails"]:
             with reading(f"thumbnails/{identifier}.npz") as content:
                 checks.check_thumbnails(content, partition)
@@ -142,7 +140,7 @@ def _checked(archive: zipfile.ZipFile, name: str) -> _Contents:
             partition = partitions[entries[identifier].partition or ""]
             results.append(checks.checked_result(content, entries[identifier], partition))
         with reading(f"results/{identifier}.npz") as content:
-            checks.checked_values(content, partition)
+            checks.check_values(content, partition)
     sweep = sweep.model_copy(update={"cautions": next(iter(partitions.values())).notes})
     return _Contents(sweep, failures, partitions, results, index["thumbnails"])
 
@@ -159,27 +157,27 @@ def _cause(error: Exception) -> str:
 
 
 def _local_sweep(sweep: Sweep) -> Sweep | None:
-    """None if it is missing or damaged."""
+    """The stored sweep with this one's id. None if it is missing or damaged."""
     with contextlib.suppress(store.Damaged):
         if store.path_of("sweeps", sweep.id).exists():
             return store.load_sweep(sweep.id)
     return None
 
 
-def _local_partition(partition: Partition) -> Partition | None:
+def _local_partition(partition: Partition) -> Partition:
+    """The stored partition with this one's id, or this one if none can be read."""
     with contextlib.suppress(InputError):
         return store.load_partition(partition.id)
-    return None
+    return partition
 
 
 def _store(contents: _Contents, archive: zipfile.ZipFile) -> Imported:
-    """The sweep goes last, so one that can be seen is whole, and an import that was cut short can be repeated."""
+    """Store checked contents. The sweep goes last, so that an import that was cut short can be repeated."""
     for partition in contents.partitions.values():
-        local = _local_partition(partition) or partition
+        local = _local_partition(partition)
         store.save_partition(dataclasses.replace(local, names=local.names or partition.names, leaks=partition.leaks))
-        if partition.id in contents.illustrated and not is_whole_zip(
-            path := store.path_of("thumbnails", partition.id, ".npz")
-        ):
+        path = store.path_of("thumbnails", partition.id, ".npz")
+        if partition.id in contents.illustrated and not is_whole_zip(path):
             write_atomically(path, archive.read(f"thumbnails/{partition.id}.npz"))
     present = store.finished(entry.result for entry in contents.sweep.entries)
     new = [result for result in contents.results if result.id not in present]

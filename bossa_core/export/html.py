@@ -14,7 +14,7 @@ from plotly.offline import get_plotlyjs
 from bossa_core.analysis import conclusions, text_tables
 from bossa_core.analysis.choices import validated_choices
 from bossa_core.analysis.effects import varied_parameters
-from bossa_core.analysis.labels import describe, flatten, labels_by_id, machine_label, parameter_title
+from bossa_core.analysis.labels import labels_by_id, machine_label, parameter_title, shared_settings
 from bossa_core.analysis.measures import machine_names
 from bossa_core.analysis.percentages import percent
 from bossa_core.analysis.selection import leading, leading_note
@@ -39,7 +39,7 @@ class _Chart(NamedTuple):
 
 
 def html_report(sweep: Sweep, *, names: bool = False, images: bool = False) -> str:
-    """With `names` its cautions name their files, and with `images` a sample of each class."""
+    """The report as HTML. With `names` its cautions name their files, and `images` adds a sample of each class."""
     results, partitions, spec = store.results_of(sweep), partitions_of(sweep), shared_spec(sweep)
     partition, charts = max(partitions, key=lambda each: len(each.labels)), list(_charts(results)) if results else []
     done = {result.id for result in results}
@@ -62,7 +62,7 @@ def html_report(sweep: Sweep, *, names: bool = False, images: bool = False) -> s
         figures=to_json_plotly([chart.figure for chart in charts]),
         table=_table(results),
         pictures=[(label, base64.b64encode(picture).decode()) for label, picture in pictures],
-        shared_settings=_shared_settings(sweep),
+        shared_settings=shared_settings(entry.config for entry in sweep.entries),
         machines={name: machine_label(machine) for machine, name in machine_names(results).items()},
         versions=dict.fromkeys(", ".join(map(" ".join, result.versions.items())) for result in results),
         command=rerun_command(spec),
@@ -113,11 +113,3 @@ def _table(results: Sequence[Result]) -> dict[str, Any]:
     frame = tables.results_table(results, validated_choices(results) + validated_choices(results, "map"))
     columns = [[text(title, value) for value in frame[title].tolist()] for title in frame]
     return {"header": list(frame), "rows": list(zip(*columns, strict=True))}
-
-
-def _shared_settings(sweep: Sweep) -> str:
-    """Defaults included, since a later release may have other ones."""
-    flats = [flatten(entry.config) for entry in sweep.entries]
-    values = {name: {flat[name] for flat in flats} - {None} for name in flats[0]}
-    constant = {name: own.pop() for name, own in values.items() if len(own) == 1}
-    return describe(constant, constant)

@@ -1,7 +1,7 @@
 """The results as a LaTeX table that needs only the booktabs package."""
 
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from bossa_core.analysis.choices import Choice
 from bossa_core.analysis.conclusions import undermining
@@ -22,7 +22,7 @@ _LABEL_CHARACTERS = 26  # What fits on a line of the first column.
 
 
 def latex_table(results: Sequence[Result], title: str, choices: Sequence[Choice] = (), only: Filter = NO_FILTER) -> str:
-    """Nothing is set in bold, since the best test score is no finding. A long table continues in further ones."""
+    """The table's source, in several tables if it is long. Nothing is bold, since the best test score is no finding."""
     labels, machines = labels_by_id(results, only.varied), machine_names(results)
     header = ["Configuration", r"Accuracy (\%)", r"MAP (\%)", "Length", "Time (s)"]
     caption = f"{escape(title)}. Mean and standard deviation over the folds; time is processor seconds per fold."
@@ -33,22 +33,10 @@ def latex_table(results: Sequence[Result], title: str, choices: Sequence[Choice]
         caption += escape(f" Filtered to {only.describe()}.")
     caption += "".join(escape(f" {choice.label}: {choice.chosen}.") for choice in choices)
     caption += "".join(f" {escape(fact)}" for fact in undermining(results))
-    rows = [
-        [escape(choice.label), _score(choice.selection, "accuracy"), _score(choice.selection, "map")]
-        + [""] * (len(header) - 3)
-        for choice in choices
-    ]
-    rows += [
-        [
-            escape(labels[result.id]),
-            _score(result, "accuracy"),
-            _score(result, "map"),
-            str(result.signature_length),
-            f"{COSTS['time'].of(result):.2f}",
-            machines[result.machine],
-        ][: len(header)]
-        for result in results
-    ]
+    rows = [[escape(choice.label), *_scores(choice.selection), *[""] * (len(header) - 3)] for choice in choices]
+    for result in results:
+        costs = str(result.signature_length), f"{COSTS['time'].of(result):.2f}", machines[result.machine]
+        rows.append([escape(labels[result.id]), *_scores(result), *costs][: len(header)])
     names = [*(choice.label for choice in choices), *labels.values()]
     label_lines = max((len(textwrap.wrap(label, _LABEL_CHARACTERS)) for label in names), default=1)
     first, ragged = ("l", "") if label_lines == 1 else (r"p{0.39\linewidth}", r"\raggedright ")
@@ -73,9 +61,11 @@ def latex_table(results: Sequence[Result], title: str, choices: Sequence[Choice]
 
 
 def escape(text: str) -> str:
+    """Text with LaTeX's special characters escaped."""
     return text.translate(_ESCAPES)
 
 
-def _score(result: Scored, metric: str) -> str:
-    mean, deviation = percent(result.mean(metric) or 0, ""), spread(result, metric)
-    return mean if deviation is None else rf"{mean} $\pm$ {percent(deviation, '')}"
+def _scores(result: Scored) -> Iterator[str]:
+    for metric in ("accuracy", "map"):
+        mean, deviation = percent(result.mean(metric) or 0, ""), spread(result, metric)
+        yield mean if deviation is None else rf"{mean} $\pm$ {percent(deviation, '')}"

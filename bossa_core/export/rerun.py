@@ -14,7 +14,7 @@ SPEC_FILE = "sweep.toml"
 
 
 def shared_spec(sweep: Sweep) -> Spec:
-    """With a placeholder for any path. It is not validated, since its pooling need not be installed here."""
+    """The sweep's spec with a placeholder for any path. It is not validated: its pooling may not be installed."""
     fields = without_source(sweep).spec
     dataset = DatasetSpec(**fields["dataset"] | {"source": fields["dataset"]["source"] or PLACEHOLDER})
     return Spec.model_construct(**fields).model_copy(
@@ -23,7 +23,7 @@ def shared_spec(sweep: Sweep) -> Spec:
 
 
 def rerun_command(spec: Spec) -> str:
-    """Quoted for a POSIX shell. Settings that options cannot express are left to the TOML file."""
+    """The command that runs a spec, quoted for a POSIX shell. It names the TOML file where options cannot say all."""
     words = ["bossa-lab", "run", spec.dataset.source]
     if {} in spec.channels or any("," in name or name != name.strip() for name in spec.dataset.classes):
         return shlex.join([*words, "--spec", SPEC_FILE])
@@ -35,6 +35,7 @@ def rerun_command(spec: Spec) -> str:
 
 
 def option_words(settings: Iterable[tuple[str, Any]]) -> list[str]:
+    """Pairs of name and value as the words of command-line options."""
     words = []
     for name, value in settings:
         option = f"--{name.replace('_', '-')}"

@@ -10,17 +10,8 @@ from bossa_core.analysis.choices import Choice
 from bossa_core.analysis.decisions import decisions
 from bossa_core.analysis.filters import NO_FILTER, Filter
 from bossa_core.analysis.labels import flatten, format_value, labels_by_id, parameter_title, varying
-from bossa_core.analysis.measures import (
-    ARTEFACTS,
-    COSTS,
-    RETRIEVAL_METRICS,
-    Scored,
-    machine_names,
-    metric_titles,
-    score_titles,
-    spread,
-)
-from bossa_core.analysis.selection import grouped
+from bossa_core.analysis.measures import ARTEFACTS, COSTS, Scored, machine_names, score_titles, spread
+from bossa_core.analysis.selection import by_partition
 from bossa_core.results import store
 from bossa_core.results.records import STAGES, Result
 
@@ -47,7 +38,7 @@ def results_table(results: Sequence[Result], choices: Sequence[Choice] = (), onl
         for name in varying(flats, ["pooling", *only.varied])
     }
     columns[parameter_title("pooling")][: len(choices)] = [choice.label for choice in choices]
-    for metric, title in (metric_titles() | {"validation_accuracy": "Validation accuracy"} | RETRIEVAL_METRICS).items():
+    for metric, title in (score_titles() | {"validation_accuracy": "Validation accuracy"}).items():
         columns[title] = np.array([row.mean(metric) for row in rows], float)
         if f"{title} SD" in score_columns():
             columns[f"{title} SD"] = np.array([spread(row, metric) for row in rows], float)
@@ -66,12 +57,12 @@ def results_table(results: Sequence[Result], choices: Sequence[Choice] = (), onl
 
 
 def _stating(only: Filter, title: str, frame: pd.DataFrame) -> pd.DataFrame:
-    """With the filter as a last column, since a CSV has no place for a caption."""
+    """The frame with the filter as a last column, since a CSV has no place for a caption."""
     return frame.assign(**{title: pd.Categorical([only.describe()]).repeat(len(frame))}) if only else frame
 
 
 def _column(name: str, values: Sequence[Any]) -> Any:
-    """Numbers where every value is one, so that the column sorts by size."""
+    """A parameter's values as a column: numbers where every value is one, so that it sorts by size."""
     if any(isinstance(value, str) for value in values):
         return [None if value is None else format_value(name, value) for value in values]
     return pd.array(values)
@@ -102,7 +93,7 @@ def predictions_table(results: Sequence[Result], only: Filter = NO_FILTER, *, na
     Each filtered parameter gets a column.
     """
     frames = []
-    for identifier, own in grouped(results, lambda result: result.partition).items():
+    for identifier, own in by_partition(results).items():
         partition = store.load_partition(identifier)
         classes = pd.Index(partition.classes)
         paths = pd.Categorical(
@@ -130,7 +121,7 @@ def predictions_table(results: Sequence[Result], only: Filter = NO_FILTER, *, na
 
 
 def to_csv(frame: pd.DataFrame) -> bytes:
-    """UTF-8. Text that a spreadsheet would run as a formula gets an apostrophe in front."""
+    """The frame as UTF-8 CSV. Text that a spreadsheet would run as a formula gets an apostrophe in front."""
     safe = frame.rename(columns=_inert)
     for name in safe.select_dtypes(exclude=["number", "bool"]):
         if risky := {value: _inert(value) for value in safe[name].dropna().unique() if _inert(value) != value}:
