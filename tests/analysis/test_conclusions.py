@@ -136,7 +136,7 @@ def test_equal_length_pairs_bow_with_a_bossa_of_fewer_words(results):
 
 def test_results_on_other_folds_are_not_paired(results):
     with pytest.raises(InputError, match="different images or folds"):
-        compare(results[0], results[1].model_copy(update={"study": "0" * 20}))
+        compare(results[0], results[1].model_copy(update={"partition": "0" * 20}))
 
 
 def test_the_command_line_gets_conclusions_without_heavy_imports():
