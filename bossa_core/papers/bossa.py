@@ -12,8 +12,8 @@ from bossa_core.papers.leads import judge_lead
 from bossa_core.results.records import Result
 
 
-def having(results: Sequence[Result], **settings: Any) -> list[Result]:
-    """Those on the largest partition that have these settings, where they apply."""
+def with_settings(results: Sequence[Result], **settings: Any) -> list[Result]:
+    """The results on the largest partition that have these settings, where they apply."""
     return [
         result
         for result in on_largest_partition(results)
@@ -23,27 +23,29 @@ def having(results: Sequence[Result], **settings: Any) -> list[Result]:
 
 def validated(results: Sequence[Result], pooling: str) -> Selection | None:
     """Each fold's choice of M and B, among the results that chose their own C."""
-    return choose(having(results, pooling=pooling, c="auto"), pooling=pooling)
+    return choose(with_settings(results, pooling=pooling, c="auto"), pooling=pooling)
 
 
 def lead(
     results: Sequence[Result], metric: str, words: int, bins: int, bossa_c: float, bow_c: float, by: float = 0
 ) -> Finding:
-    """BOSSA against BoW, in the first pair that differs in nothing else."""
-    for bossa in having(results, pooling="bossa", words=words, bins=bins, c=bossa_c):
-        if bow := having(results, **bossa.config | {"pooling": "bow", "c": bow_c}):
+    """The finding on BOSSA's lead over BoW at these settings, in the first pair that differs in nothing else."""
+    for bossa in with_settings(results, pooling="bossa", words=words, bins=bins, c=bossa_c):
+        if bow := with_settings(results, **bossa.config | {"pooling": "bow", "c": bow_c}):
             return judge_lead(bossa, bow[0], metric, by)
     return NOT_MEASURED
 
 
 def chosen_lead(results: Sequence[Result]) -> Finding:
+    """The finding on BOSSA's lead over BoW, each with its settings chosen on validation data."""
     bossa, bow = validated(results, "bossa"), validated(results, "bow")
     return judge_lead(bossa, bow, "accuracy") if bossa and bow else NOT_MEASURED
 
 
 def choice(results: Sequence[Result], words: int, bins: int) -> Finding:
+    """The finding on whether validation chooses the paper's M and B."""
     selection = validated(results, "bossa")
-    papers_own = having(results, pooling="bossa", words=words, bins=bins, c="auto")
+    papers_own = with_settings(results, pooling="bossa", words=words, bins=bins, c="auto")
     if not (selection and selection.candidates > 1 and papers_own):
         return NOT_MEASURED
     chosen = Counter((result.config["words"], result.config["bins"]) for result in selection.chosen)

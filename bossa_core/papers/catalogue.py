@@ -10,6 +10,8 @@ IMAGES, VIDEO, WAVELET = "bossa-2011-images", "bossa-2011-video", "wavelet-bovw"
 
 
 class Paper(NamedTuple):
+    """A paper's citation, data and claims, and how its reproduction here always differs from it."""
+
     title: str
     citation: str
     data: str
@@ -20,6 +22,8 @@ class Paper(NamedTuple):
 
 
 class Finding(NamedTuple):
+    """What was measured about a claim, in words, and whether the claim holds."""
+
     measured: str
     holds: bool | None  # None if it was not measured, or if this data cannot tell.
     rule: str = ""  # How `holds` was decided.
@@ -30,6 +34,6 @@ NOT_MEASURED = Finding("Not measured", None)
 
 @functools.cache
 def papers() -> dict[str, Paper]:
-    """By the name of the preset that reproduces each."""
+    """The papers, by the name of the preset that reproduces each."""
     records = tomllib.loads((CATALOGUE_FOLDER / "claims.toml").read_text(encoding="utf-8"))
     return {preset: Paper(**record) for preset, record in records.items()}

@@ -15,6 +15,8 @@ _MOST_NAMED = 3
 
 
 class Claim(NamedTuple):
+    """A row of the table of claims: the paper's figure, the measured one, and the verdict."""
+
     claim: str
     paper: str
     measured: str  # Ends by naming the claim's configurations that could not run.

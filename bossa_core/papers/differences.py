@@ -12,7 +12,7 @@ _STUDIED = ("wavelet", "limit")
 
 
 def differences(preset_name: str, spec: Spec, partition: Partition) -> list[str]:
-    """Plain sentences: first those about this data and this run, then those that always apply."""
+    """Sentences on how a run differs from its paper: first in this data and these settings, then in general."""
     paper = papers()[preset_name]
     return [
         f"The paper's data is {paper.data}. Here it is {partition.dataset}: {describe_data(partition)}.",
@@ -23,6 +23,7 @@ def differences(preset_name: str, spec: Spec, partition: Partition) -> list[str]
 
 
 def describe_data(partition: Partition) -> str:
+    """A partition's data in words, such as "80 images of about 96×96 px in 4 classes"."""
     images, classes = len(partition.labels), len(partition.classes)
     if partition.is_video:
         return f"{len(np.unique(partition.items)):,} videos in {classes} classes, with {images:,} key frames"

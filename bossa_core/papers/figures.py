@@ -8,10 +8,10 @@ import plotly.graph_objects as go
 from bossa_core.analysis.labels import in_order
 from bossa_core.analysis.measures import in_a_sentence
 from bossa_core.analysis.percentages import percent
-from bossa_core.papers.bossa import having
+from bossa_core.papers.bossa import with_settings
 from bossa_core.papers.levels import Measure, by_level, by_size
 from bossa_core.plots.palette import NEUTRAL, PARTS, colour_of, symbol_of
-from bossa_core.plots.style import Trace, axis, draw, log_axis, method_trace, score_axis
+from bossa_core.plots.style import Trace, axis, draw, hovers, log_axis, method_trace, score_axis, series
 from bossa_core.results.records import Result
 
 _HEIGHT = 320
@@ -20,7 +20,7 @@ _LEVEL_SYMBOLS = ("circle", "diamond", "square", "triangle-up", "triangle-down",
 
 
 def levels_figure(results: Sequence[Result], measure: Measure) -> go.Figure:
-    """The paper's partition of levels, with the plain-resize control beside the wavelet."""
+    """A measure against the wavelet level, with the plain-resize control beside the wavelet."""
     traces = []
     for name, colour, control in (("Wavelet", colour_of("bow"), False), ("Plain resize (control)", NEUTRAL, True)):
         if (levels := by_level(results, control=control)).keys() - {0} or not control:
@@ -29,7 +29,7 @@ def levels_figure(results: Sequence[Result], measure: Measure) -> go.Figure:
 
 
 def growth_figure(results: Sequence[Result], measure: Measure) -> go.Figure:
-    """The paper's partition of a growing dataset: a line per level, and its control dotted."""
+    """A measure against the dataset's size: a line per level, and its control dotted."""
     sizes, traces = by_size(results), []
     for control in (False, True):
         at_size = {size: by_level(own, control=control) for size, own in sizes.items()}
@@ -42,54 +42,36 @@ def growth_figure(results: Sequence[Result], measure: Measure) -> go.Figure:
 
 
 def penalty_figure(results: Sequence[Result], metric: str, words: int, bins: int) -> go.Figure:
-    """Both methods at each C, so that the paper's unequal pair can be seen beside the equal ones."""
-    own, traces = having(results, words=words, bins=bins), []
+    """Both poolings' scores at each C, so that the paper's unequal pair can be seen beside the equal ones."""
+    own, traces = with_settings(results, words=words, bins=bins), []
     for pooling, place in (("bow", "middle left"), ("bossa", "middle right")):
-        at = {result.config["c"]: result for result in reversed(having(own, pooling=pooling))}
+        at = {result.config["c"]: result for result in reversed(with_settings(own, pooling=pooling))}
         scores = [at[c].mean(metric) for c in in_order(at)]
-        traces.append(
-            method_trace(
-                pooling,
-                size=13,
-                mode="markers+text",
-                x=[_penalty_name(c) for c in in_order(at)],
-                y=scores,
-                text=[percent(score or 0) for score in scores],
-                hoverinfo="text+name",
-                textposition=place,
-                cliponaxis=False,
-            )
-        )
+        x, texts = [_penalty_name(c) for c in in_order(at)], [percent(score or 0) for score in scores]
+        trace = method_trace(pooling, size=13, mode="markers+text", x=x, y=scores)
+        traces.append(trace | {"text": texts, "textposition": place, "hoverinfo": "text+name"})
     count = len({result.config["c"] for result in own})
     x_axis = axis(f"M = {words}, and B = {bins} for BOSSA", type="category", showgrid=False, range=[-0.6, count - 0.4])
     return draw(traces, xaxis=x_axis, yaxis=score_axis(f"Test {in_a_sentence(metric)}"), height=_HEIGHT)
 
 
 def validation_figure(results: Sequence[Result]) -> go.Figure:
-    """What the choice of M and B is made on: validation accuracy, each with its own best C."""
-    own = [result for result in having(results, c="auto") if result.mean("validation_accuracy") is not None]
+    """Validation accuracy against B, with a line per M: the scores by which M and B are chosen."""
+    own = [result for result in with_settings(results, c="auto") if result.mean("validation_accuracy") is not None]
     traces = []
     for index, words in enumerate(in_order(result.config["words"] for result in own)):
-        line = sorted(having(own, words=words), key=lambda result: result.config["bins"] or 0)
+        line = sorted(with_settings(own, words=words), key=lambda result: result.config["bins"] or 0)
         colour = _LEVEL_COLOURS[index % len(_LEVEL_COLOURS)]
-        traces.append(
-            {
-                "type": "scatter",
-                "mode": "lines+markers",
-                "name": f"M = {words}",
-                "x": [f"B = {each.config['bins']}" if each.config["bins"] else "BoW" for each in line],
-                "y": [result.mean("validation_accuracy") for result in line],
-                **_score_hovers([result.mean("validation_accuracy") or 0 for result in line]),
-                "line": {"color": colour},
-                "marker": {"color": colour, "size": 9, "symbol": [symbol_of(each.config["pooling"]) for each in line]},
-            }
-        )
+        x = [f"B = {each.config['bins']}" if each.config["bins"] else "BoW" for each in line]
+        y = [result.mean("validation_accuracy") or 0 for result in line]
+        symbols = [symbol_of(each.config["pooling"]) for each in line]
+        traces.append(series(f"M = {words}", colour, symbols, x=x, y=y) | _score_hovers(y))
     x_axis = axis("BoW, and BOSSA by its bins", type="category")
     return draw(traces, xaxis=x_axis, yaxis=score_axis("Validation accuracy"), height=_HEIGHT)
 
 
 def _score_hovers(scores: Sequence[float]) -> Trace:
-    return {"hovertext": list(map(percent, scores)), "hoverinfo": "x+text+name"}
+    return hovers(map(percent, scores), "x+text+name")
 
 
 def _penalty_name(c: float | str) -> str:
@@ -97,19 +79,12 @@ def _penalty_name(c: float | str) -> str:
 
 
 def _series(name: str, points: dict[int, Result], measure: Measure, colour: str, symbol: str, control: bool) -> Trace:
-    return {
-        "type": "scatter",
-        "mode": "lines+markers",
-        "name": name,
-        "x": list(points),
-        "y": [measure.of(result) for result in points.values()],
-        "line": {"color": colour, "dash": "dot" if control else "solid"},
-        "marker": {"color": colour, "size": 9, "symbol": symbol + "-open" * control},
-    }
+    x, y = list(points), [measure.of(result) for result in points.values()]
+    return series(name, colour, symbol + "-open" * control, dash="dot" if control else "solid", x=x, y=y)
 
 
 def _measure_figure(traces: list[Trace], measure: Measure, x_axis: dict[str, Any]) -> go.Figure:
-    """Costs fall about fourfold per level, so only a logarithmic axis shows the deep ones."""
+    """The figure of a measure's lines. Costs fall about fourfold per level, so their axis is logarithmic."""
     values = [value for trace in traces for value in trace["y"]]
     cost_axis = log_axis(f"{measure.unit} (log)", values) | {"hoverformat": ".3~r"}
     traces = traces if measure.is_cost else [trace | _score_hovers(trace["y"]) for trace in traces]

@@ -1,4 +1,4 @@
-"""Verdicts on scores. Each rests on a 95% interval, and is "cannot tell" while that lies on both sides of the claim."""
+"""Verdicts on claims about scores. Each is None, for "cannot tell", while its 95% interval spans the claim."""
 
 from collections.abc import Iterable
 
@@ -17,17 +17,18 @@ def exceeds(interval: tuple[float, float] | None, bound: float) -> bool | None:
 
 
 def all_hold(verdicts: Iterable[bool | None]) -> bool | None:
-    """False if any is, True if all are, and otherwise None."""
+    """The conjunction of verdicts: False if any is, True if all are, and otherwise None."""
     found = set(verdicts)
     return False if False in found else None if None in found else True
 
 
 def opposite(verdict: bool | None) -> bool | None:
+    """The negation of a verdict. None stays None."""
     return None if verdict is None else not verdict
 
 
 def judge_lead(first: Result | Selection, second: Result | Selection, metric: str, by: float = 0) -> Finding:
-    """Whether `first` is ahead by more than `by`. With 0 that is the lead's direction; a negative one allows a loss."""
+    """The finding on whether `first` is ahead by more than `by`. A negative `by` allows a loss."""
     difference, bound = compare(first, second, metric).difference, points(by) if by else "0"
     return Finding(
         describe_lead(difference),
@@ -37,6 +38,7 @@ def judge_lead(first: Result | Selection, second: Result | Selection, metric: st
 
 
 def describe_lead(difference: Difference) -> str:
+    """Two scores, their difference and its interval, in words."""
     scores = f"{percent(difference.first)} against {percent(difference.second)}: {points(difference.value)} points"
     if difference.interval is None:
         return f"{scores}, with too few test groups for an interval"

@@ -15,22 +15,28 @@ TOLERANCE = 0.02
 
 
 def accuracy(result: Result) -> float:
+    """A result's mean test accuracy."""
     return result.mean("accuracy") or 0.0
 
 
 def vocabulary_seconds(result: Result) -> float:
+    """The paper's vocabulary time: processor seconds to reduce, describe and run k-means."""
     return sum(result.seconds[stage] for stage in ("reduce", "describe", "vocabulary"))
 
 
 def training_seconds(result: Result) -> float:
+    """The paper's training time: processor seconds to encode, compute the kernel and fit the SVM."""
     return sum(result.seconds[stage] for stage in ("encode", "kernel", "train"))
 
 
 def storage(result: Result) -> float:
+    """The bytes of the reduced images as PNG files."""
     return result.bytes["files"]
 
 
 class Measure(NamedTuple):
+    """One of the four quantities that the paper plots, and how to read it from a result."""
+
     title: str
     unit: str
     of: Callable[[Result], float]
@@ -51,7 +57,7 @@ MEASURES = {
 
 
 def by_size(results: Sequence[Result]) -> dict[int, list[Result]]:
-    """By the number of items in their partition, smallest first."""
+    """The results by the number of items in their partition, smallest first."""
     sizes = {
         partition: len(set(load_partition(partition).items.tolist()))
         for partition in {result.partition for result in results}
@@ -60,7 +66,7 @@ def by_size(results: Sequence[Result]) -> dict[int, list[Result]]:
 
 
 def by_level(results: Sequence[Result], *, control: bool = False) -> dict[int, Result]:
-    """One series on the largest partition: the wavelet's, or the control's. Level 0 belongs to both.
+    """The result at each level on the largest partition, for the wavelet or the control. Level 0 belongs to both.
 
     Where a sweep varies more than the paper does, the series keeps the other settings of its first result.
     """
@@ -73,6 +79,7 @@ def by_level(results: Sequence[Result], *, control: bool = False) -> dict[int, R
 
 
 def times_compare(results: Sequence[Result]) -> bool:
+    """Whether the results were all timed on one machine."""
     return len({result.machine for result in results}) <= 1
 
 
@@ -83,7 +90,7 @@ def cheapest_level(levels: dict[int, Result], tolerance: float) -> int:
 
 
 def trade_sentence(results: Sequence[Result], tolerance: float) -> str | None:
-    """The paper's practical question, answered. None until there are two levels to compare."""
+    """A sentence on the cheapest level within `tolerance` of the best, and what it saves. None with one level."""
     if len(levels := by_level(results)) < 2:
         return None
     level, base = cheapest_level(levels, tolerance), min(levels)
@@ -105,10 +112,12 @@ def trade_sentence(results: Sequence[Result], tolerance: float) -> str | None:
 
 
 def in_points(fraction: float) -> str:
+    """A difference of scores in words, such as "2 points"."""
     return f"{100 * fraction:.3g} point{'' if round(100 * fraction, 3) == 1 else 's'}"
 
 
 def is_control(result: Result) -> bool:
+    """Whether the result's images were plainly resized, without a wavelet."""
     return bool(result.config["wavelet"] == CONTROL)
 
 

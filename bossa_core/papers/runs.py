@@ -15,7 +15,7 @@ from bossa_core.results.store import list_sweeps
 
 
 def wavelet_spec(source: DatasetSpec, dataset: Dataset, *, control: bool, growing: bool) -> Spec:
-    """The preset on at most as many items as the paper had. `growing` adds a third and two thirds of them."""
+    """The wavelet preset on at most as many items as the paper had. `growing` adds a third and two thirds of them."""
     items = len(file_indices(dataset))
     most = min(items, papers()[WAVELET].most_items or items)
     limits = [max(2, round(most * thirds / 3)) for thirds in ((1, 2, 3) if growing else (3,))]
@@ -27,7 +27,7 @@ def wavelet_spec(source: DatasetSpec, dataset: Dataset, *, control: bool, growin
 
 
 def command_for(preset_name: str, spec: Spec) -> str:
-    """The preset on the command line, with whatever the page added to it."""
+    """The command line that runs the preset, with whatever the page added to it."""
     preset, words = load_preset(preset_name), ["bossa-lab", "run", PLACEHOLDER, "--preset", preset_name]
     added = {name: values for name, values in spec.grid.items() if values != preset.grid.get(name)}
     dataset = spec.dataset.model_dump(exclude_defaults=True, include={"classes", "group"})

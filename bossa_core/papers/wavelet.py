@@ -25,12 +25,14 @@ _OTHER_MACHINES = Finding("The times come from different machines", None)
 
 
 def keeps_accuracy(results: Sequence[Result], level: int) -> Finding:
+    """The finding on whether `level` is within the tolerance of level 0's accuracy."""
     if not {0, level} <= (found := by_level(results)).keys():
         return NOT_MEASURED
     return judge_lead(found[level], found[0], "accuracy", by=-TOLERANCE)
 
 
 def storage_share(results: Sequence[Result], level: int, share: float, slack: float) -> Finding:
+    """The finding on whether `level` needs at most `share` + `slack` of level 0's storage."""
     if not {0, level} <= (found := by_level(results)).keys():
         return NOT_MEASURED
     reduced, original = storage(found[level]), storage(found[0])
@@ -42,6 +44,7 @@ def storage_share(results: Sequence[Result], level: int, share: float, slack: fl
 
 
 def wavelet_share(results: Sequence[Result], level: int, least: float, most: float) -> Finding:
+    """The finding on whether the wavelet takes at most the share `most` of the time to make signatures."""
     # Some systems' processor clocks are too coarse to see a small run at all.
     if not (result := by_level(results).get(level)) or not vocabulary_seconds(result):
         return NOT_MEASURED
@@ -54,6 +57,7 @@ def wavelet_share(results: Sequence[Result], level: int, least: float, most: flo
 
 
 def vocabulary_share(results: Sequence[Result], level: int, most: float) -> Finding:
+    """The finding on whether `level` takes at most the share `most` of the vocabulary time of the level above."""
     if not {level - 1, level} <= (found := by_level(results)).keys() or not vocabulary_seconds(found[level - 1]):
         return NOT_MEASURED
     if not times_compare([found[level], found[level - 1]]):
@@ -67,6 +71,7 @@ def vocabulary_share(results: Sequence[Result], level: int, most: float) -> Find
 
 
 def best_trade(results: Sequence[Result], level: int) -> Finding:
+    """The finding on whether `level` is the deepest one within the tolerance of every other's accuracy."""
     if not set(range(level + 2)) <= (found := by_level(results)).keys():
         return NOT_MEASURED
 
@@ -88,6 +93,7 @@ def best_trade(results: Sequence[Result], level: int) -> Finding:
 
 
 def fall_under(results: Sequence[Result], levels: list[int], bound: float) -> Finding:
+    """The finding on whether accuracy falls under `bound` at these levels."""
     if not (present := sorted(set(levels) & (found := by_level(results)).keys())):
         return NOT_MEASURED
     intervals = {level: accuracy_interval(result) for level, result in found.items()}
@@ -113,6 +119,7 @@ def _in_words(interval: tuple[float, float] | None) -> str:
 
 
 def trains_more(results: Sequence[Result], level: int, factor: int) -> Finding:
+    """The finding on whether `level` trains on `factor` times the items in less time than level 0 takes."""
     sizes = by_size(results)
     many = max(sizes, default=0)
     # Items are drawn whole, so a third is rarely exact.
@@ -131,5 +138,6 @@ def trains_more(results: Sequence[Result], level: int, factor: int) -> Finding:
 
 
 def beats_resize(results: Sequence[Result], level: int) -> Finding:
+    """The finding on whether the wavelet is more accurate than a plain resize at `level`."""
     wavelet, control = by_level(results).get(level), by_level(results, control=True).get(level)
     return judge_lead(wavelet, control, "accuracy") if wavelet and control else NOT_MEASURED

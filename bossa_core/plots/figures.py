@@ -1,4 +1,4 @@
-"""Scores, time, storage, and score against cost."""
+"""Figures of a few results: their scores, time and storage, and score against cost."""
 
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
@@ -15,7 +15,7 @@ from bossa_core.analysis.percentages import percent
 from bossa_core.analysis.selection import by_method, grouped
 from bossa_core.plots import style
 from bossa_core.plots.palette import NEUTRAL, PARTS, colour_of
-from bossa_core.plots.style import Trace, axis, chart_labels, method_trace, row_axis, rows_height, score_axis
+from bossa_core.plots.style import Trace, axis, chart_labels, hovers, method_trace, row_axis, rows_height, score_axis
 from bossa_core.results.records import STAGES, Machine, Result
 
 MOST_ROWS = 24  # That stay readable in a figure with a row per result.
@@ -35,9 +35,9 @@ def scores_figure(
     labels: Mapping[str, str] | None = None,
     choices: Sequence[Choice] = (),
 ) -> go.Figure:
-    """A row per validated choice and then per result: the mean, a bar of one standard deviation, and a dot per fold."""
+    """A dot plot with a row per validated choice and per result: the mean, its standard deviation, and each fold."""
     if not (results := having(results, metric)):
-        return style.message("No result has this score.")
+        return style.message(style.NO_SCORE)
     labels, traces = labels or chart_labels(results), []
     rows = [
         _Row(place, for_plotly(choice.label), for_plotly(choice.chosen), choice.selection)
@@ -81,7 +81,10 @@ def scores_figure(
 
 
 def time_figure(results: Sequence[Result], machines: Mapping[Machine, str] | None = None) -> go.Figure:
-    """Stacked by stage. Each machine has a panel and a scale of its own. `machines` names them, for part of a sweep."""
+    """Bars of processor time, stacked by stage, with a panel for each machine.
+
+    `machines` names the machines, where `results` are only part of a sweep.
+    """
     if not results:
         return style.message("No results yet.")
     labels, time = chart_labels(results), COSTS["time"]
@@ -89,18 +92,10 @@ def time_figure(results: Sequence[Result], machines: Mapping[Machine, str] | Non
     panels = []
     for title, own in comparable_sets(results, time, machines).items():
         traces = [
-            {
-                "type": "bar",
-                "orientation": "h",
-                "name": stage,
-                "legendgroup": stage,
-                "marker": {"color": colour},
-                "x": [result.seconds[stage] for result in own],
-                "y": [row[result.id] for result in own],
-                "width": 0.7,
-                "hovertext": [f"{labels[each.id]}<br>{stage}: {format_seconds(each.seconds[stage])}" for each in own],
-                "hoverinfo": "text",
-            }
+            style.bars(
+                stage, colour, [each.seconds[stage] for each in own], y=[row[each.id] for each in own], width=0.7
+            )
+            | hovers(f"{labels[each.id]}<br>{stage}: {format_seconds(each.seconds[stage])}" for each in own)
             for stage, colour in zip(STAGES, PARTS, strict=True)
         ]
         panels.append((axis(title), traces))
@@ -113,21 +108,14 @@ def time_figure(results: Sequence[Result], machines: Mapping[Machine, str] | Non
 
 
 def storage_figure(results: Sequence[Result]) -> go.Figure:
-    """Dots on a logarithmic scale, since the artefacts differ a thousandfold."""
+    """A dot plot of each artefact's size, on a logarithmic scale, since they differ a thousandfold."""
     if not results:
         return style.message("No results yet.")
     labels = chart_labels(results)
     traces = [
-        {
-            "type": "scatter",
-            "mode": "markers",
-            "name": title,
-            "marker": {"color": colour, "symbol": symbol, "size": 11},
-            "x": [result.bytes[name] for result in results],
-            "y": list(range(len(results))),
-            "hovertext": [f"{labels[each.id]}<br>{title}: {format_bytes(each.bytes[name])}" for each in results],
-            "hoverinfo": "text",
-        }
+        style.series(title, colour, symbol, size=11, mode="markers", x=[each.bytes[name] for each in results])
+        | {"y": list(range(len(results)))}
+        | hovers(f"{labels[each.id]}<br>{title}: {format_bytes(each.bytes[name])}" for each in results)
         for (name, title), colour, symbol in zip(ARTEFACTS.items(), PARTS[::-1], _ARTEFACT_SYMBOLS, strict=False)
     ]
     sizes = [size for result in results for size in result.bytes.values()]
@@ -140,31 +128,26 @@ def storage_figure(results: Sequence[Result]) -> go.Figure:
 
 
 def cost_figure(results: Sequence[Result], metric: str = "accuracy", cost: str = "time") -> go.Figure:
-    """With the Pareto front. `cost` is a key of `measures.COSTS`; for times, each machine has its own panel."""
+    """Score against cost, with the Pareto front. `cost` is a key of `COSTS`; for times, each machine has a panel."""
     scope = ", on the largest set" * (len({result.partition for result in results}) > 1)
     if not (results := having(on_largest_partition(results), metric)):
-        return style.message("No result has this score.")
+        return style.message(style.NO_SCORE)
     labels, price, panels = chart_labels(results), COSTS[cost], []
+
+    def points(group: Sequence[Result]) -> Trace:
+        texts = (f"{labels[each.id]}<br>{price.text(each)}, {percent(each.mean(metric) or 0)}" for each in group)
+        return {"x": np.array([*map(price.of, group)]), "y": np.array([each.mean(metric) for each in group])} | hovers(
+            texts
+        )
+
     for title, own in comparable_sets(results, price).items():
-
-        def points(group: Sequence[Result]) -> Trace:
-            return {
-                "x": np.array([price.of(result) for result in group]),
-                "y": np.array([result.mean(metric) for result in group]),
-                "hovertext": np.array(
-                    [f"{labels[each.id]}<br>{price.text(each)}, {percent(each.mean(metric) or 0)}" for each in group]
-                ),
-                "hoverinfo": "text",
-            }
-
-        line = {"color": NEUTRAL, "dash": "dot", "shape": "hv", "width": 1.5}
-        ring = {"color": NEUTRAL, "symbol": "circle-open", "size": 19}
         traces = [
             method_trace(method, size=11 if len(own) < 60 else 7, opacity=0.85, **points(group))
             # The largest group goes underneath, where it hides no other.
             for method, group in sorted(by_method(own).items(), key=lambda item: -len(item[1]))
         ]
-        front = {"type": "scatter", "mode": "lines+markers", "name": "Pareto front", "line": line, "marker": ring}
+        steps = {"line": {"color": NEUTRAL, "dash": "dot", "shape": "hv", "width": 1.5}}
+        front = style.series("Pareto front", NEUTRAL, "circle-open", size=19) | steps
         traces.append(front | points(front_of(own, metric, cost)))
         costs = [price.of(result) for result in own]
         panels.append((style.log_axis(f"{title} (log scale)", costs, in_bytes=not price.is_time), traces))

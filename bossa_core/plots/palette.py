@@ -25,9 +25,10 @@ SEQUENTIAL = [[0, "#46449B"], [0.35, "#2A788E"], [0.7, "#35B779"], [1, "#E3CF1E"
 
 
 def colour_of(pooling: str) -> str:
-    """The same everywhere, also for a pooling of one's own or a mixture of channels."""
+    """A pooling's colour in every chart, also for a user's own pooling or a mixture of channels."""
     return POOLING_COLOURS.get(pooling) or _FURTHER[zlib.crc32(pooling.encode()) % len(_FURTHER)]
 
 
 def symbol_of(pooling: str) -> str:
+    """A pooling's marker shape in every chart."""
     return POOLING_SYMBOLS.get(pooling, "hexagon")

@@ -22,7 +22,7 @@ _FAN = 0.03  # Lines part slightly in order of score, or equal settings would hi
 
 
 def parallel_figure(results: Sequence[Result], metric: str) -> go.Figure:
-    """A line per result, through its settings to its score, coloured by the quarter of the ranking that it is in."""
+    """Parallel coordinates: a line per result through its settings to its score, coloured by its quartile."""
     results = having(results, metric)
     if not (names := varied_parameters(results)):
         return style.message(style.NOTHING_VARIES)
@@ -44,16 +44,10 @@ def parallel_figure(results: Sequence[Result], metric: str) -> go.Figure:
     for band, (_, colour) in zip(np.array_split(order[::-1], len(SEQUENTIAL)), SEQUENTIAL[::-1], strict=True):
         if len(band):
             hover = [[*[""] * len(names), f"{labels[each]}: {percent(scores[each])}", ""] for each in band]
-            trace = {
-                "type": "scatter",
-                "mode": "lines",
-                "name": f"{percent(scores[band[-1]])} to {percent(scores[band[0]])}",
-                "x": np.tile(np.arange(lines.shape[1], dtype=np.int8), len(band)),
-                "y": lines[band].ravel(),
-                "line": {"color": colour, "width": 2 if len(scores) < 60 else 1 if len(scores) < 400 else 0.3},
-                "hovertext": np.ravel(hover),
-                "hoverinfo": "text",
-            }
+            name = f"{percent(scores[band[-1]])} to {percent(scores[band[0]])}"
+            x, y = np.tile(np.arange(lines.shape[1], dtype=np.int8), len(band)), lines[band].ravel()
+            line = {"color": colour, "width": 2 if len(scores) < 60 else 1 if len(scores) < 400 else 0.3}
+            trace = style.series(name, colour, mode="lines", x=x, y=y, line=line) | style.hovers(np.ravel(hover))
             traces.insert(0, trace)  # The best are drawn last, and so on top.
     titles = [*map(parameter_title, names), score_titles()[metric]]
     across = {"tickvals": list(range(len(titles))), "ticktext": titles, "range": [-0.25, len(names) + 0.25]}

@@ -1,8 +1,9 @@
-"""What the figures have in common. Every colour is explicit, so that they look the same outside the dashboard."""
+"""The layout, axes and traces that figures share. Colours are explicit, so that they look the same in a report."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+import numpy as np
 import plotly.graph_objects as go
 
 from bossa_core.analysis.labels import for_plotly, format_bytes, labels_by_id, method_label
@@ -11,6 +12,7 @@ from bossa_core.results.records import Result
 
 Trace = dict[str, Any]
 GRID = "rgba(140,140,140,0.25)"
+NO_SCORE = "No result has this score."
 NOTHING_VARIES = "This needs results that differ in a parameter."
 # For Plotly in the browser: the camera button saves an SVG, and nothing is offered to a cloud service.
 CHART_CONFIG = {
@@ -31,27 +33,29 @@ _LAYOUT = {
 
 
 def draw(traces: Sequence[Trace], **layout: Any) -> go.Figure:
+    """A figure of these traces in the common layout."""
     return go.Figure({"data": list(traces), "layout": _LAYOUT | layout})
 
 
 def message(text: str) -> go.Figure:
-    """Stands in for a figure that has nothing to show."""
+    """A figure that holds only a line of text, for when there is nothing to draw."""
     note = {"text": text, "showarrow": False, "font": {"color": NEUTRAL, "size": 15}}
     return draw([], annotations=[note], xaxis={"visible": False}, yaxis={"visible": False}, height=160)
 
 
 def axis(title: str = "", **more: Any) -> dict[str, Any]:
+    """An axis with a title and a faint grid."""
     return {"title": {"text": title}, "automargin": True, "showgrid": True, "gridcolor": GRID, "zeroline": False} | more
 
 
 def score_axis(title: str, **more: Any) -> dict[str, Any]:
-    """Left alone, Plotly would put a single score in the middle of a range that reaches 180%."""
+    """An axis in percent that stays between 0 and 100%."""
     possible = {"clipmin": 0, "clipmax": 1.005}
     return axis(title, tickformat=".1~%", hoverformat=".1%", autorangeoptions=possible, **more)
 
 
 def log_axis(title: str, values: Sequence[float], *, in_bytes: bool = False) -> dict[str, Any]:
-    """Ticks are written in full, as many as the range has room for."""
+    """A logarithmic axis for these values, with as many ticks, written in full, as its range has room for."""
     positive = [value for value in values if value > 0] or [1]
     ratio = max(positive) / min(positive)
     if in_bytes and not 1 < ratio < 2:  # Over a wide range, Plotly drops the unit between powers of ten.
@@ -63,22 +67,23 @@ def log_axis(title: str, values: Sequence[float], *, in_bytes: bool = False) -> 
 
 
 def row_axis(labels: Sequence[str]) -> dict[str, Any]:
-    """A row per label, from the top. Rows are numbered, so that equal labels stay apart."""
+    """A vertical axis with a row per label, from the top. Rows are numbered, so that equal labels stay apart."""
     rows = list(range(len(labels)))
     return axis(tickvals=rows, ticktext=list(labels), range=[len(labels) - 0.4, -0.6], showgrid=False, fixedrange=True)
 
 
 def rows_height(count: int) -> int:
+    """The height in pixels of a figure with this many rows."""
     return 130 + count * (38 if count <= 8 else 26)
 
 
 def chart_labels(results: Sequence[Result]) -> dict[str, str]:
-    """By result id."""
+    """Each result's label, escaped for Plotly, by result id."""
     return {identifier: for_plotly(label) for identifier, label in labels_by_id(results).items()}
 
 
 def class_labels(classes: Sequence[str]) -> list[str]:
-    """Long names lose their ends, or their middles if only the ends tell them apart."""
+    """Class names for an axis. Long ones lose their ends, or their middles if only the ends tell them apart."""
 
     def shortened(name: str, end: int) -> str:
         return name if len(name) <= _LONGEST_NAME else f"{name[: _LONGEST_NAME - 1 - end]}…{name[len(name) - end :]}"
@@ -87,18 +92,36 @@ def class_labels(classes: Sequence[str]) -> list[str]:
     return [for_plotly(shortened(name, end)) for name in classes]
 
 
-def method_trace(method: str, *, size: float = 10, opacity: float = 1, **more: Any) -> Trace:
-    colour, name = colour_of(method), for_plotly(method_label(method))
-    marker = {"color": colour, "symbol": symbol_of(method), "size": size, "opacity": opacity}
-    style: Trace = {"marker": marker, "line": {"color": colour}, "name": name, "legendgroup": name}
-    style["legendrank"] = list(POOLING_COLOURS).index(method) + 1 if method in POOLING_COLOURS else 99
-    return {"type": "scatter", "mode": "markers", "cliponaxis": False} | style | more
+def series(
+    name: str, colour: str, symbol: Any = "circle", *, size: float = 9, dash: str = "solid", **more: Any
+) -> Trace:
+    """A trace of markers joined by a line, unless `more` gives another mode."""
+    look = {"marker": {"color": colour, "symbol": symbol, "size": size}, "line": {"color": colour, "dash": dash}}
+    return {"type": "scatter", "mode": "lines+markers", "name": name, "legendgroup": name} | look | more
+
+
+def method_trace(method: str, *, size: float = 10, mode: str = "markers", **more: Any) -> Trace:
+    """A `series` with a pooling's own name, colour, shape and place in the legend."""
+    rank = list(POOLING_COLOURS).index(method) + 1 if method in POOLING_COLOURS else 99
+    look = for_plotly(method_label(method)), colour_of(method), symbol_of(method)
+    return series(*look, size=size, mode=mode, legendrank=rank, cliponaxis=False, **more)
+
+
+def bars(name: str, colour: str, lengths: Sequence[float], **more: Any) -> Trace:
+    """A trace of horizontal bars."""
+    look = {"type": "bar", "orientation": "h", "marker": {"color": colour}}
+    return look | {"name": name, "legendgroup": name, "x": lengths} | more
+
+
+def hovers(texts: Iterable[str], parts: str = "text") -> Trace:
+    """The keys that give each point of a trace its own tooltip. `parts` is Plotly's `hoverinfo`."""
+    return {"hovertext": np.array(list(texts)), "hoverinfo": parts}
 
 
 def side_by_side(
     panels: Sequence[tuple[Mapping[str, Any], Sequence[Trace]]], *, columns: int = 3, **layout: Any
 ) -> go.Figure:
-    """Panels, each an x axis and its traces, that share the y axis and the legend. Further ones go on new rows."""
+    """A figure of panels, each an x axis and its traces, that share the y axis and the legend, `columns` to a row."""
     columns, traces, named = min(columns, len(panels)), [], set()
     rows = -(-len(panels) // columns)
     for index, (x_axis, own) in enumerate(panels):

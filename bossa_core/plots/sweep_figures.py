@@ -54,9 +54,9 @@ def usual_axes(results: Sequence[Result], names: Sequence[str]) -> list[str]:
 
 
 def heat_map_figure(results: Sequence[Result], metric: str, across: str, down: str) -> go.Figure:
-    """Each cell is the mean over the other parameters. The best of them would be optimistic."""
+    """A heat map of the score over two parameters. A cell is the mean over the others, as their best is optimistic."""
     if not (found := cells(points_of(results, metric), across, down)):
-        return style.message("No result has this score.")
+        return style.message(style.NO_SCORE)
     columns, rows = (_places(pair[side] for pair in found) for side in (0, 1))
     grid = [[found.get((x, y), []) for x in columns] for y in rows]
     short = incomplete_cells(found, (across, down), varied_parameters(having(results, metric)))
@@ -83,7 +83,7 @@ def heat_map_figure(results: Sequence[Result], metric: str, across: str, down: s
 
 
 def effects_figure(results: Sequence[Result], metric: str) -> go.Figure:
-    """A panel per parameter, the strongest first, with a line per pooling."""
+    """Mean score against each parameter: a panel each, the strongest first, with a line per pooling."""
     if not (effects := _effects(results, metric)):
         return style.message(style.NOTHING_VARIES)
     panels = []
@@ -115,7 +115,7 @@ def effects_figure(results: Sequence[Result], metric: str) -> go.Figure:
 
 
 def effects_note(results: Sequence[Result], metric: str) -> str:
-    """How to read the effects figure, and which results each panel leaves out. Plain text."""
+    """The effects figure's caption, as plain text: how to read it, and which results each panel leaves out."""
     labels = labels_by_id(results)
     note = "Each point is a mean of the table's rows, over the same other settings. The strongest effect comes first."
     for name, (_, left_out) in _effects(results, metric).items():
@@ -134,7 +134,7 @@ def _effects(results: Sequence[Result], metric: str) -> dict[str, Effect]:
 def length_figure(results: Sequence[Result], metric: str) -> go.Figure:
     """Score against signature length. The line joins, for each length, the choice made on validation data."""
     if not (results := having(on_largest_partition(results), metric)):
-        return style.message("No result has this score.")
+        return style.message(style.NO_SCORE)
     labels, traces = chart_labels(results), []
     for method, own in by_method(results).items():
         lengths = sorted(grouped(own, lambda result: result.signature_length).items())
@@ -164,7 +164,7 @@ def length_figure(results: Sequence[Result], metric: str) -> go.Figure:
 
 
 def channels_figure(result: Result) -> go.Figure:
-    """For a combination: the accuracy of each channel alone, and of the others without it."""
+    """Bars for a result with several channels: the accuracy of each alone, and of the others without it."""
     flats = [flatten(result.config | {"channels": []}), *map(flatten, result.config["channels"])]
     differing = [name for name in ("descriptor", "pooling", "level") if len({flat[name] for flat in flats}) > 1]
     whole, labels = result.mean("accuracy") or 0, []
@@ -177,17 +177,8 @@ def channels_figure(result: Result) -> go.Figure:
         labels.append(f"{number}. {name}<br>weight {weight:.2f}, <b>adds {points(whole - without)} points</b>")
     series = {"Alone": means["alone"], "The others without it": means["without"], "All together": [whole] * len(flats)}
     traces = [
-        {
-            "type": "bar",
-            "orientation": "h",
-            "name": name,
-            "x": values,
-            "marker": {"color": colour},
-            "text": list(map(percent, values)),
-            "textposition": "outside",
-            "cliponaxis": False,
-            "hoverinfo": "skip",
-        }
+        style.bars(name, colour, values, text=list(map(percent, values)), hoverinfo="skip")
+        | {"textposition": "outside", "cliponaxis": False}
         for (name, values), colour in zip(series.items(), PARTS[:3], strict=True)
     ]
     return style.draw(traces, xaxis=score_axis("Accuracy"), yaxis=style.row_axis(labels), height=130 + 90 * len(flats))

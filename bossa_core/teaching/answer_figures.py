@@ -1,7 +1,7 @@
 """The charts of the Mistakes and Search pages."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import plotly.graph_objects as go
@@ -9,26 +9,27 @@ import plotly.graph_objects as go
 from bossa_core.analysis.labels import for_plotly
 from bossa_core.analysis.percentages import percent
 from bossa_core.plots.palette import NEUTRAL, colour_of
-from bossa_core.plots.style import axis, class_labels, draw, row_axis, score_axis
+from bossa_core.plots.style import axis, bars, class_labels, draw, hovers, row_axis, score_axis, series
 from bossa_core.teaching.mistakes import RECALLS
 
 
 class Side(NamedTuple):
-    """One of the results in a chart."""
+    """The label and colour of one of the results in a chart."""
 
     label: str
     colour: str
 
 
 def sides(labels: Sequence[str], poolings: Sequence[str]) -> list[Side]:
-    """Each has its pooling's colour, and a second result of the same pooling is grey."""
+    """A `Side` for each result, in its pooling's colour. A second result of the same pooling is grey."""
     colours = [NEUTRAL if name in poolings[:index] else colour_of(name) for index, name in enumerate(poolings)]
     return list(map(Side, map(for_plotly, labels), colours))
 
 
 def curves_figure(curves: Sequence[np.ndarray], of: Sequence[Side]) -> go.Figure:
+    """Precision against recall, for one result or two."""
     traces = [
-        {"x": RECALLS, "y": curve, "mode": "lines", "name": side.label, "line": {"color": side.colour, "dash": dash}}
+        series(*side, dash=dash, mode="lines", x=RECALLS, y=curve)
         for curve, side, dash in zip(curves, of, ("solid", "dash"), strict=False)
     ]
     x_axis, y_axis = score_axis("Recall", range=[0, 1]), score_axis("Precision", range=[0, 1.02])
@@ -45,8 +46,8 @@ def differences_figure(
     for side, sign in zip(of, (1, -1), strict=True):
         own = {row: index for row, index in enumerate(order) if sign * gaps[index] > 0}
         hover = [f"{names[index]}: {percent(first[index])} against {percent(second[index])}" for index in own.values()]
-        bars = _bars(gaps[list(own.values())].tolist(), side.colour, y=list(own), hovertext=hover, hoverinfo="text")
-        traces.append(bars | {"name": f"{side.label} ahead"})
+        lengths = gaps[list(own.values())].tolist()
+        traces.append(bars(f"{side.label} ahead", side.colour, lengths, y=list(own)) | hovers(hover))
     return draw(
         traces,
         xaxis=axis(f"Difference in {title}, in points", zeroline=True, zerolinecolor=NEUTRAL),
@@ -58,18 +59,14 @@ def differences_figure(
 
 
 def class_scores_figure(scores: dict[str, float], pooling: str, most: int = 5) -> go.Figure:
-    """A model's highest decision values for one query."""
+    """Bars of a model's highest decision values for one query."""
     best = sorted(scores, key=scores.__getitem__, reverse=True)[:most]
     values = [scores[name] for name in best]
     reach = 1.6 * max(1, *map(abs, values))
     return draw(
-        [_bars(values, colour_of(pooling), texttemplate="%{x:+.2f}", textposition="outside", hoverinfo="skip")],
+        [bars("", colour_of(pooling), values, texttemplate="%{x:+.2f}", textposition="outside", hoverinfo="skip")],
         xaxis=axis("SVM score (above 0: yes)", range=[-reach, reach], zeroline=True, fixedrange=True),
         yaxis=row_axis(class_labels(best)),
         height=60 + 24 * len(best),
         margin={"l": 10, "r": 10, "t": 0, "b": 10},
     )
-
-
-def _bars(lengths: list[float], colour: str, **more: Any) -> dict[str, Any]:
-    return {"type": "bar", "orientation": "h", "x": lengths, "marker": {"color": colour}} | more

@@ -1,4 +1,4 @@
-"""The confusion matrix as HTML: class names around a square grid. `pages/parts/teaching/matrix.css` lays it out."""
+"""The confusion matrix as HTML: class names around a square grid. `pages/parts/mistakes/matrix.css` lays it out."""
 
 import html
 from collections.abc import Sequence
@@ -15,7 +15,7 @@ _DARKEST = 0.7
 
 
 def confusion_html(confusion: np.ndarray, classes: Sequence[str], chosen: tuple[int, int]) -> str:
-    """Only cells with a count are elements, so hundreds of classes stay quick to draw."""
+    """The matrix with the `chosen` cell marked. Empty cells are no elements, so hundreds of classes draw quickly."""
     names = [html.escape(name) for name in classes]
     # One scale for right and wrong, by the share of the true class. The root keeps rare mistakes visible.
     shades = _DARKEST * np.sqrt(confusion / np.maximum(confusion.sum(axis=1, keepdims=True), 1))

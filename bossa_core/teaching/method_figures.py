@@ -7,7 +7,7 @@ import plotly.graph_objects as go
 
 from bossa_core.analysis.percentages import percent
 from bossa_core.plots.palette import NEUTRAL, PARTS, SEQUENTIAL, colour_of
-from bossa_core.plots.style import Trace, axis, draw
+from bossa_core.plots.style import Trace, axis, draw, series
 from bossa_core.teaching.playground import Play
 from bossa_core.teaching.walkthrough import Signatures
 
@@ -56,12 +56,12 @@ def playground_figure(play: Play) -> go.Figure:
     # A spare place after each word's bins parts it from the next.
     places = (np.arange(words)[:, None] * (bins + 1) + np.arange(bins)).ravel()
     names = [f"Word {word}" for word in range(1, words + 1)]
-    traces = _rings(play, bins)
+    traces = _rings(play, bins, names)
     for index, (name, colour, symbol) in enumerate(_SETS):
-        (x, y), style = play.points[index].T, {"name": name, "legendgroup": name}
-        bar = style | {"type": "bar", "marker": {"color": colour}, "showlegend": False}
+        x, y = play.points[index].T
+        bar = {"type": "bar", "name": name, "legendgroup": name, "marker": {"color": colour}, "showlegend": False}
         traces += [
-            style | {"x": x, "y": y, "mode": "markers", "marker": {"color": colour, "symbol": symbol, "size": 7}},
+            series(name, colour, symbol, size=7, mode="markers", x=x, y=y),
             bar | {"x": names, "y": play.signatures.bow[index], "xaxis": "x2", "yaxis": "y2"},
             bar | {"x": places, "y": play.signatures.histograms[index].ravel(), "xaxis": "x3", "yaxis": "y3"},
         ]
@@ -80,7 +80,7 @@ def playground_figure(play: Play) -> go.Figure:
     )
 
 
-def _rings(play: Play, bins: int) -> list[Trace]:
+def _rings(play: Play, bins: int, names: list[str]) -> list[Trace]:
     centres = play.codebook.centres @ np.array([1, 1j])
     radii = play.radius * play.codebook.sigma[:, None] * np.arange(1, bins + 1) / bins
     rings = centres[:, None, None] + radii[..., None] * _CIRCLE
@@ -89,7 +89,6 @@ def _rings(play: Play, bins: int) -> list[Trace]:
         quiet | {"x": own.real.ravel(), "y": own.imag.ravel(), "mode": "lines", "line": {"color": NEUTRAL, "width": w}}
         for own, w in ((rings[:, :-1], 0.7), (rings[:, -1], 2))
     ]
-    names = [f"Word {word}" for word in range(1, len(centres) + 1)]
     above = {"y": centres.imag + radii[:, -1], "mode": "text", "text": names, "textposition": "top center"}
     cross = {"y": centres.imag, "mode": "markers", "marker": {"symbol": "cross", "size": 9, "color": NEUTRAL}}
     return [*lines, *(quiet | {"x": centres.real} | part for part in (above, cross))]

@@ -15,17 +15,18 @@ RECALLS = (np.arange(200) + 0.5) / 200
 
 
 def cell_name(classes: Sequence[str], truth: int, predicted: int) -> str:
+    """A cell of the confusion matrix in words, such as "cat taken for dog"."""
     return f"{classes[truth]} {'recognised' if truth == predicted else f'taken for {classes[predicted]}'}"
 
 
 def natural_first(results: Sequence[Result]) -> Result:
-    """The best on validation data, among BOSSA's results if there are any."""
+    """The result to show first: the best on validation data, among BOSSA's if there are any."""
     own = on_largest_partition(results)
     return leading(by_method(own).get("bossa", own), "accuracy", 1)[0]
 
 
 def natural_rival(result: Result, others: Sequence[Result]) -> Result | None:
-    """Another pooling if there is one, with as few other settings changed as possible."""
+    """The result to compare with: another pooling if there is one, with the fewest other settings changed."""
 
     def remoteness(other: Result) -> tuple[bool, int]:
         pairs = [(value, other.config.get(name)) for name, value in result.config.items()]
@@ -35,7 +36,7 @@ def natural_rival(result: Result, others: Sequence[Result]) -> Result | None:
 
 
 def class_average_precisions(partition: Partition, scores: np.ndarray) -> np.ndarray:
-    """Each class's mean over the folds that test it, and NaN if none does."""
+    """Each class's average precision, as the mean over the folds that test it. NaN if none does."""
     per_fold = np.array(
         [Predictions(own, labels, labels).average_precisions for own, labels in _by_fold(partition, scores)]
     )

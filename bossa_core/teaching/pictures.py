@@ -19,7 +19,7 @@ _DETAIL_GAIN = 4  # Details are small numbers, and would be invisible as they ar
 
 
 def sub_bands(grey: np.ndarray, level: int) -> np.ndarray:
-    """The usual mosaic: the approximation at the top left, and around it each level's three bands of detail."""
+    """The wavelet mosaic: the approximation at the top left, and around it each level's three bands of detail."""
     height, width = (reduced_side(side, level) * 2**level for side in grey.shape)
     mosaic = np.full((height, width), 128, np.uint8)
     for above in range(level):
@@ -38,13 +38,13 @@ def sub_bands(grey: np.ndarray, level: int) -> np.ndarray:
 
 
 def enlarged(pixels: np.ndarray, side: int = SIDE) -> np.ndarray:
-    """With visible pixels, since how few of them remain is the point."""
+    """The image scaled to `side` pixels without smoothing, so that its own pixels can be seen."""
     size = [max(1, round(each * side / max(pixels.shape[:2]))) for each in pixels.shape[1::-1]]
     return cv2.resize(pixels, size, interpolation=cv2.INTER_NEAREST_EXACT)
 
 
 def descriptor_grid(image: Described, chosen: int) -> np.ndarray:
-    """A dot at each descriptor's centre, and a frame around the chosen one's patch."""
+    """The image with a dot at each descriptor's centre, and a frame around the chosen one's patch."""
     picture, zoom = cv2.cvtColor(enlarged(image.pixels), cv2.COLOR_GRAY2RGB), SIDE / max(image.pixels.shape)
     centres = ((image.centres + 0.5) * zoom).astype(int)
     dots = np.zeros(picture.shape[:2], np.uint8)
@@ -69,7 +69,7 @@ def descriptor_stars(image: Described, chosen: int) -> np.ndarray:
 
 
 def word_map(image: Described, words: np.ndarray, only: int | None = None) -> np.ndarray:
-    """Each grid point's square in its word's colour. With `only`, that word is lit and the rest is dimmed."""
+    """The image with each grid point's square in its word's colour. With `only`, just that word is lit."""
     grey = enlarged(image.pixels)
     rows, columns = (
         np.floor((np.arange(shown) + 0.5) * side / shown / STEP - first / STEP + 0.5).astype(int)
@@ -86,14 +86,14 @@ def word_map(image: Described, words: np.ndarray, only: int | None = None) -> np
 
 
 def word_colours(count: int) -> np.ndarray:
-    """Hues a golden angle apart, at three brightnesses. A word's colour does not depend on `count`."""
+    """An RGB colour per word: hues a golden angle apart, at three brightnesses. It does not depend on `count`."""
     word = np.arange(count)
     hsv = np.stack([word * 0.382 % 1 * 180, np.full(count, 220), 255 - word % 3 * 55], axis=1)
     return cv2.cvtColor(hsv.astype(np.uint8)[None], cv2.COLOR_HSV2RGB)[0]
 
 
 def signature_strips(images: Sequence[Described], signatures: np.ndarray) -> np.ndarray:
-    """As in the paper's figure 5: each image, and beside it values from 0 (black) to 1 (white), word by word."""
+    """A row per image, as in the paper's figure 5: its thumbnail, then its signature from 0 (black) to 1 (white)."""
     grey = (255 * signatures).astype(np.uint8)
     columns = cv2.resize(
         grey.reshape(len(grey), -1), (_STRIP_WIDTH, _ROW * len(grey)), interpolation=cv2.INTER_NEAREST_EXACT
@@ -105,5 +105,6 @@ def signature_strips(images: Sequence[Described], signatures: np.ndarray) -> np.
 
 
 def as_jpeg(picture: np.ndarray) -> bytes:
+    """A grey or RGB picture as a JPEG file."""
     pixels = cv2.cvtColor(picture, cv2.COLOR_RGB2BGR) if picture.ndim == 3 else picture
     return cv2.imencode(".jpg", pixels, [cv2.IMWRITE_JPEG_QUALITY, 90])[1].tobytes()

@@ -25,6 +25,8 @@ _RESTARTS = 8
 
 
 class Play(NamedTuple):
+    """One state of the playground: two sets of points, their words, their signatures and how far apart those are."""
+
     points: tuple[np.ndarray, ...]  # Sets A and B, each standing for one image's descriptors.
     codebook: Codebook
     radius: float
@@ -35,6 +37,7 @@ class Play(NamedTuple):
 
 
 def play(scene: str, words: int, bins: int, radius: float) -> Play:
+    """Pool a scene's two sets of points with BoW and with BOSSA."""
     points, codebook = _points(scene), _vocabulary(scene, words)
     codes = [FittedChannel(Channel.of(), codebook).code(LocalFeatures(each, np.zeros_like(each))) for each in points]
     signatures = pool(codes, codebook, bins, radius)

@@ -24,6 +24,8 @@ PATCH = CELLS * STEP
 
 
 class Described(NamedTuple):
+    """An image with its local descriptors."""
+
     pixels: np.ndarray  # Grey, after reduction.
     features: LocalFeatures
 
@@ -34,6 +36,7 @@ class Described(NamedTuple):
 
     @property
     def grid_shape(self) -> tuple[int, int]:
+        """The number of rows and columns of descriptors."""
         rows, columns = (len(np.unique(axis)) for axis in self.features.positions.T)
         return rows, columns
 
@@ -47,11 +50,15 @@ class Described(NamedTuple):
 
 
 class Patch(NamedTuple):
+    """The pixels under one descriptor, and how far it lies from its word."""
+
     pixels: np.ndarray
     distance: float  # From the word's centre, in units of its σ.
 
 
 class Signatures(NamedTuple):
+    """The BoW and BOSSA signatures of some images."""
+
     bow: np.ndarray  # (images, words)
     histograms: np.ndarray  # (images, words, bins)
     counts: np.ndarray  # (images, words): BOSSA's N_m.
@@ -64,6 +71,8 @@ class Signatures(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Vocabulary:
+    """A fitted channel, with the sample of images that it was learned from and their codes."""
+
     fitted: FittedChannel
     labels: list[str]
     images: list[Described]
@@ -74,6 +83,7 @@ class Vocabulary:
         return self.fitted.codebook
 
     def code(self, image: Described) -> Codes:
+        """The nearest word of each of an image's descriptors."""
         return self.fitted.code(image.features)
 
     def patches(self, word: int, count: int) -> list[Patch]:
@@ -99,15 +109,18 @@ def choose_sample(dataset: Dataset) -> list[Image]:
 
 
 def read_grey(image: Image) -> np.ndarray:
+    """An image in grey, at most `MAX_SIDE` pixels long."""
     return read_pixels(image, colour=False, max_side=MAX_SIDE)
 
 
 def describe_at(grey: np.ndarray, level: int) -> Described:
+    """The image reduced to a wavelet level, with its dense SIFT descriptors."""
     extractor = Channel.of(level=level, step=STEP).extractor
     return Described(reduced := extractor.reduce(grey), extractor.describe(reduced))
 
 
 def describe_sample(greys: Sequence[np.ndarray], level: int) -> list[Described]:
+    """`describe_at` for each image, in parallel."""
     return parallel_map(lambda grey: describe_at(grey, level), greys)
 
 
