@@ -211,7 +211,9 @@ def test_long_class_names_stay_apart():
 
 def test_a_smaller_dataset_takes_no_place_on_the_pareto_front(results):
     best = max(results, key=lambda result: result.mean("accuracy"))
-    small = changed(best, limit=30).model_copy(update={"study": "0" * 20, "seconds": dict.fromkeys(best.seconds, 0.0)})
+    small = changed(best, limit=30).model_copy(
+        update={"partition": "0" * 20, "seconds": dict.fromkeys(best.seconds, 0.0)}
+    )
     assert front_of([small, *results], "accuracy", "time") == front_of(results, "accuracy", "time")
     figure = figures.cost_figure([small, *results])
     assert min(min(trace.x) for trace in figure.data) > 0
