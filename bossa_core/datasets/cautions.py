@@ -17,7 +17,7 @@ _MASK = re.compile(r"/masks?/|[ _-]mask(_\d+)?\.\w+$", re.IGNORECASE)
 
 
 def file_indices(dataset: Dataset) -> list[int]:
-    """One image for each file, so that a video counts once."""
+    """The position of one image of each file, so that a video counts once."""
     return list({image.name: index for index, image in enumerate(dataset.images)}.values())
 
 
@@ -36,7 +36,7 @@ def find_cautions(dataset: Dataset) -> Iterator[Caution]:
 
 
 def find_leaks(dataset: Dataset, sides: Sides) -> tuple[Caution, ...]:
-    """The leaks in these folds that their group numbers do not tell of. `sides` has a column per image."""
+    """Cautions about leaks that the folds' group numbers do not show. `sides` has a column per image."""
     leaks = list(_copies_across(dataset, sides))
     own = np.array(dataset.own_groups)
     told = own[np.isin(dataset.groups, list(sides.leaked(np.array(dataset.groups))))]

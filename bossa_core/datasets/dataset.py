@@ -1,7 +1,7 @@
-"""What every kind of source becomes once it is read."""
+"""The `Dataset`: labelled images with their groups, given splits and cautions, whatever they were read from."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
@@ -29,12 +29,14 @@ class Image:
 
     @property
     def file_digest(self) -> str:
-        """Names the whole file. A key frame's `digest` is this, a hyphen and the frame's number."""
+        """The digest of the whole file. A key frame's `digest` is this, a hyphen and the frame's number."""
         return self.digest.partition("-")[0]
 
 
 @dataclass(frozen=True, slots=True)
 class Skipped:
+    """A file that is left out, and why."""
+
     path: str
     reason: str
 
@@ -65,6 +67,8 @@ def sentences(cautions: Iterable[Caution]) -> list[str]:
 
 @dataclass(frozen=True)
 class Dataset:
+    """The readable images of a source, in order of name. No pixels are held."""
+
     name: str  # For display; never an absolute path.
     images: tuple[Image, ...]
     # Per image, numbered from 0 by first appearance. Images of one patient or video, and identical files, share one.
@@ -91,20 +95,33 @@ class Dataset:
     def is_video(self) -> bool:
         return any(image.frame is not None for image in self.images)
 
+    @property
+    def labels(self) -> tuple[int, ...]:
+        """Per image, its class's position in `classes`."""
+        position = {name: index for index, name in enumerate(self.classes)}
+        return tuple(position[image.label] for image in self.images)
+
+    @property
+    def items(self) -> tuple[int, ...]:
+        """Per image, the number of its item: the image itself, or the video that it is a key frame of."""
+        return numbered(n if image.frame is None else (image.name, image.label) for n, image in enumerate(self.images))
+
     def subset(self, kept: Sequence[int]) -> "Dataset":
         """The images at these positions, with their groups numbered anew and no given split."""
+        groups, own_groups = (numbered(each[index] for index in kept) for each in (self.groups, self.own_groups))
+        return replace(
+            self, images=tuple(self.images[n] for n in kept), groups=groups, own_groups=own_groups, splits=()
+        )
 
-        def renumbered(groups: Sequence[int]) -> tuple[int, ...]:
-            numbers: dict[int, int] = {}
-            return tuple(numbers.setdefault(groups[index], len(numbers)) for index in kept)
 
-        images = tuple(self.images[index] for index in kept)
-        groups, own_groups = renumbered(self.groups), renumbered(self.own_groups)
-        return replace(self, images=images, groups=groups, own_groups=own_groups, splits=())
+def numbered(keys: Iterable[Hashable]) -> tuple[int, ...]:
+    """A number for each key, from 0 in order of first appearance. Equal keys share one."""
+    numbers: dict[Hashable, int] = {}
+    return tuple(numbers.setdefault(key, len(numbers)) for key in keys)
 
 
 def reasons_of(skipped: Iterable[Skipped]) -> str:
-    """Some of the skipped files, by reason."""
+    """Text that lists some of the skipped files, by reason."""
     by_reason = defaultdict(list)
     for file in skipped:
         by_reason[file.reason].append(file.path)

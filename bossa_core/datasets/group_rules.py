@@ -1,4 +1,4 @@
-"""Which files must stay on one side of every fold."""
+"""Rules that put files into groups, each of which stays on one side of every fold."""
 
 import re
 import time
@@ -6,6 +6,7 @@ from collections.abc import Hashable, Iterable, Sequence
 
 import regex
 
+from bossa_core.datasets.dataset import numbered
 from bossa_core.datasets.layouts.listing import Entry
 from bossa_core.errors import InputError
 
@@ -14,7 +15,7 @@ _PATTERN_SECONDS, _PATTERN_SECONDS_PER_FILE = 2.0, 1e-4
 
 
 def check_rule(rule: str) -> None:
-    """Refuse a `DatasetSpec.group` that no dataset could satisfy."""
+    """Raise InputError if this is not a well-formed `DatasetSpec.group`."""
     kind, _, argument = rule.partition(":")
     if kind == "pattern" and argument:
         _compiled(argument)
@@ -58,8 +59,7 @@ def number_groups(links: Sequence[Iterable[Hashable]]) -> list[int]:
         for link in own_links:
             if (first := first_with.setdefault(link, item)) != item:
                 parent[root(item)] = root(first)
-    numbers: dict[int, int] = {}
-    return [numbers.setdefault(root(item), len(numbers)) for item in range(len(links))]
+    return list(numbered(map(root, range(len(links)))))
 
 
 def _find_column(name: str, columns: Sequence[str]) -> str:

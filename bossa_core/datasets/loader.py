@@ -21,7 +21,7 @@ from bossa_core.wording import counted, some_of
 
 
 def load_dataset(spec: DatasetSpec, progress: Progress = no_progress) -> Dataset:
-    """Images come in order of name, and a video's key frames in order of time.
+    """Read the dataset that the spec names. Images come in order of name, and a video's key frames in order of time.
 
     Naming a catalogue entry that is not yet on disk downloads it.
     """
@@ -60,7 +60,7 @@ def load_dataset(spec: DatasetSpec, progress: Progress = no_progress) -> Dataset
 
 
 def load_files(paths: Iterable[str | Path]) -> tuple[tuple[Image, ...], tuple[Skipped, ...]]:
-    """Loose images and videos, or folders of them, unlabelled and in order. Each name begins with the path as given."""
+    """The unlabelled images of these files and folders, and the skipped files. Names begin with the path as given."""
     files: dict[str, Path] = {}
     skipped: list[Skipped] = []
     for given in map(str, paths):
@@ -113,10 +113,10 @@ def _chosen_classes(listing: Listing, wanted: Sequence[str]) -> set[str]:
     return chosen or labels
 
 
-def _groups(listing: Listing, entries: list[Entry], scans: list[Scan], rule: str) -> tuple[list[int], list[int]]:
+def _groups(listing: Listing, entries: list[Entry], scans: list[Scan], rule: str) -> tuple[Sequence[int], ...]:
     """Each file's group number under the rule, and under the source's own groups and patients."""
 
-    def numbered(key_lists: list[list[str]]) -> list[int]:
+    def numbered(key_lists: list[list[str]]) -> Sequence[int]:
         rows = zip(*key_lists, [scan.digest for scan in scans], strict=True)
         return group_rules.number_groups([[(kind, key) for kind, key in enumerate(row) if key] for row in rows])
 
@@ -132,7 +132,7 @@ def _groups(listing: Listing, entries: list[Entry], scans: list[Scan], rule: str
 
 
 def _given_splits(listing: Listing, entries: list[Entry]) -> list[Sequence[Part]]:
-    """The splits that can be both trained on and tested."""
+    """The given splits that have a training and a test part. Without the latter, the validation part becomes it."""
     splits: list[Sequence[Part]] = []
     for split in zip(*(entry.parts for entry in entries), strict=True):
         parts = set(split)

@@ -14,7 +14,7 @@ UNEQUAL_RATIO = 3
 
 
 class Sides(NamedTuple):
-    """Masks of shape (folds, items)."""
+    """Which items each fold trains, validates and tests on, as masks of shape (folds, items)."""
 
     train: np.ndarray
     validation: np.ndarray
@@ -26,7 +26,10 @@ class Sides(NamedTuple):
 
 
 def about_classes(labels: np.ndarray, groups: np.ndarray, tested: np.ndarray | None = None) -> Iterator[Caution]:
-    """`labels` holds each item's class name. Accuracy is judged on the items in the mask `tested`, or else on all."""
+    """Cautions about tiny, unequal and single-group classes.
+
+    `labels` holds each item's class name. Accuracy is judged on the items in the mask `tested`, or else on all.
+    """
     sizes = Counter(sorted(labels.tolist()))
     if tiny := [f"{label} ({size})" for label, size in sizes.items() if size < TINY_CLASS]:
         fact = f"Tiny classes, with fewer than {TINY_CLASS} items, give unsteady scores: {some_of(tiny)}"
@@ -45,7 +48,7 @@ def about_classes(labels: np.ndarray, groups: np.ndarray, tested: np.ndarray | N
 
 
 def about_split(labels: np.ndarray, groups: np.ndarray, sides: Sides) -> Iterator[Caution]:
-    """What is wrong with a given split. Drawn folds have none of these faults."""
+    """Cautions about a given split that divides groups or lacks classes. Drawn folds have none of these faults."""
     if leaked := sides.leaked(groups):
         yield Caution(
             f"The given split cuts across {counted(len(leaked), 'group')}, which flatters its scores: one patient, "

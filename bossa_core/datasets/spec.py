@@ -1,4 +1,4 @@
-"""Which data to use. Light to import, because the command line builds its help from it."""
+"""The settings that choose a dataset. Light to import, because the command line builds its help from them."""
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -6,6 +6,8 @@ DEFAULT_MAX_SIDE = 1280
 
 
 class DatasetSpec(BaseModel):
+    """A source of images, the classes to keep, and how to group them."""
+
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     source: str = Field(

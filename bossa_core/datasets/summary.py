@@ -12,11 +12,16 @@ from bossa_core.wording import counted
 
 
 def summarise(dataset: Dataset, max_side: int) -> dict[str, Any]:
-    """Ready for JSON. A video is one item, however many `images` it gives."""
+    """The dataset's counts, sizes and warnings as plain values for JSON. A video counts as one item."""
     files = file_indices(dataset)
     classes = Counter(sorted(dataset.images[file].label for file in files))
     [(majority, majority_count)] = classes.most_common(1)
-    bound_notice = size_bound_notice(dataset, max_side)
+    sides, warnings = [max(image.width, image.height) for image in dataset.images], sentences(dataset.cautions)
+    if shrunk := sum(side > max_side for side in sides):
+        warnings.append(
+            f"The size bound shrinks {counted(shrunk, 'image')} to a longest side of {max_side} px before level 0. "
+            f"A bound of {max(sides)} keeps every original."
+        )
     return {
         "name": dataset.name,
         "description": dataset.description,
@@ -35,26 +40,11 @@ def summarise(dataset: Dataset, max_side: int) -> dict[str, Any]:
             "height": _spread([image.height for image in dataset.images]),
         },
         "max_side": max_side,
-        "shrunk": _count_shrunk(dataset, max_side),
+        "shrunk": shrunk,
         "majority": {"label": majority, "accuracy": majority_count / len(files)},
         "skipped": [dataclasses.asdict(file) for file in dataset.skipped],
-        "warnings": [*sentences(dataset.cautions), *([bound_notice] if bound_notice else [])],
+        "warnings": warnings,
     }
-
-
-def size_bound_notice(dataset: Dataset, max_side: int) -> str | None:
-    """The sentence that tells the user that the size bound applied, if it did."""
-    if not (shrunk := _count_shrunk(dataset, max_side)):
-        return None
-    longest = max(max(image.width, image.height) for image in dataset.images)
-    return (
-        f"The size bound shrinks {counted(shrunk, 'image')} to a longest side of {max_side} px before level 0. "
-        f"A bound of {longest} keeps every original."
-    )
-
-
-def _count_shrunk(dataset: Dataset, max_side: int) -> int:
-    return sum(max(image.width, image.height) > max_side for image in dataset.images)
 
 
 def _spread(values: Sequence[int]) -> dict[str, int]:

@@ -1,4 +1,7 @@
-"""Draw a dataset's images and folds for a protocol."""
+"""Make a partition: draw a dataset's images, and divide them into folds as a protocol asks."""
+
+from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -23,13 +26,8 @@ def make_partition(
     classes = dataset.classes
     if len(classes) < 2:
         raise InputError(f"Classification needs two classes or more, and {dataset.name} has {len(classes)}.")
-    position = {name: index for index, name in enumerate(classes)}
-    labels, groups = np.array([position[image.label] for image in dataset.images]), np.array(dataset.groups)
-    numbers: dict[object, int] = {}
-    owners = [index if image.frame is None else (image.name, image.label) for index, image in enumerate(dataset.images)]
-    items = np.array([numbers.setdefault(owner, len(numbers)) for owner in owners])
-    given = np.array([[_PARTS[part] for part in split] for split in dataset.splits]) if protocol == "given" else None
-    kept = _draw(labels if given is None else labels * 4 + given[0] + 1, groups, items, limit, spec.seed)
+    labels, groups, items = map(np.array, (dataset.labels, dataset.groups, dataset.items))
+    kept = draw_images(dataset, protocol, limit, spec.seed)
     images, labels, groups, items = [dataset.images[index] for index in kept], labels[kept], groups[kept], items[kept]
     advice = f" With a limit of {limit} too few are drawn; raise it." if len(kept) < len(dataset.images) else ""
     if len(missing := np.setdiff1d(np.arange(len(classes)), labels)):
@@ -37,15 +35,13 @@ def make_partition(
     repeats = 1 if whole else spec.repeats
     if whole:
         parts = np.full((1, len(images)), splits.TRAIN)
-    elif given is not None:
-        parts = np.tile(_checked_given(given[:, kept], labels, classes, advice), (repeats, 1))
+    elif protocol == "given":
+        parts = np.tile(_checked_given(_given_parts(dataset)[:, kept], labels, classes, advice), (repeats, 1))
     else:
         parts = _random_parts(protocol, labels, groups, classes, spec, advice)
     sizes = np.array([(image.width, image.height) for image in images])
-    bound = spec.max_side if sizes.max() > spec.max_side else None
-    content = [image.digest for image in images], classes, *(array.tolist() for array in (labels, groups, items, parts))
     partition = Partition(
-        content_id(content, spec.seed, repeats, bound),
+        "",
         dataset.name,
         dataset.description,
         dataset.credit,
@@ -64,27 +60,39 @@ def make_partition(
         list(find_leaks(dataset.subset(kept.tolist()), sides_of(parts))),
         _notes(dataset, protocol),
     )
-    return partition, images
+    return replace(partition, id=partition_id(partition, images)), images
+
+
+def partition_id(partition: Partition, images: Sequence[Image]) -> str:
+    """The id that follows from the images' content and from the partition's classes, groups, folds and size bound."""
+    arrays = partition.labels, partition.groups, partition.items, partition.parts
+    content = [image.digest for image in images], partition.classes, *(array.tolist() for array in arrays)
+    return content_id(content, partition.seed, partition.repeats, partition.max_side if partition.shrunk else None)
+
+
+def draw_images(dataset: Dataset, protocol: str, limit: int | None, seed: int) -> np.ndarray:
+    """The positions of the images of `limit` items, stratified. A smaller draw is part of every larger one."""
+    _, first = np.unique(dataset.items, return_index=True)
+    if limit is None or limit >= len(first):
+        return np.arange(len(dataset.images))
+    strata = np.array(dataset.labels) * 4 + _given_parts(dataset)[0] + 1 if protocol == "given" else dataset.labels
+    order = splits.drawing_order(np.array(strata)[first], np.array(dataset.groups)[first], [seed, 2])
+    return np.flatnonzero(np.isin(dataset.items, order[:limit]))
 
 
 def _notes(dataset: Dataset, protocol: str) -> list[Caution]:
+    """The cautions about the dataset's files that hold under this protocol, and one for each skipped file."""
     scopes = ("files", "split") if protocol == "given" else ("files",)
     skipped = [Caution("Skipped a file", f"{file.path} ({file.reason})") for file in dataset.skipped]
     return [caution for caution in dataset.cautions if caution.scope in scopes] + skipped
 
 
-def _draw(strata: np.ndarray, groups: np.ndarray, items: np.ndarray, limit: int | None, seed: int) -> np.ndarray:
-    """The images of `limit` items. A smaller draw is part of every larger one."""
-    _, first = np.unique(items, return_index=True)
-    if limit is None or limit >= len(first):
-        return np.arange(len(items))
-    return np.flatnonzero(np.isin(items, splits.drawing_order(strata[first], groups[first], [seed, 2])[:limit]))
+def _given_parts(dataset: Dataset) -> np.ndarray:
+    return np.array([[_PARTS[part] for part in split] for split in dataset.splits])
 
 
 def _checked_given(parts: np.ndarray, labels: np.ndarray, classes: list[str], advice: str) -> np.ndarray:
     for split in parts:
-        if splits.TEST not in split:  # With only training and validation parts, the latter is the test.
-            split[split == splits.VALIDATION] = splits.TEST
         if splits.TEST not in split:
             raise InputError(f"The given split has no test images.{advice or ' Use the protocol cv:4.'}")
         if len(missing := np.setdiff1d(labels, labels[split == splits.TRAIN])):

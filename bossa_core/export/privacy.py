@@ -1,4 +1,4 @@
-"""What may leave this machine: never a path, and file names only on request."""
+"""Sweeps, partitions and failures as they may be exported: never with a path, and with file names on request."""
 
 import dataclasses
 import re
@@ -15,7 +15,7 @@ _ABSOLUTE_PATH = re.compile(r"(?<![\w./\\])(?:~?/|[A-Za-z]:[\\/]|\\\\)[^\s/]")
 
 
 def without_source(sweep: Sweep) -> Sweep:
-    """Only a catalogue name means the same on every machine. Any other source becomes empty, and reads nothing.
+    """The sweep with an empty source, unless that is a catalogue name, which means the same on every machine.
 
     Its cautions are left out too. They travel in its partitions, which `shared_partition` prepares.
     """
@@ -27,12 +27,8 @@ def without_source(sweep: Sweep) -> Sweep:
 def shared_partition(partition: Partition, *, names: bool) -> Partition:
     """The partition with every caution's fact, and with file names only if `names`."""
     # A manifest may list files from anywhere. The Windows flavour of path reads both kinds of slash.
-    relative = (
-        [path.name if (path := PureWindowsPath(name)).anchor else name for name in partition.names] if names else []
-    )
-    leaks, notes = (
-        [_shared_caution(each, names) for each in cautions] for cautions in (partition.leaks, partition.notes)
-    )
+    relative = [path.name if (path := PureWindowsPath(name)).anchor else name for name in partition.names if names]
+    leaks, notes = ([_shared_caution(each, names) for each in kind] for kind in (partition.leaks, partition.notes))
     return dataclasses.replace(partition, names=relative, leaks=leaks, notes=notes)
 
 
@@ -41,15 +37,7 @@ def _shared_caution(caution: Caution, names: bool) -> Caution:
 
 
 def shared_reasons(reasons: Mapping[str, str], partitions: Iterable[Partition], *, names: bool) -> dict[str, str]:
-    """Why configurations failed. A path has no end that could be found, so a reason with one is withheld whole."""
-    files = (
-        set()
-        if names or not reasons
-        else {name.rpartition("/")[2] for partition in partitions for name in partition.names}
-    )
-    private = {
-        reason
-        for reason in set(reasons.values())
-        if _ABSOLUTE_PATH.search(reason) or any(file in reason for file in files)
-    }
+    """The reasons for failures, with those that name a file withheld whole, since a path's end cannot be found."""
+    files = {name.rpartition("/")[2] for partition in partitions if reasons and not names for name in partition.names}
+    private = {text for text in {*reasons.values()} if _ABSOLUTE_PATH.search(text) or any(f in text for f in files)}
     return {result: WITHHELD if reason in private else reason for result, reason in reasons.items()}

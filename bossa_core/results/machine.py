@@ -16,6 +16,7 @@ _CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
 
 @functools.cache
 def this_machine() -> Machine:
+    """This computer's processor, memory and system."""
     from llvmlite.binding import get_host_cpu_name
 
     from bossa_core.encoding.vocabulary.tile_search import INSTRUCTIONS
@@ -41,6 +42,7 @@ def usable_memory() -> float:
 
 @functools.cache
 def versions() -> dict[str, str]:
+    """The versions of BOSSA Lab, Python and the libraries that compute results."""
     import cv2
     import numba
     import numpy

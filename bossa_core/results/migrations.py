@@ -14,17 +14,9 @@ Fields = dict[str, Any]
 def _sweep_with_work(fields: Fields) -> Fields:
     """In format 1, a sweep's id was that of its work, and its spec held a saved dataset's choices as they then were."""
     spec, dataset = fields["spec"], fields["spec"]["dataset"]
-    if dataset["source"].startswith("saved-"):
+    if str(dataset["source"]).startswith("saved-"):
         spec = spec | {"dataset": dataset | {"saved_choices": False}}
     return fields | {"work": fields["id"], "engine": 1, "spec": spec}
-
-
-def _sweep_with_own_choices(fields: Fields) -> Fields:
-    """In format 1, nothing said that a sweep's classes and group no longer follow those of its saved dataset."""
-    dataset = fields["spec"]["dataset"]
-    if not str(dataset["source"]).startswith("saved-"):
-        return fields
-    return fields | {"spec": fields["spec"] | {"dataset": dataset | {"saved_choices": False}}}
 
 
 def _partition_with_cautions(fields: Fields) -> Fields:
@@ -45,7 +37,7 @@ def _model_with_origin(fields: Fields) -> Fields:
 _STEPS: dict[tuple[str, int], Callable[[Fields], Fields]] = {
     ("model", 1): _model_with_origin,
     ("partition", 1): _partition_with_cautions,
-    ("sweep", 1): lambda fields: _sweep_with_own_choices(_sweep_with_work(fields)),
+    ("sweep", 1): _sweep_with_work,
 }
 
 

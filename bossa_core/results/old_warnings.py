@@ -1,11 +1,11 @@
-"""The warnings of a format 1 study as cautions. They were plain sentences, and any part of one may name a file."""
+"""The warnings of a format 1 partition as cautions. They were plain sentences, and any part of one may name a file."""
 
 import re
 from collections.abc import Iterator, Sequence
 
 from bossa_core.datasets.dataset import Caution
 
-# These were about the whole dataset. A study now finds what is true of it from its own arrays.
+# These were about the whole dataset. A partition now finds what is true of it from its own arrays.
 _FOUND_AGAIN = re.compile(
     r"Tiny classes|The classes are very unequal|A class that is a single group|The given split cuts across"
     r"|The given split has no (training|test) items"
@@ -35,7 +35,7 @@ _FACT = re.compile(
 
 
 def as_cautions(warnings: Sequence[str], protocol: str) -> Iterator[Caution]:
-    """Those that are true of a study with this protocol. Text that is not known to be safe counts as names."""
+    """The warnings that hold under this protocol, as cautions. Text that is not known to be safe counts as names."""
     for text in warnings:
         if _FOUND_AGAIN.match(text) or (protocol != "given" and _ABOUT_SPLIT.match(text)):
             continue

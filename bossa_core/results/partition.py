@@ -12,7 +12,7 @@ from bossa_core.evaluation import splits
 
 @dataclass(frozen=True, eq=False)
 class Fold:
-    """Positions in the partition's images."""
+    """One fold's training, validation and test images, as positions in the partition."""
 
     train: np.ndarray
     validation: np.ndarray
@@ -23,6 +23,8 @@ class Fold:
 
 @dataclass(frozen=True, eq=False)
 class Partition:
+    """The labels, groups and folds of the images in use. It holds no pixels and no paths."""
+
     id: str
     dataset: str
     description: str
@@ -46,7 +48,7 @@ class Partition:
 
     @functools.cached_property
     def cautions(self) -> list[Caution]:
-        """All that is true of this partition, beginning with what undermines its scores."""
+        """Every caution that holds for this partition, beginning with those that undermine its scores."""
         labels, sides = np.array(self.classes)[self.labels], sides_of(self.parts)
         _, first = np.unique(self.items, return_index=True)
         used = first[(self.parts[:, first] != splits.UNUSED).any(axis=0)]
@@ -62,9 +64,12 @@ class Partition:
     @functools.cached_property
     def folds(self) -> list[Fold]:
         per_repeat = len(self.parts) // self.repeats
-        return [
-            make_fold(self, parts, self.seed + index // per_repeat * 2**32) for index, parts in enumerate(self.parts)
-        ]
+        return [self._fold(parts, self.seed + index // per_repeat * 2**32) for index, parts in enumerate(self.parts)]
+
+    def _fold(self, parts: np.ndarray, seed: int) -> Fold:
+        train, validation, test = map(np.flatnonzero, sides_of(parts))
+        inner = splits.inner_folds(self.labels[train], self.groups[train], [seed, 1])
+        return Fold(train, validation, test, seed, inner)
 
     @functools.cached_property
     def test_rows(self) -> tuple[np.ndarray, np.ndarray]:
@@ -78,11 +83,6 @@ class Partition:
         return int((self.sizes.max(axis=1) > self.max_side).sum())
 
 
-def make_fold(partition: Partition, parts: np.ndarray, seed: int) -> Fold:
-    train, validation, test = (np.flatnonzero(parts == part) for part in (splits.TRAIN, splits.VALIDATION, splits.TEST))
-    inner = splits.inner_folds(partition.labels[train], partition.groups[train], [seed, 1])
-    return Fold(train, validation, test, seed, inner)
-
-
 def sides_of(parts: np.ndarray) -> Sides:
+    """The masks of the training, validation and test images in `parts`."""
     return Sides(parts == splits.TRAIN, parts == splits.VALIDATION, parts == splits.TEST)

@@ -1,4 +1,4 @@
-"""What is stored about results and sweeps. `docs/formats.md` describes the files."""
+"""The stored records of results and sweeps. `docs/formats.md` describes the files."""
 
 from typing import Annotated, Any, Literal
 
@@ -15,6 +15,8 @@ _STORED_AS_STUDY = Field(validation_alias="study", serialization_alias="study") 
 
 
 class Record(BaseModel):
+    """The base of every stored JSON record."""
+
     model_config = ConfigDict(frozen=True, defer_build=True, validate_by_name=True, serialize_by_alias=True)
 
 
@@ -51,7 +53,7 @@ class FoldScore(Record):
 
 
 class Machine(Record):
-    """Times compare only between results whose machines are equal."""
+    """The computer that a result was timed on. Times compare only between equal machines."""
 
     processor: str
     cores: int

@@ -8,6 +8,7 @@ import os
 import re
 from collections.abc import Collection, Iterable
 from datetime import datetime
+from itertools import repeat
 from pathlib import Path
 from typing import Any
 
@@ -40,11 +41,11 @@ _ID = "[0-9a-f]{20}"
 
 
 class Damaged(InputError):
-    """A stored file is there, and does not hold what it should."""
+    """The error for a stored file that exists and cannot be read."""
 
 
 def path_of(kind: str, identifier: str, suffix: str = ".json") -> Path:
-    """Ids arrive in links, so they are checked before they become part of a path."""
+    """The path of a stored file. The id is checked first, because ids arrive in links."""
     if not re.fullmatch(_ID, identifier):
         raise InputError(f"{identifier[:40]!r} is not the id of any stored {kind.removesuffix('s')}.")
     return data_folder() / kind / f"{identifier}{suffix}"
@@ -68,29 +69,25 @@ def load_scores(identifier: str) -> np.ndarray:
 
 
 def load_values(identifier: str) -> DecisionValues:
+    """A result's decision values on test and validation images."""
     return _read(path_of("results", identifier, ".npz"), "score file")
 
 
 def finished(identifiers: Iterable[str]) -> dict[str, Result]:
-    """Those of the results that are stored whole. A damaged one counts as missing, and so is computed again."""
+    """By id, the results that are stored whole. A damaged one counts as missing, and so is computed again."""
     found = {}
     for identifier in _present(identifiers):
         with contextlib.suppress(InputError):
-            if is_whole_zip(path_of("results", identifier, ".npz")):
-                found[identifier] = load_result(identifier)
+            found[identifier] = _whole_result(identifier)
     return found
 
 
 def damage_of(sweep: Sweep, done: Collection[str]) -> list[str]:
     """Why each of the sweep's unreadable partitions and results cannot be read. `done` are known to be whole."""
-    checks = [
-        (load_partition, partition)
-        for partition in dict.fromkeys(entry.partition for entry in sweep.entries)
-        if partition
-    ]
+    partitions = filter(None, dict.fromkeys(entry.partition for entry in sweep.entries))
     suspects = _present(entry.result for entry in sweep.entries if entry.result not in done)
     problems = []
-    for check, identifier in (*checks, *((_check_result, result) for result in suspects)):
+    for check, identifier in (*zip(repeat(load_partition), partitions), *zip(repeat(_whole_result), suspects)):
         try:
             check(identifier)
         except InputError as error:
@@ -98,14 +95,15 @@ def damage_of(sweep: Sweep, done: Collection[str]) -> list[str]:
     return problems
 
 
-def _check_result(identifier: str) -> None:
-    load_result(identifier)
+def _whole_result(identifier: str) -> Result:
+    result = load_result(identifier)
     if not is_whole_zip(path := path_of("results", identifier, ".npz")):
         raise _damaged(path, "score file")
+    return result
 
 
 def _present(results: Iterable[str]) -> list[str]:
-    """Those that have a summary, whole or not."""
+    """The ids of the results that have a summary file, whole or not."""
     if len(wanted := list(results)) <= 50:
         return [result for result in wanted if path_of("results", result).exists()]
     names = _names_in("results")
@@ -113,6 +111,7 @@ def _present(results: Iterable[str]) -> list[str]:
 
 
 def results_of(sweep: Sweep) -> list[Result]:
+    """The sweep's finished results, in its order."""
     return list(finished(entry.result for entry in sweep.entries).values())
 
 
@@ -138,6 +137,7 @@ def clear_failures(identifiers: Iterable[str]) -> None:
 
 
 def pack_partition(partition: Partition) -> bytes:
+    """The partition as the bytes of an .npz file."""
     fields = {field.name: getattr(partition, field.name) for field in dataclasses.fields(partition)}
     arrays = {name: fields.pop(name) for name, value in list(fields.items()) if isinstance(value, np.ndarray)}
     fields |= {name: _CAUTIONS.dump_python(fields[name]) for name in _CAUTION_FIELDS}
@@ -145,6 +145,7 @@ def pack_partition(partition: Partition) -> bytes:
 
 
 def unpack_partition(content: bytes) -> Partition:
+    """The partition in the bytes of an .npz file of any format."""
     arrays = unpack_arrays(content)
     fields = upgraded("partition", array_to_json(arrays.pop("json")), "The partition")
     del fields["format"]
@@ -154,7 +155,7 @@ def unpack_partition(content: bytes) -> Partition:
 
 
 def save_partition(partition: Partition) -> None:
-    """A leak that is known stays known. Stored notes stay too, since sweeps of format 1 have no others."""
+    """Store the partition. It keeps the leaks already stored, and the notes, since format 1 has them nowhere else."""
     with contextlib.suppress(InputError):
         stored = load_partition(partition.id)
         named_last = sorted([*stored.leaks, *partition.leaks], key=lambda leak: bool(leak.names))
@@ -170,15 +171,12 @@ def load_partition(identifier: str) -> Partition:
 def partition_of(sweep: Sweep, identifier: str) -> Partition:
     """One of the sweep's partitions, with the notes about that sweep's own files."""
     partition = load_partition(identifier)
-    return (
-        partition
-        if sweep.cautions in (None, partition.notes)
-        else dataclasses.replace(partition, notes=sweep.cautions or [])
-    )
+    notes = partition.notes if sweep.cautions is None else sweep.cautions
+    return partition if notes == partition.notes else dataclasses.replace(partition, notes=notes)
 
 
 def save_sweep(sweep: Sweep) -> None:
-    """A damaged file in its place is kept beside it, since its notes may still be legible."""
+    """Store the sweep. A damaged file in its place is set aside, since its notes may still be legible."""
     if is_damaged_sweep(sweep.id):
         set_sweep_aside(sweep.id)
     write_atomically(path_of("sweeps", sweep.id), sweep.model_dump_json().encode())
@@ -208,12 +206,12 @@ def set_sweep_aside(identifier: str) -> None:
 
 
 def list_sweeps() -> list[Sweep]:
-    """Those that can be read, newest first."""
+    """The stored sweeps that can be read, newest first."""
     return sorted(_read_sweeps()[0], key=lambda sweep: sweep.created, reverse=True)
 
 
 def unreadable_sweeps() -> dict[str, InputError]:
-    """By id, why each other sweep cannot be read: it is `Damaged`, or a later release wrote it."""
+    """By id, the error of each sweep that cannot be read: it is `Damaged`, or a later release wrote it."""
     return _read_sweeps()[1]
 
 
@@ -230,11 +228,10 @@ def _read_sweeps() -> tuple[list[Sweep], dict[str, InputError]]:
 
 
 def find_sweep(text: str) -> Sweep:
-    """By its id, the start of its id, or its name."""
+    """The stored sweep with this name, this id, or an id that begins so."""
     sweeps = list_sweeps()
-    found = [sweep for sweep in sweeps if sweep.name == text] or [
-        sweep for sweep in sweeps if sweep.id.startswith(text)
-    ]
+    named = [sweep for sweep in sweeps if sweep.name == text]
+    found = named or [sweep for sweep in sweeps if sweep.id.startswith(text)]
     if len(found) > 1:
         raise InputError(
             f"{text!r} fits {len(found)} sweeps. Give one of these ids: {', '.join(s.id for s in found[:8])}."
@@ -246,7 +243,7 @@ def find_sweep(text: str) -> Sweep:
 
 
 def delete_sweep(identifier: str) -> None:
-    """Also deletes the results and partitions that no other sweep uses, unless an unreadable one may use them."""
+    """Delete a sweep with the results and partitions that no other uses. They stay while any sweep is unreadable."""
     entries = load_sweep(identifier).entries
     remove(path_of("sweeps", identifier))
     sweeps, unreadable = _read_sweeps()
@@ -254,16 +251,11 @@ def delete_sweep(identifier: str) -> None:
         return
     others = [entry for sweep in sweeps for entry in sweep.entries]
     for result in {entry.result for entry in entries} - {entry.result for entry in others}:
-        for path in (
-            path_of("results", result),
-            path_of("results", result, ".npz"),
-            path_of("failures", result, ".txt"),
-        ):
-            remove(path)
-    for partition in {entry.partition for entry in entries} - {entry.partition for entry in others}:
-        if partition:
-            remove(path_of("studies", partition, ".npz"))
-            remove(path_of("thumbnails", partition, ".npz"))
+        for kind, suffix in (("results", ".json"), ("results", ".npz"), ("failures", ".txt")):
+            remove(path_of(kind, result, suffix))
+    for partition in filter(None, {entry.partition for entry in entries} - {entry.partition for entry in others}):
+        for kind in ("studies", "thumbnails"):
+            remove(path_of(kind, partition, ".npz"))
 
 
 def _names_in(kind: str) -> set[str]:
@@ -309,7 +301,7 @@ def _read(path: Path, what: str) -> Any:
 
 
 def _has_whole_spec(sweep: Sweep) -> bool:
-    """Its values are not checked, so that a sweep opens even where its pooling is not installed."""
+    """Whether the spec has its keys. Values are not checked, so a sweep opens even where its pooling is missing."""
     return sweep.spec.keys() >= {"name", "notes", "grid", "channels"} and "source" in sweep.spec["dataset"]
 
 

@@ -8,10 +8,12 @@ import pytest
 
 from bossa_core.evaluation.metrics.registry import METRICS
 from bossa_core.evaluation.predictions import Predictions
+from bossa_core.experiments.partition_images import partition_images
 from bossa_core.experiments.spec import make_spec
 from bossa_core.export.bundles import import_bundle
 from bossa_core.export.html import html_report
-from bossa_core.export.thumbnails import stored_thumbnails
+from bossa_core.export.privacy import shared_partition
+from bossa_core.export.thumbnails import stored_thumbnails, thumbnails
 from bossa_core.models.files import load_model, save_model
 from bossa_core.results import store
 
@@ -71,3 +73,14 @@ def test_a_stored_model_can_be_saved_again_without_its_names(samples, tmp_path):
     assert b"quadrant" not in (tmp_path / "again").read_bytes()
     again = load_model(tmp_path / "again")
     assert (again.names, again.trained_on) == (model.names, "the whole dataset")
+
+
+@pytest.mark.parametrize("named", [True, False])
+def test_a_stored_partition_finds_its_images_without_drawing_folds(samples, home, monkeypatch, named):
+    shutil.copytree(samples / "home", home, dirs_exist_ok=True)
+    monkeypatch.delattr("bossa_core.evaluation.splits.deal")
+    (sweep,) = store.list_sweeps()
+    partition = store.load_partition(sweep.entries[0].partition)
+    wanted = shared_partition(partition, names=named)
+    assert [image.name for image in partition_images(sweep, wanted)] == partition.names
+    assert len(thumbnails(sweep, wanted, range(24))) == 24

@@ -63,7 +63,7 @@ def test_any_flipped_byte_of_a_partition_is_named_or_harmless(sweep):
             np.testing.assert_array_equal(store.load_partition(partition).labels, labels)
         except InputError as error:
             refusals.append(str(error))
-    assert set(refusals) == {f"The study studies/{partition}.npz is damaged or cannot be read."}
+    assert set(refusals) == {f"The partition studies/{partition}.npz is damaged or cannot be read."}
 
 
 def test_an_export_names_what_it_leaves_out_and_a_bundle_mends_it(command, sweep, tmp_path):
