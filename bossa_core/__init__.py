@@ -9,6 +9,7 @@ __version__ = "0.1.0"
 _PUBLIC = {
     "compare": "api",
     "train": "api",
+    "Model": "models.model",
     "load_model": "models.files",
     "save_model": "models.files",
     "WaveletReducer": "estimators.images",

@@ -7,10 +7,8 @@ from typing import Any
 
 import pandas as pd
 
-from bossa_core.analysis.choices import validated_choices
-from bossa_core.analysis.conclusions import cautions, conclusion, undermining
-from bossa_core.analysis.labels import labels_for
-from bossa_core.analysis.selection import select
+from bossa_core.analysis.conclusions import cautions
+from bossa_core.analysis.sweep_summary import entry_labels, summarise_sweep
 from bossa_core.encoding.encoder import renew_own_poolings
 from bossa_core.errors import InputError, check_type
 from bossa_core.experiments.plan import make_plan
@@ -32,50 +30,91 @@ def compare(
     scheduler: str | None = None,
     **settings: Any,
 ) -> pd.DataFrame:
-    """Run a comparison, or fetch what is stored of it, and return a row per configuration.
+    """Run a grid of configurations on a dataset, and return their scores and costs.
 
-    `settings` are the options of `bossa-lab run`; a method's may be a list. The frame's `attrs` hold the
-    `sweep` id, the `conclusion`, what it is `undermined_by`, `cautions`, `failures` and, with `select=True`,
-    the `selection`.
+    Results are stored, so they appear in the dashboard and are never computed twice.
+
+    Parameters
+    ----------
+    dataset : str or path-like, optional
+        A catalogue name, a saved dataset, a folder, a zip or a table. It may be left out if `spec` names one.
+    preset : str, optional
+        A preset to start from, such as "fast".
+    spec : str or path-like, optional
+        A sweep's TOML file to start from, in place of a preset.
+    scheduler : str, optional
+        The address of a Dask scheduler to run on.
+    **settings
+        The options of `bossa-lab run`, with `_` for `-`. A method's parameter may be a list, and `channels` is a
+        list of dicts.
+
+    Returns
+    -------
+    DataFrame of shape (n_configurations, n_columns)
+        Each finished configuration's settings, its means over the folds, and `folds` with each fold's scores.
+        `attrs` holds the `sweep` id, the `conclusion`, what it is `undermined_by`, `cautions`, validated `choices`,
+        `failures` and, with `select=True`, the `selection`.
+
+    Raises
+    ------
+    InputError
+        If the data or a setting cannot work, or every configuration fails. A single failure is a warning.
+
+    Examples
+    --------
+    >>> from bossa_core import compare
+    >>> table = compare("tiles", limit=120, level=1, words=8, protocol="cv:2")
+    >>> table["pooling"].tolist()
+    ['bow', 'bossa']
+    >>> len(table["folds"][0])
+    2
     """
     check_type("scheduler", scheduler, str | None, "a Dask scheduler's address")
-    wanted = _spec(dataset, preset, spec, settings)
-    plan = make_plan(wanted, here=not scheduler)
+    plan = make_plan(_spec(dataset, preset, spec, settings), here=not scheduler)
     sweep = run_here(plan, scheduler=scheduler)
     results, failures = store.results_of(sweep), store.failures_of(sweep)
     if not results:
         raise InputError(next(iter(failures.values())))
-    labels = dict(
-        zip(
-            (entry.result for entry in sweep.entries),
-            labels_for([entry.config for entry in sweep.entries]),
-            strict=True,
-        )
-    )
+    labels = entry_labels(sweep)
     failed = {labels[result]: reason for result, reason in failures.items()}
     for note in (*(f"{label} failed: {reason}" for label, reason in failed.items()), *plan.warnings()):
         warnings.warn(note, stacklevel=2)
     rows = [summarise_result(result) for result in results]
     frame = pd.json_normalize([row.pop("config") | row for row in rows], sep="_")
-    frame.attrs = {
-        "sweep": sweep.id,
-        "choices": [choice.summary() for choice in validated_choices(results)],
-        "conclusion": conclusion(results),
-        "undermined_by": undermining(results),
-        "cautions": [*undermining(results), *cautions(results)],
-        "failures": failed,
-    }
-    if wanted.select:
-        frame.attrs["selection"] = [selection.summary() for selection in select(results)]
+    frame.attrs = summarise_sweep(sweep, results) | {"failures": failed}
+    frame.attrs["cautions"] = [*frame.attrs["undermined_by"], *cautions(results)]
     return frame
 
 
 def train(
     dataset: Source = None, *, preset: str | None = None, spec: Source = None, all_images: bool = False, **settings: Any
 ) -> Model:
-    """Train one configuration. A given split's test part is left out unless `all_images` is set.
+    """Train one configuration on a dataset, and return the model.
 
-    The model's `trained_on` says which images were used.
+    Parameters
+    ----------
+    dataset : str or path-like, optional
+        A catalogue name, a saved dataset, a folder, a zip or a table. It may be left out if `spec` names one.
+    preset : str, optional
+        A preset to start from, such as "fast".
+    spec : str or path-like, optional
+        A sweep's TOML file to start from, in place of a preset.
+    all_images : bool, default=False
+        Whether to train on a given split's test part too.
+    **settings
+        The options of `bossa-lab train`, with one value each. The pooling is BOSSA unless they name another.
+
+    Returns
+    -------
+    Model
+        Its `trained_on` says which images were used.
+
+    Examples
+    --------
+    >>> from bossa_core import train
+    >>> model = train("tiles", limit=120, level=1, words=8)
+    >>> model.labels.shape
+    (120,)
     """
     wanted = _spec(dataset, preset, spec, settings)
     return train_model(wanted, all_images=all_images, notify=lambda note: warnings.warn(note, stacklevel=4))

@@ -13,7 +13,7 @@ _SIZE = re.compile(r"(?P<number>\d*\.?\d+(e-?\d{1,2})?) *((?P<prefix>[kmgt])(?P<
 
 
 def _size(text: str) -> float:
-    """In bytes. A number without a unit counts gigabytes."""
+    """A size in bytes. A number without a unit counts gigabytes."""
     if not (size := _SIZE.fullmatch(text)):
         raise ValueError
     power = " kmgt".index((size["prefix"] or "g").lower())
@@ -35,7 +35,7 @@ def _threads(text: str) -> int | None:
 
 
 def _folder(text: str) -> Path:
-    """It need not exist yet."""
+    """An absolute path that is no file. The folder need not exist yet."""
     if os.path.isfile(folder := Path(text).expanduser().absolute()):  # noqa: PTH113 (this one never raises)
         raise ValueError
     return folder

@@ -4,7 +4,19 @@ from types import UnionType
 
 
 class InputError(ValueError):
-    """The data or a setting cannot work. The message names the cause and, where there is one, a value that works."""
+    """The error for data or a setting that cannot work. It is a `ValueError`.
+
+    Its message names the cause and, where there is one, a value that works.
+
+    Examples
+    --------
+    >>> from bossa_core import InputError, compare
+    >>> try:
+    ...     compare("tiles", wrods=8)
+    ... except InputError as error:
+    ...     print(error)
+    There is no setting 'wrods'. Did you mean words?
+    """
 
 
 class Cancelled(Exception):

@@ -26,6 +26,7 @@ _state = _ThreadState()
 
 
 def thread_count() -> int:
+    """How many threads work at once: BOSSA_THREADS, or else the usable cores."""
     usable = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     return int(variable("BOSSA_THREADS", usable))
 
@@ -41,6 +42,7 @@ def refund(seconds: float) -> None:
 
 
 def timed(function: Callable[..., Value], *arguments: Any, **keywords: Any) -> tuple[Value, float]:
+    """The function's value, and the processor seconds that it took."""
     start = processor_seconds()
     value = function(*arguments, **keywords)
     return value, max(processor_seconds() - start, 0.0)
@@ -49,10 +51,6 @@ def timed(function: Callable[..., Value], *arguments: Any, **keywords: Any) -> t
 @functools.cache
 def _pool(threads: int) -> ThreadPoolExecutor:
     return ThreadPoolExecutor(threads, "bossa", initializer=lambda: setattr(_state, "in_pool", True))
-
-
-def _run_errand(errand: list[Callable[[], None]]) -> tuple[None, float]:
-    return timed(errand[0])
 
 
 def parallel_map(
@@ -80,7 +78,7 @@ def parallel_map(
     takes_part = _state.in_pool or workers <= 1
     # A cancelled helper lingers in the pool's queue, and must not keep the items and values alive from there.
     errand = [work]
-    helpers = [_pool(thread_count()).submit(_run_errand, errand) for _ in range(workers - takes_part)]
+    helpers = [_pool(thread_count()).submit(lambda: timed(errand[0])) for _ in range(workers - takes_part)]
     try:
         if takes_part:
             work()

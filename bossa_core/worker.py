@@ -23,6 +23,7 @@ _MOST_ATTEMPTS = 4
 
 
 def serve(lane: board.Lane, server: int) -> None:
+    """Carry out the lane's jobs in turn, until it has been idle for long or the `server` process has ended."""
     busy = time.monotonic()
     while True:
         if waiting := board.queue(lane):
@@ -35,6 +36,7 @@ def serve(lane: board.Lane, server: int) -> None:
 
 
 def attempt(job: str) -> None:
+    """Carry out one job, and note on the board why it failed, if it did."""
     try:
         with board.working_on(job, no_progress, for_requests=True) as progress:
             _carry_out(job, progress)
@@ -65,9 +67,8 @@ def main(lane: board.Lane, server: int) -> None:
     logging.basicConfig(format="%(asctime)s %(message)s")
     logging.getLogger("bossa_core").setLevel(logging.INFO)
     if lane == "long":  # Pages and short comparisons get the processor first.
-        psutil.Process().nice(
-            psutil.BELOW_NORMAL_PRIORITY_CLASS if psutil.WINDOWS else max(10, psutil.Process().nice())
-        )
+        process = psutil.Process()
+        process.nice(psutil.BELOW_NORMAL_PRIORITY_CLASS if psutil.WINDOWS else max(10, process.nice()))
     with contextlib.suppress(Timeout), FileLock(data_folder() / "jobs" / f"{lane}.lock", timeout=1):
         serve(lane, server)
 

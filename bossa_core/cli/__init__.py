@@ -27,7 +27,7 @@ COMMANDS = {
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    """Returns 0 on success, 2 for bad input, and 1 when a configuration failed."""
+    """Run one command, and return its exit status: 0 on success, 2 for bad input, 1 if a configuration failed."""
     words = list(sys.argv[1:] if arguments is None else arguments)
     if not words or (words[0].startswith("-") and words[0] not in {"-h", "--help", "--version"}):
         words.insert(0, "dashboard")

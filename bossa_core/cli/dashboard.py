@@ -1,4 +1,4 @@
-"""`bossa-lab dashboard`."""
+"""`bossa-lab dashboard`, which starts the server."""
 
 import argparse
 

@@ -1,4 +1,4 @@
-"""`bossa-lab inspect`."""
+"""`bossa-lab inspect`, which prints what a dataset holds."""
 
 import argparse
 

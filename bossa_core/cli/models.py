@@ -1,16 +1,18 @@
-"""`bossa-lab train`, `predict` and `search`."""
+"""`bossa-lab train`, `predict` and `search`, which make and use saved models."""
 
 import argparse
-import dataclasses
+from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING
 
+from bossa_core.analysis.percentages import percent
 from bossa_core.cli.options import add_spec_options, spec_from
 from bossa_core.cli.terminal import Action, add_json_option, print_json, print_table, progress_bars, say, warn
+from bossa_core.datasets.loader import load_files
 from bossa_core.errors import InputError
-
-if TYPE_CHECKING:
-    from bossa_core.models.model import Answer
+from bossa_core.library_threads import single_threaded_libraries
+from bossa_core.models.files import load_model, save_model
+from bossa_core.models.model import Answer
+from bossa_core.storage.outputs import MODEL
 
 
 def train(parser: argparse.ArgumentParser) -> Action:
@@ -41,10 +43,7 @@ def _add_query_options(parser: argparse.ArgumentParser, files: str) -> None:
 
 
 def _train(options: argparse.Namespace) -> None:
-    from bossa_core.analysis.percentages import percent
-    from bossa_core.models.files import save_model
-    from bossa_core.models.trainer import train_model
-    from bossa_core.storage.outputs import MODEL
+    from bossa_core.models.trainer import train_model  # It imports the runner, which answering needs not.
 
     MODEL.check(options.output)
     with progress_bars() as progress:
@@ -57,12 +56,8 @@ def _train(options: argparse.Namespace) -> None:
     )
 
 
-def _ask(options: argparse.Namespace, top: int) -> tuple[dict[str, "Answer"], list[dict[str, str]]]:
+def _ask(options: argparse.Namespace, top: int) -> tuple[dict[str, Answer], list[dict[str, str]]]:
     """The answers, and the files that could not be read. One bad file among many stops nothing."""
-    from bossa_core.datasets.loader import load_files
-    from bossa_core.library_threads import single_threaded_libraries
-    from bossa_core.models.files import load_model
-
     model = load_model(options.model)
     images, skipped = load_files(dict.fromkeys(options.files))
     if not images:
@@ -75,7 +70,7 @@ def _ask(options: argparse.Namespace, top: int) -> tuple[dict[str, "Answer"], li
         warn(f"Skipped {file.path}: {file.reason}")
     for name in (name for name, answer in answers.items() if answer.blank):
         warn(f"{name} is blank or too small for this model, so its answer says nothing about it.")
-    return answers, [dataclasses.asdict(file) for file in skipped]
+    return answers, [asdict(file) for file in skipped]
 
 
 def _predict(options: argparse.Namespace) -> None:
@@ -96,9 +91,7 @@ def _search(options: argparse.Namespace) -> None:
         raise InputError(f"--top cannot be {options.top}. Use 1 or more.")
     answers, skipped = _ask(options, options.top)
     if options.json:
-        matches = [
-            {"query": name} | dataclasses.asdict(match) for name, each in answers.items() for match in each.matches
-        ]
+        matches = [{"query": name} | asdict(match) for name, each in answers.items() for match in each.matches]
         print_json({"matches": matches, "skipped": skipped})
         return
     for name, answer in answers.items():

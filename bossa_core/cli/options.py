@@ -14,18 +14,16 @@ _SWEEP_FIELDS = ("protocol", "repeats", "seed", "select", "name", "notes")
 
 
 def add_dataset_options(parser: argparse.ArgumentParser, *, optional: bool = False) -> None:
+    """Add the DATASET argument, and the options that say how to read it."""
     fields = DatasetSpec.model_fields
     parser.add_argument("source", metavar="DATASET", nargs="?" if optional else None, help=fields["source"].description)
     group = parser.add_argument_group("dataset")
-    for name, field in {
-        "classes": fields["classes"],
-        "group": fields["group"],
-        "max_side": Spec.model_fields["max_side"],
-    }.items():
-        _add(group, name, field.description)
+    for name in ("classes", "group", "max_side"):
+        _add(group, name, (fields | Spec.model_fields)[name].description)
 
 
 def add_spec_options(parser: argparse.ArgumentParser, *, sweep: bool) -> None:
+    """Add the options of the dataset and the methods and, for a `sweep`, those of the protocol."""
     add_dataset_options(parser, optional=True)
     start = parser.add_mutually_exclusive_group()
     start.add_argument("--preset", help=f"Start from one of: {', '.join(preset_names())}. Options override it.")
@@ -44,12 +42,8 @@ def add_spec_options(parser: argparse.ArgumentParser, *, sweep: bool) -> None:
     )
     protocol = parser.add_argument_group("protocol")
     for name in _SWEEP_FIELDS if sweep else ("seed",):
-        _add(
-            protocol,
-            name,
-            Spec.model_fields[name].description,
-            **{"action": "store_true", "default": None} if name == "select" else {},
-        )
+        flag = {"action": "store_true", "default": None} if Spec.model_fields[name].annotation is bool else {}
+        _add(protocol, name, Spec.model_fields[name].description, **flag)
 
 
 def spec_from(options: argparse.Namespace) -> Spec:
@@ -58,16 +52,13 @@ def spec_from(options: argparse.Namespace) -> Spec:
     fields = {name: given.get(name) for name in (*_SWEEP_FIELDS, "max_side", *DatasetSpec.model_fields)}
     if options.classes:  # As a row of CSV, so that a class with a comma in its name can be quoted.
         fields["classes"] = tuple(filter(None, next(csv.reader([options.classes], skipinitialspace=True))))
-    spec = assemble_spec(
+    return assemble_spec(
         given.get("preset"),
         given.get("spec"),
         **fields | {"classes": fields["classes"] or None},
         channels=[_channel(text) for text in given.get("channel") or []] or None,
         **{name.removeprefix("grid."): ",".join(texts) for name, texts in given.items() if "." in name and texts},
     )
-    if "source" not in spec.dataset.model_fields_set:
-        raise InputError("Name a dataset: a folder, a zip, a CSV manifest, or tiles to try things out.")
-    return spec
 
 
 def _add(group: Any, name: str, explanation: str | None, **extra: Any) -> None:

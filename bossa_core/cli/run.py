@@ -1,4 +1,4 @@
-"""`bossa-lab run`."""
+"""`bossa-lab run`, which compares a grid of configurations and prints what it found."""
 
 import argparse
 import statistics
@@ -12,10 +12,11 @@ from bossa_core.cli.terminal import Action, add_json_option, print_json, print_t
 
 if TYPE_CHECKING:
     from bossa_core.experiments.plan import Plan
-    from bossa_core.results.records import Result
+    from bossa_core.results.records import FoldScore, Result
 
 
 def run(parser: argparse.ArgumentParser) -> Action:
+    """Add the command's options, and return the function that carries it out."""
     add_spec_options(parser, sweep=True)
     parser.add_argument("--predictions", type=Path, metavar="FILE.csv", help="Also write a row per test item.")
     parser.add_argument("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster. Needs the dask extra.")
@@ -27,6 +28,7 @@ def run(parser: argparse.ArgumentParser) -> Action:
 def _run(options: argparse.Namespace) -> int:
     spec = spec_from(options)  # Before the slow imports, so that a typing error is answered at once.
 
+    from bossa_core.analysis.sweep_summary import entry_labels
     from bossa_core.experiments.plan import make_plan
     from bossa_core.jobs.foreground import run_here
     from bossa_core.results import store
@@ -36,8 +38,7 @@ def _run(options: argparse.Namespace) -> int:
         PREDICTIONS.check(options.predictions)
     with progress_bars() as progress:
         plan = make_plan(spec, progress, here=not options.scheduler)
-    entries = plan.sweep.entries
-    labels = dict(zip((entry.result for entry in entries), labels_for(entry.config for entry in entries), strict=True))
+    labels = entry_labels(plan.sweep)
     forecast = _announce(plan, labels)
     if options.dry_run:
         if options.json:
@@ -47,12 +48,7 @@ def _run(options: argparse.Namespace) -> int:
         sweep = run_here(plan, progress, scheduler=options.scheduler)
     results, failures = store.results_of(sweep), store.failures_of(sweep)
     if options.json:
-        failed = [
-            {"config": entry.config, "reason": failures[entry.result]} for entry in entries if entry.result in failures
-        ]
-        print_json(
-            {"sweep": sweep.id, "failures": failed, "estimate": forecast} | _findings(plan, results, options.preset)
-        )
+        print_json(_as_json(plan, results, failures, options.preset) | {"estimate": forecast})
     elif results:
         _print_findings(plan, results, labels, options.preset)
     for result, reason in failures.items():
@@ -65,7 +61,7 @@ def _run(options: argparse.Namespace) -> int:
 
 
 def _announce(plan: "Plan", labels: dict[str, str]) -> dict[str, float]:
-    """Say what is wrong and what lies ahead, before anything runs."""
+    """Print the warnings and the estimated cost before anything runs, and return the estimate for JSON."""
     from bossa_core.results import store
 
     for warning in plan.warnings():
@@ -86,24 +82,22 @@ def _announce(plan: "Plan", labels: dict[str, str]) -> dict[str, float]:
     return {"configurations": total, "done": done, "seconds": cost.seconds, "bytes": round(disk)}
 
 
-def _findings(plan: "Plan", results: list["Result"], preset: str | None) -> dict[str, object]:
-    from bossa_core.analysis.choices import validated_choices
-    from bossa_core.analysis.conclusions import cautions, conclusion, undermining
-    from bossa_core.analysis.selection import select
+def _as_json(plan: "Plan", results: list["Result"], failures: dict[str, str], preset: str | None) -> dict[str, object]:
+    from bossa_core.analysis.conclusions import cautions
+    from bossa_core.analysis.sweep_summary import summarise_sweep
     from bossa_core.papers.claims import check_claims
     from bossa_core.results.summaries import summarise_result
 
-    found: dict[str, object] = {
+    entries = plan.sweep.entries
+    found = summarise_sweep(plan.sweep, results) | {
         "results": [summarise_result(result) for result in results],
-        "choices": [choice.summary() for choice in validated_choices(results)],
-        "conclusion": conclusion(results),
-        "undermined_by": undermining(results),
+        "failures": [
+            {"config": each.config, "reason": failures[each.result]} for each in entries if each.result in failures
+        ],
         "warnings": [*plan.warnings(), *cautions(results)],
     }
-    if plan.sweep.spec["select"]:
-        found["selection"] = [selection.summary() for selection in select(results)]
     if preset and results:
-        found["claims"] = [claim._asdict() for claim in check_claims(preset, results, plan.sweep.entries)]
+        found["claims"] = [claim._asdict() for claim in check_claims(preset, results, entries)]
     return found
 
 
@@ -112,20 +106,15 @@ def _print_findings(plan: "Plan", results: list["Result"], labels: dict[str, str
     from bossa_core.analysis.conclusions import cautions, findings, undermining
     from bossa_core.papers.claims import check_claims
 
-    rows = [
-        (
-            labels[result.id],
-            _percent([fold.accuracy for fold in result.folds]),
-            _percent([fold.map for fold in result.folds]),
-            format_seconds(sum(result.seconds.values())),
-            format_bytes(result.bytes["signatures"]),
-        )
-        for result in results
-    ]
+    def scores(folds: list["FoldScore"]) -> tuple[str, str]:
+        return _percent([fold.accuracy for fold in folds]), _percent([fold.map for fold in folds])
+
+    def costs(result: "Result") -> tuple[str, str]:
+        return format_seconds(sum(result.seconds.values())), format_bytes(result.bytes["signatures"])
+
     choices = validated_choices(results, overall=plan.sweep.spec["select"])
-    for choice in choices:
-        folds = choice.selection.folds
-        rows.append((choice.label, _percent([f.accuracy for f in folds]), _percent([f.map for f in folds]), "", ""))
+    rows = [(labels[result.id], *scores(result.folds), *costs(result)) for result in results]
+    rows += [(choice.label, *scores(choice.selection.folds), "", "") for choice in choices]
     print_table(["Configuration", "Accuracy %", "MAP %", "CPU per fold", "Signatures"], rows)
     say("")
     for result in (result for result in results if result.config["channels"]):

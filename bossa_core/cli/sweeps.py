@@ -1,13 +1,15 @@
-"""`bossa-lab list`, `report`, `export` and `import`."""
+"""`bossa-lab list`, `report`, `export` and `import`, which act on stored sweeps."""
 
 import argparse
+from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING
 
+from bossa_core.analysis import damage
 from bossa_core.cli.terminal import Action, add_json_option, print_json, print_table, say, warn
-
-if TYPE_CHECKING:
-    from bossa_core.results.records import Sweep
+from bossa_core.datasets import saved
+from bossa_core.jobs.background import sweep_status
+from bossa_core.results import store
+from bossa_core.storage.outputs import BUNDLE, REPORT, OutputKind
 
 
 def list_sweeps(parser: argparse.ArgumentParser) -> Action:
@@ -16,33 +18,15 @@ def list_sweeps(parser: argparse.ArgumentParser) -> Action:
 
 
 def report(parser: argparse.ArgumentParser) -> Action:
-    _add_export_options(parser, "FILE.html")
+    from bossa_core.export.html import html_report
 
-    def action(options: argparse.Namespace) -> None:
-        from bossa_core.export.html import html_report
-        from bossa_core.storage.outputs import REPORT
-
-        REPORT.check(options.output)
-        page = html_report(_stored_sweep(options.sweep), names=options.names, images=options.images)
-        REPORT.write(options.output, page.encode())
-        say(f"Wrote {options.output}.")
-
-    return action
+    return _exporter(parser, REPORT, lambda sweep, **extras: html_report(sweep, **extras).encode())
 
 
 def export(parser: argparse.ArgumentParser) -> Action:
-    _add_export_options(parser, "FILE.zip")
+    from bossa_core.export.bundles import export_bundle
 
-    def action(options: argparse.Namespace) -> None:
-        from bossa_core.export.bundles import export_bundle
-        from bossa_core.storage.outputs import BUNDLE
-
-        BUNDLE.check(options.output)
-        bundle = export_bundle(_stored_sweep(options.sweep), names=options.names, images=options.images)
-        BUNDLE.write(options.output, bundle)
-        say(f"Wrote {options.output}.")
-
-    return action
+    return _exporter(parser, BUNDLE, export_bundle)
 
 
 def import_(parser: argparse.ArgumentParser) -> Action:
@@ -59,19 +43,26 @@ def import_(parser: argparse.ArgumentParser) -> Action:
     return action
 
 
-def _add_export_options(parser: argparse.ArgumentParser, output: str) -> None:
+def _exporter(parser: argparse.ArgumentParser, kind: OutputKind, content: Callable[..., bytes]) -> Action:
+    """Add the options of a command that writes a sweep as a file of this kind, and return that command."""
+    file = f"FILE{kind.endings[0]}"
     parser.add_argument("sweep", metavar="SWEEP", help="A sweep's id, the start of its id, or its name.")
-    parser.add_argument("-o", "--output", type=Path, required=True, metavar=output, help="The file to write.")
+    parser.add_argument("-o", "--output", type=Path, required=True, metavar=file, help="The file to write.")
     parser.add_argument("--names", action="store_true", help="Include the images' file names.")
     parser.add_argument("--images", action="store_true", help="Include small copies of images.")
 
+    def action(options: argparse.Namespace) -> None:
+        kind.check(options.output)
+        sweep = store.find_sweep(options.sweep)
+        if problems := sweep_status(sweep).damage:  # The export leaves out what is damaged.
+            warn(f"Warning: {damage.sweep_damage(problems)}")
+        kind.write(options.output, content(sweep, names=options.names, images=options.images))
+        say(f"Wrote {options.output}.")
+
+    return action
+
 
 def _list(options: argparse.Namespace) -> None:
-    from bossa_core.analysis import damage
-    from bossa_core.datasets import saved
-    from bossa_core.jobs.background import sweep_status
-    from bossa_core.results import store
-
     sweeps, problems = [], [*damage.damaged_sweeps().values(), *damage.damaged_models(), *saved.damaged().values()]
     for sweep in store.list_sweeps():
         status = sweep_status(sweep)
@@ -83,22 +74,9 @@ def _list(options: argparse.Namespace) -> None:
         print_json({"sweeps": sweeps, "damage": problems})
     elif sweeps:
         columns = ("id", "name", "dataset", "state", "done", "failed", "total")
-        print_table(
-            [name.capitalize() for name in columns], [[sweep[name] for name in columns] for sweep in sweeps], left=4
-        )
+        rows = [[sweep[name] for name in columns] for sweep in sweeps]
+        print_table([name.capitalize() for name in columns], rows, left=4)
     elif not problems:
         say("No sweeps yet. Try: bossa-lab run tiles")
     for problem in problems:
         warn(problem)
-
-
-def _stored_sweep(text: str) -> "Sweep":
-    """By id or name. Says what is damaged, since an export leaves that out."""
-    from bossa_core.analysis.damage import sweep_damage
-    from bossa_core.jobs.background import sweep_status
-    from bossa_core.results.store import find_sweep
-
-    sweep = find_sweep(text)
-    if problems := sweep_status(sweep).damage:
-        warn(f"Warning: {sweep_damage(problems)}")
-    return sweep

@@ -22,15 +22,17 @@ def print_json(value: object) -> None:
 
 
 def say(text: str) -> None:
+    """Print a line on standard output."""
     print(_inert(text))
 
 
 def warn(text: str) -> None:
+    """Print a line on standard error."""
     print(_inert(text), file=sys.stderr)
 
 
 def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]], *, left: int = 1) -> None:
-    """The first `left` columns hold words, and the rest numbers."""
+    """Print a table whose first `left` columns hold words, and the rest numbers."""
     from rich import box
     from rich.console import Console
     from rich.table import Table
@@ -46,7 +48,7 @@ def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]], *, le
 
 @contextlib.contextmanager
 def progress_bars() -> Iterator[Progress]:
-    """A bar per stage on a terminal; elsewhere, a line when a stage begins."""
+    """A `Progress` that draws a bar per stage on a terminal, and elsewhere prints a line when a stage begins."""
     lock = threading.Lock()
     if not sys.stderr.isatty():
         current = [""]
@@ -78,4 +80,5 @@ def progress_bars() -> Iterator[Progress]:
 
 
 def _inert(text: str) -> str:
+    """The text with its control characters written as escapes."""
     return re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", lambda found: repr(found[0])[1:-1], text)

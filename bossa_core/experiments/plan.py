@@ -23,6 +23,8 @@ from bossa_core.storage.files import content_id
 
 @dataclass(frozen=True)
 class Plan:
+    """A sweep with all that running it needs: its partitions, their images, and its configurations."""
+
     sweep: Sweep
     partitions: dict[str, Partition]
     images: dict[str, list[Image]]  # By partition id.
@@ -72,6 +74,7 @@ def make_plan(spec: Spec, progress: Progress = no_progress, *, here: bool = True
 
 
 def work_id(entries: Iterable[Entry], select: bool) -> str:
+    """The id that sweeps share if they ask for the same results."""
     return content_id(sorted(entry.result for entry in entries), select)
 
 
@@ -87,7 +90,7 @@ def _repeats(request: Sweep, stored: Sweep) -> bool:
 
 
 def _free_id(request: Sweep) -> str:
-    """It follows from the request, so that equal requests which arrive together make one sweep."""
+    """An id for a new sweep. It follows from the request, so that equal ones at once make one sweep."""
     if store.is_damaged_sweep(request.work):  # One of format 1, which gets its links back.
         return request.work
     asked = [entry.result for entry in request.entries], *(request.spec[key] for key in ("dataset", "name", "notes"))
@@ -103,7 +106,7 @@ def _belongs_to_another(identifier: str, request: Sweep) -> bool:
 
 
 def _with_entries_of(stored: Sweep, planned: Sweep) -> Sweep:
-    """An objection or a caution may have come or gone since it was stored, as with more memory or a mended file."""
+    """The stored sweep with today's objections and cautions, which more memory or a mended file may have changed."""
     return stored.model_copy(update={"entries": planned.entries, "cautions": planned.cautions})
 
 
@@ -135,9 +138,7 @@ def _new_plan(spec: Spec, progress: Progress, here: bool = True) -> Plan:
         created=datetime.now(UTC).isoformat(),
     )
     partitions = {partition.id: partition for partition in by_limit.values() if isinstance(partition, Partition)}
-    return Plan(
-        sweep, partitions, images, {entry.result: config for entry, config in zip(entries, configs, strict=True)}
-    )
+    return Plan(sweep, partitions, images, dict(zip((entry.result for entry in entries), configs, strict=True)))
 
 
 def plan_again(sweep: Sweep, progress: Progress = no_progress) -> Plan:
@@ -169,17 +170,12 @@ def pinned(spec: Spec) -> Spec:
 def make_entry(config: Config, partition: Partition | str, here: bool = True) -> Entry:
     """A configuration's entry in a sweep. In place of a partition comes the reason that none could be made."""
     if isinstance(partition, str):
-        return Entry(
-            result=content_id(partition, config.identity()), partition=None, config=config.record(), objection=partition
-        )
+        identifier = content_id(partition, config.identity())
+        return Entry(result=identifier, partition=None, config=config.record(), objection=partition)
     objections = [channel.objection() for channel in config.channels]
     if here:
         networks = filter(None, (channel.extractor.method.weights for channel in config.channels))
         objections += [*(network.objection() for network in networks), memory_objection(config, partition)]
     identifier = content_id(ENGINE_VERSION, partition.id, config.identity())
-    return Entry(
-        result=identifier,
-        partition=partition.id,
-        config=config.record(),
-        objection=next(filter(None, objections), None),
-    )
+    objection = next(filter(None, objections), None)
+    return Entry(result=identifier, partition=partition.id, config=config.record(), objection=objection)

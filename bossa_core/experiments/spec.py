@@ -151,7 +151,10 @@ def assemble_spec(preset: str | None = None, file: Path | None = None, **options
         raise InputError("Give a preset or a spec file, and not both.")
     start = read_spec(file) if file else load_preset(preset) if preset else Spec()
     given = {name: value for name in DatasetSpec.model_fields if (value := options.pop(name, None)) is not None}
-    return start.override(dataset=start.dataset.model_dump(exclude_unset=True) | given, **options)
+    spec = start.override(dataset=start.dataset.model_dump(exclude_unset=True) | given, **options)
+    if "source" not in spec.dataset.model_fields_set:
+        raise InputError("Name a dataset: a folder, a zip, a CSV manifest, or tiles to try things out.")
+    return spec
 
 
 def parse_spec(content: bytes, name: str) -> Spec:
@@ -170,7 +173,7 @@ def read_spec(path: Path) -> Spec:
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from error
     beside = path.parent / spec.dataset.source
-    if not (spec.dataset.source and beside.exists()):
+    if not ("source" in spec.dataset.model_fields_set and spec.dataset.source and beside.exists()):
         return spec
     return spec.override(dataset=spec.dataset.model_copy(update={"source": str(beside)}))
 

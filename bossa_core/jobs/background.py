@@ -24,6 +24,8 @@ _started: dict[Path, tuple[subprocess.Popen[bytes], float]] = {}
 
 @dataclass(frozen=True)
 class SweepStatus:
+    """How far a sweep is, and whether anyone is working on it."""
+
     # "stopped" has work left or damage to mend, and nobody working on it; "finished" may include failures.
     state: Literal["queued", "running", "stopped", "finished"]
     done: int
@@ -54,6 +56,7 @@ def submit_sweep(plan: Plan, requester: str) -> Sweep:
 
 
 def submit(job: str, task: dict[str, Any], seconds: float, requester: str) -> None:
+    """Post a job in the lane that suits its estimated `seconds`, and see that a worker serves that lane."""
     board.post(job, task, "quick" if seconds <= QUICK_SECONDS else "long", requester)
     ensure_workers()
 

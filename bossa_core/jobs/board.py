@@ -30,6 +30,8 @@ _REPORT_EVERY = 0.15
 
 @dataclass(frozen=True)
 class Status:
+    """How a job stands."""
+
     state: Literal["idle", "queued", "running"]
     place: int = 0  # In its lane's queue, from 1, counting the job that is running.
     stage: str = ""
@@ -54,7 +56,7 @@ def read(job: str, name: str) -> Any:
 
 
 def write(job: str, name: str, value: object) -> None:
-    """None removes the note. Notes are a courtesy, so a full disk stops nothing here."""
+    """Store one of the job's notes, or with None remove it. A full disk stops nothing here."""
     with contextlib.suppress(InputError, OSError):
         if value is None:
             remove(_folder(job) / name)
@@ -63,7 +65,7 @@ def write(job: str, name: str, value: object) -> None:
 
 
 def post(job: str, task: dict[str, Any], lane: Lane, requester: str) -> None:
-    """Equal requests have equal ids, and so share one job and its place in the queue."""
+    """Request a job. Equal requests have equal ids, and so share one job and its place in the queue."""
     if not _requests(job):
         write(job, "error", None)
         write(job, "attempts", None)
@@ -108,13 +110,13 @@ def status(job: str) -> Status:
 
 
 def is_locked(path: Path) -> bool:
+    """Whether some process holds the lock on this file."""
     try:
-        if path.exists():
-            _try_lock(path)
+        with contextlib.suppress(PermissionError, FileNotFoundError):
+            if path.exists():
+                _try_lock(path)
     except (Timeout, BlockingIOError):
         return True
-    except (PermissionError, FileNotFoundError):
-        return False
     return False
 
 

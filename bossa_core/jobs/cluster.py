@@ -14,7 +14,7 @@ _one_task_at_a_time = threading.Lock()  # Each already uses all of its worker's 
 
 
 def run_on_cluster(plan: Plan, address: str, progress: Progress) -> None:
-    """Results come back through the scheduler and are stored here. Dask reruns the tasks of a worker that dies."""
+    """Compute the plan's missing results on the cluster, and store them here. Dask reruns a dead worker's tasks."""
     try:
         import distributed
     except ImportError as error:

@@ -7,7 +7,6 @@ import contextlib
 import json
 import os
 from pathlib import Path
-from typing import Any
 from zipfile import BadZipFile
 
 from bossa_core.channel import FittedChannel
@@ -26,7 +25,22 @@ _HEADER = ("dataset", "trained_on", "max_side", "validation_accuracy", "classes"
 
 
 def save_model(model: Model, path: str | Path, *, names: bool = False) -> None:
-    """Write the model's file. With `names` it holds the training files' names, for search on other machines."""
+    """Write a model to one file.
+
+    Parameters
+    ----------
+    model : Model
+        From `train` or `load_model`.
+    path : str or path-like
+        The file to write, such as "flowers.bossa". It may replace only an earlier model.
+    names : bool, default=False
+        Whether the file holds the training files' names, for search on other machines.
+
+    Examples
+    --------
+    >>> from bossa_core import save_model, train
+    >>> save_model(train("tiles", limit=120, level=1, words=8), "tiles.bossa")
+    """
     check_type("model", model, Model, "what `train` or `load_model` returns")
     check_type("path", path, str | os.PathLike, "a file's path")
     MODEL.write(Path(path), export_model(model, names=names))
@@ -56,6 +70,29 @@ def export_model(model: Model, *, names: bool = False) -> bytes:
 
 
 def load_model(path: str | Path) -> Model:
+    """Read a model from its file. Nothing in the file is run as code.
+
+    Parameters
+    ----------
+    path : str or path-like
+        A file from `save_model`, `bossa-lab train` or the Search page.
+
+    Returns
+    -------
+    Model
+
+    Raises
+    ------
+    InputError
+        If the file is missing, damaged or no model, or a later release wrote it.
+
+    Examples
+    --------
+    >>> from bossa_core import load_model, save_model, train
+    >>> save_model(train("tiles", limit=120, level=1, words=8), "tiles.bossa")
+    >>> load_model("tiles.bossa").labels.shape
+    (120,)
+    """
     check_type("path", path, str | os.PathLike, "a model file's path")
     path = Path(path)
     try:
@@ -64,17 +101,14 @@ def load_model(path: str | Path) -> Model:
         config, channels = Config.from_record(header["config"]), []
         for number, (channel, network) in enumerate(zip(config.channels, header["networks"], strict=True)):
             prefix, weights = f"{number}.codebook.", arrays[f"{number}.weights"]
-            codebook = Codebook(
-                {name.removeprefix(prefix): array for name, array in arrays.items() if name.startswith(prefix)}
-            )
+            codebook = Codebook({name.removeprefix(prefix): arrays[name] for name in arrays if name.startswith(prefix)})
             blocks = [arrays[f"{number}.block.{index}"] for index in range(len(weights))]
             channels.append(ModelChannel(FittedChannel(channel, codebook), blocks, weights, network))
-        fields: dict[str, Any] = {name: header[name] for name in _HEADER}
+        fields = {name: header[name] for name in _HEADER} | {
+            "names": header["names"] or _kept_names(header["names_id"])
+        }
         classifier = Classifier(header["c"], arrays["coefficients"], arrays["biases"])
-        names = header["names"] or _kept_names(header["names_id"])
-        return Model(
-            config=config, classifier=classifier, labels=arrays["labels"], names=names, channels=channels, **fields
-        )
+        return Model(config=config, classifier=classifier, labels=arrays["labels"], channels=channels, **fields)
     except InputError:
         raise
     except OSError as error:

@@ -21,6 +21,8 @@ from bossa_core.storage.places import data_folder
 
 
 class Card(Record):
+    """What lists show of a kept model, and where its training images are."""
+
     id: Id
     name: str
     dataset: str
@@ -34,7 +36,7 @@ def model_path(identifier: str) -> Path:
 
 
 def cards() -> list[Card]:
-    """Those of the models that are stored whole, newest first."""
+    """The cards of the models that are stored whole, newest first."""
     found = []
     for path in (data_folder() / "models").glob("*.json"):
         with contextlib.suppress(OSError, ValueError):
@@ -45,7 +47,7 @@ def cards() -> list[Card]:
 
 
 def is_kept(identifier: str) -> bool:
-    """A damaged model is not, and so is trained again."""
+    """Whether the model is stored whole. A damaged one is trained again."""
     return any(card.id == identifier for card in cards())
 
 
@@ -63,6 +65,7 @@ def submit_training(spec: Spec, plan: ModelPlan, requester: str, *, all_images: 
 
 
 def train_and_keep(identifier: str, spec: Spec, progress: Progress, *, all_images: bool = False) -> None:
+    """Train a model, and store it with its card."""
     model = train_model(spec, progress, all_images=all_images)
     write_atomically(model_path(identifier), export_model(model))
     card = Card(

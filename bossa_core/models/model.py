@@ -43,6 +43,8 @@ class Neighbour:
 
 @dataclass(frozen=True)
 class Answer:
+    """A model's class for one image or video, and the training images nearest to it."""
+
     label: str
     scores: dict[str, float]  # One-vs-all SVM decision values, not probabilities. A video's are means over its frames.
     matches: list[Neighbour]
@@ -52,22 +54,73 @@ class Answer:
 
 @dataclass(frozen=True, eq=False)
 class Model:
+    """A trained classifier, with the vocabularies and training signatures that it needs for new images.
+
+    `train` and `load_model` make one.
+
+    Attributes
+    ----------
+    classes : list of str
+        The names of the classes.
+    dataset, trained_on : str
+        The dataset's name, and which part of it was used, in words.
+    validation_accuracy : float or None
+        Over inner folds of the training images.
+    labels : ndarray of shape (n_training_images,)
+        Each training image's position in `classes`.
+    names : list of str
+        Each training image's file name. Empty if the names are neither in the model's file nor on this machine.
+
+    Examples
+    --------
+    >>> from bossa_core import train
+    >>> train("tiles", limit=120, level=1, words=8).trained_on
+    'the whole dataset'
+    """
+
     dataset: str
-    trained_on: str  # Which part of the dataset its images are from, in words.
+    trained_on: str
     config: Config
     max_side: int
     classifier: Classifier
-    validation_accuracy: float | None  # Over inner folds of the training images.
+    validation_accuracy: float | None
     classes: list[str]
     names_id: str  # What the machine that trained it keeps `names` under. They cannot be worked out from it.
     # Per training image:
-    names: list[str]  # Empty if they are neither in the model's file nor on this machine.
+    names: list[str]
     frames: list[int | None]
     labels: np.ndarray
     channels: list[ModelChannel]
 
     def ask(self, content: bytes, name: str = "The image", *, top: int = 10) -> Answer:
-        """Answer for the bytes of one image file."""
+        """Classify one image, and find the training images nearest to it.
+
+        Parameters
+        ----------
+        content : bytes
+            An image file's content.
+        name : str, optional
+            What an error calls the image.
+        top : int, default=10
+            How many neighbours to return.
+
+        Returns
+        -------
+        Answer
+            Its `label` is the class. `scores` holds a decision value for each class, `matches` the `top` nearest
+            training images, and `blank` whether the image gave no descriptors.
+
+        Examples
+        --------
+        >>> import io
+        >>> from PIL import Image
+        >>> from bossa_core import train
+        >>> model = train("tiles", limit=120, level=1, words=8)
+        >>> Image.radial_gradient("L").save(file := io.BytesIO(), "PNG")
+        >>> answer = model.ask(file.getvalue(), top=3)
+        >>> answer.label in model.classes, len(answer.matches)
+        (True, 3)
+        """
         check_type("content", content, bytes | bytearray, "an image file's bytes, as from Path.read_bytes()")
         start = time.perf_counter()
         pixels = {colour: decode(content, name, colour=colour, max_side=self.max_side) for colour in self._colours}
@@ -86,10 +139,8 @@ class Model:
         for at in range(0, len(names), _BATCH):
             start, batch = time.perf_counter(), names[at : at + _BATCH]
             matrix, blank = self._distances(parallel_map(signature, [image for name in batch for image in files[name]]))
-            each, ends = (
-                (time.perf_counter() - start) / len(batch),
-                np.cumsum([len(files[name]) for name in batch])[:-1],
-            )
+            each = (time.perf_counter() - start) / len(batch)
+            ends = np.cumsum([len(files[name]) for name in batch])[:-1]
             for name, rows, blanks in zip(batch, np.split(matrix, ends), np.split(blank, ends), strict=True):
                 answers[name] = self._answer(rows, blanks, top, each)
         return answers

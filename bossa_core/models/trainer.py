@@ -20,6 +20,8 @@ from bossa_core.storage.files import content_id
 
 
 class ModelPlan(NamedTuple):
+    """What a model is to be trained on, and how."""
+
     config: Config
     result: str  # The id that it would have as a result.
     partition: Partition
@@ -28,7 +30,7 @@ class ModelPlan(NamedTuple):
 
 
 def plan_model(spec: Spec, progress: Progress = no_progress, *, all_images: bool = False) -> ModelPlan:
-    """The spec must give one configuration; its pooling is BOSSA unless it says otherwise."""
+    """Read the dataset and plan the spec's one configuration, whose pooling is BOSSA unless it says otherwise."""
     configs = spec.model_copy(update={"grid": {"pooling": ["bossa"]} | spec.grid}).configs()
     if len(configs) > 1:
         several = ", ".join(name for name, values in spec.grid.items() if len(values) > 1)
@@ -66,7 +68,7 @@ def _training_part(dataset: Dataset, all_images: bool) -> tuple[Dataset, str]:
 def train_model(
     spec: Spec, progress: Progress = no_progress, *, all_images: bool = False, notify: Callable[[str], None] = print
 ) -> Model:
-    """A model that has not seen a given split's test part, unless `all_images` is set.
+    """Train a model. It does not see a given split's test part, unless `all_images` is set.
 
     `notify` is told about skipped files and whatever else may mislead.
     """
@@ -98,9 +100,7 @@ def train_model(
         classifier=classifier,
         validation_accuracy=next(iter(trainer.quality(classifier.c, "accuracy")), None),
         classes=partition.classes,
-        names_id=content_id(
-            partition.id, names
-        ),  # With the images' content, so that a guess at names cannot be checked.
+        names_id=content_id(partition.id, names),  # With the images' content, so that no guess can be checked.
         names=names,
         frames=[images[row].frame for row in rows],
         labels=partition.labels[rows],

@@ -1,6 +1,7 @@
 """The second stage: learn the vocabularies of many folds and channels from one pass over the training images."""
 
 from collections.abc import Iterable
+from contextlib import closing
 
 from bossa_core.channel import Channel, FittedChannel
 from bossa_core.encoding.vocabulary.codebook import Codebook
@@ -74,7 +75,7 @@ class CodebookStage:
                 self._learned[key] = codebook, ledger
                 self.cache.put(key, Output(codebook.arrays, ledger), remember=False)
 
-        with Shelf(_SAMPLE_MEMORY).in_use() as shelf:
+        with closing(Shelf(_SAMPLE_MEMORY)) as shelf:
             sampler = Sampler(requests.values(), shelf)
             training = sorted({image for request in requests.values() for image in request.images})
             tracked_map(draw, training, "Sampling descriptors", progress)

@@ -33,33 +33,28 @@ _admitting = threading.Lock()  # Or two tabs could both take a visitor's last pl
 
 def allowed_plan(viewer: Viewer, spec: Spec, progress: Progress = no_progress) -> Plan:
     """The spec's plan. Raises InputError, naming the limit, if this viewer may not run it."""
-    if viewer.is_owner:
-        return make_plan(spec, progress)
     _check_settings(viewer, spec)  # First, so that nothing is read for a request that will be refused.
     plan = make_plan(spec, progress)
-    _check_cost(plan.work())
-    if plan.missing():
-        _check_queue(viewer, plan.sweep.work)
+    _check_plan(viewer, plan)
     return plan
 
 
 def submit_as(viewer: Viewer, spec: Spec, progress: Progress = no_progress) -> Sweep:
-    return _submit(viewer, allowed_plan(viewer, spec, progress))
+    """Start the spec's sweep in the background, within this viewer's limits."""
+    _check_settings(viewer, spec)
+    return _submit(viewer, make_plan(spec, progress))
 
 
 def resume_as(viewer: Viewer, sweep: Sweep, progress: Progress = no_progress) -> Sweep:
-    if not viewer.is_owner:
+    """Continue a stored sweep in the background, within this viewer's limits."""
+    if not viewer.is_owner:  # An imported sweep's spec may lack its source, which `plan_again` explains.
         _check_settings(viewer, make_spec(sweep.spec))
-    plan = plan_again(sweep, progress)
-    if not viewer.is_owner:
-        _check_cost(plan.work())
-    return _submit(viewer, plan)
+    return _submit(viewer, plan_again(sweep, progress))
 
 
 def _submit(viewer: Viewer, plan: Plan) -> Sweep:
     with _admitting:
-        if not viewer.is_owner and plan.missing():
-            _check_queue(viewer, plan.sweep.work)
+        _check_plan(viewer, plan)
         return submit_sweep(plan, viewer.id)
 
 
@@ -67,8 +62,7 @@ def train_as(viewer: Viewer, spec: Spec, *, all_images: bool = False) -> str:
     """Have a model trained and kept, within the limits of a sweep. Returns its id."""
     from bossa_core.models import library, trainer
 
-    if not viewer.is_owner:
-        _check_settings(viewer, spec)
+    _check_settings(viewer, spec)
     planned = trainer.plan_model(spec, all_images=all_images)
     identifier = library.model_id(spec, planned)
     with _admitting:
@@ -86,7 +80,7 @@ def may_cancel(viewer: Viewer, job: str) -> bool:
 
 
 def cancel_as(viewer: Viewer, job: str) -> None:
-    """A visitor takes back only their own request, so the work goes on while anyone else wants it."""
+    """Stop a job. A visitor takes back only their own request, so the work goes on while anyone else wants it."""
     if viewer.is_owner:
         board.cancel(job)
     else:
@@ -94,6 +88,8 @@ def cancel_as(viewer: Viewer, job: str) -> None:
 
 
 def _check_settings(viewer: Viewer, spec: Spec) -> None:
+    if viewer.is_owner:
+        return
     if not viewer.may_use(spec.dataset):
         raise InputError("Visitors can use only the datasets that the owner offers. Choose one from the list.")
     # Repeats are dropped from a grid, but a huge one takes seconds even to list.
@@ -108,16 +104,21 @@ def _check_settings(viewer: Viewer, spec: Spec) -> None:
         raise InputError("Only the owner can run a pretrained network, since that may download it. Use SIFT instead.")
 
 
+def _check_plan(viewer: Viewer, plan: Plan) -> None:
+    if not viewer.is_owner and (work := plan.work()):
+        _check_cost(work)
+        _check_queue(viewer, plan.sweep.work)
+
+
 def _check_cost(work: list[tuple[Config, Partition]]) -> None:
     if (seconds := estimate(work).seconds) > MAX_SECONDS:
         raise InputError(
             f"This would take about {seconds:,.0f} s, and visitors may use {MAX_SECONDS} s per run. "
             "Use fewer settings or words, a deeper level, or a limit on the items."
         )
-    needs = [fold_memory(config, partition) for config, partition in work]
-    if max(needs, default=0) > MAX_MEMORY:
+    if (memory := max(fold_memory(*each) for each in work)) > MAX_MEMORY:
         raise InputError(
-            f"This would need about {max(needs) / 1e9:.1f} GB of memory, and visitors may use {MAX_MEMORY / 1e9:g} GB. "
+            f"This would need about {memory / 1e9:.1f} GB of memory, and visitors may use {MAX_MEMORY / 1e9:g} GB. "
             "Use fewer words, or a limit on the items."
         )
 

@@ -17,11 +17,12 @@ def awaits_download(source: str) -> catalogue.CatalogueEntry | None:
 
 
 def download_job(name: str) -> str:
+    """The id of this dataset's download on the job board."""
     return content_id("download", name)
 
 
 def start_download(name: str) -> None:
-    """Returns once the job shows as running, or has ended."""
+    """Start downloading a catalogue dataset in a thread. Returns once the job shows as running, or has ended."""
     job, begun = download_job(name), threading.Event()
 
     def fetch() -> None:

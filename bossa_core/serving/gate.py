@@ -39,6 +39,8 @@ def has_passed(headers: Mapping[str, str]) -> bool:
 
 
 class Gate:
+    """ASGI middleware that admits the owner and visitors with the access code, and limits visitors' uploads."""
+
     def __init__(self, app: ASGIApp, site: Callable[[], Site]) -> None:
         self.app, self.site, self.throttle = app, site, Throttle()
         # Starlette would move an upload of over 1 MB to a temporary file. Only the owner's zips exceed this size.
@@ -70,7 +72,7 @@ class Gate:
 
 
 async def _own_answer(request: HTTPConnection, keys: Keys, site: Site, throttle: Throttle) -> Response | None:
-    """None lets the request through."""
+    """The gate's own response to a request, or None to let it through."""
     if shown := [kind for kind in _KINDS if kind in request.query_params]:
         return await _trade_for_cookies(request, keys, shown, throttle)
     if request.scope["method"] == "GET" and request.scope["path"].endswith("/_stcore/health"):
@@ -85,7 +87,10 @@ async def _own_answer(request: HTTPConnection, keys: Keys, site: Site, throttle:
 
 
 def _is_admitted(request: HTTPConnection, keys: Keys, site: Site) -> bool:
-    """Without a key, only under a loopback name: any other Host may be a web page's, rebound to this machine."""
+    """Whether the browser holds a key, or asks an unshared server under a loopback name.
+
+    Any other Host may be a web page's, rebound to this machine.
+    """
     if any(keys.remembered(kind, request.cookies) for kind in _KINDS):
         return True
     try:
@@ -95,7 +100,7 @@ def _is_admitted(request: HTTPConnection, keys: Keys, site: Site) -> bool:
 
 
 def _is_from_own_page(request: HTTPConnection, site: Site) -> bool:
-    """A page on another site, or on another port, must not act with this browser's cookies."""
+    """Whether the request's origin is this server. A page elsewhere must not act with this browser's cookies."""
     own = request.headers.get("host"), request.headers.get("x-forwarded-host"), urlsplit(site.public_url).netloc or None
     return "origin" not in request.headers or request.headers["origin"].partition("://")[2] in own
 

@@ -18,13 +18,15 @@ _VARIABLES = {"token": "BOSSA_OWNER_TOKEN", "code": "BOSSA_ACCESS_CODE"}
 
 @dataclass(frozen=True)
 class Keys:
+    """The owner's token and the access code, and the cookies that stand for them."""
+
     token: str
     code: str
     chosen: frozenset[str] = frozenset()  # The kinds that a person chose, which unlike random ones can be guessed.
     salt: str = ""  # Keeps a chosen token from being guessed through the cookies that are made from it.
 
     def cookie_name(self, kind: str) -> str:
-        """Browsers share cookies between a host's ports, so each installation has names of its own."""
+        """This installation's own name for a cookie, since browsers share cookies between a host's ports."""
         return f"bossa-{kind}-{content_id('cookie name', self.token + self.salt)[:8]}"
 
     def cookie_value(self, kind: str) -> str:
@@ -35,13 +37,16 @@ class Keys:
         return f"{url}{'&' if '?' in url else '?'}{urlencode({kind: getattr(self, kind)})}"
 
     def opens(self, kind: str, given: str) -> bool:
+        """Whether `given` is the "token" or the "code"."""
         return _equal(given.strip(), getattr(self, kind))
 
     def remembered(self, kind: str, cookies: Mapping[str, str]) -> bool:
+        """Whether these cookies show that the browser was given the "token" or the "code"."""
         return _equal(cookies.get(self.cookie_name(kind), ""), self.cookie_value(kind))
 
 
 def load_keys() -> Keys:
+    """The keys from the environment, or else random ones that are kept in the data folder."""
     folder = data_folder() / "keys"
     chosen = {kind: key for kind, name in _VARIABLES.items() if (key := variable(name))}
     return Keys(

@@ -21,6 +21,8 @@ def is_loopback(host: str) -> bool:
 
 @dataclass(frozen=True)
 class Site:
+    """The server's address."""
+
     host: str
     port: int
     base_path: str = ""
@@ -37,7 +39,7 @@ class Site:
         return self._url("127.0.0.1" if self.host in _EVERY_INTERFACE else self.host)
 
     def visitor_urls(self) -> list[str]:
-        """Read from the network interfaces: nothing outside is asked."""
+        """The addresses that visitors can use. They come from the network interfaces: nothing outside is asked."""
         if self.public_url:
             return [f"{self.public_url}/"]
         if self.host not in _EVERY_INTERFACE:

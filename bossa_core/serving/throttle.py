@@ -16,7 +16,7 @@ class _Line:
 
 
 class Throttle:
-    """After `free` wrong guesses, an address gets one more every `pause` seconds.
+    """A rate limit on guesses: after `free` wrong ones, an address gets one more every `pause` seconds.
 
     Right guesses wait too, or a late answer would say "wrong" as well as a refusal does. They use nothing up, and the
     newest goes first, so a class that shares a guesser's address does not wait behind the guesser's backlog.

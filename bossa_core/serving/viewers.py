@@ -20,6 +20,8 @@ _PATH_REST = r"[^\s'\"]*?(?=[.,:;)]?(?:[\s'\"]|$))"
 
 @dataclass(frozen=True)
 class Viewer:
+    """One browser: the owner's or a visitor's."""
+
     id: str  # The `requester` of this browser's jobs.
     is_owner: bool
 
@@ -27,7 +29,10 @@ class Viewer:
         return self.is_owner or is_offered(dataset)
 
     def may_see_work_on(self, dataset: DatasetSpec) -> bool:
-        """Stored work that names no classes had all of them, also those that the owner has since left out."""
+        """Whether this viewer may see stored work on the dataset.
+
+        Work that names no classes had all of them, also those that the owner has since left out.
+        """
         record = saved.find(dataset.source)
         return self.is_owner or (is_offered(dataset) and bool(dataset.classes or not (record and record.classes)))
 
@@ -54,6 +59,7 @@ class Viewer:
 
 
 def identify(cookies: Mapping[str, str], keys: Keys) -> Viewer:
+    """The viewer whose browser sent these cookies."""
     if keys.remembered("token", cookies):
         return Viewer("owner", is_owner=True)
     return Viewer(f"visitor {cookies.get(keys.cookie_name('visitor'), '')}", is_owner=False)
@@ -66,7 +72,7 @@ def offers() -> set[DatasetSpec]:
 
 
 def is_offered(dataset: DatasetSpec) -> bool:
-    """Catalogue datasets on disk, and saved ones marked as offered, with no class that the owner left out.
+    """Whether visitors may use it: a catalogue dataset on disk, or a saved one within the classes offered.
 
     A saved dataset counts by its id alone, because its name could also be the name of a folder.
     """

@@ -21,7 +21,7 @@ _LARGEST_VALUE = 200_000_000
 
 
 class _BytesOnly(diskcache.Disk):
-    """diskcache unpickles whatever a row asks it to (CVE-2025-69872); this refuses."""
+    """Storage that refuses all but bytes. diskcache's own unpickles whatever a row asks it to (CVE-2025-69872)."""
 
     def get(self, key: Any, raw: bool) -> Any:
         return key
@@ -33,6 +33,7 @@ class _BytesOnly(diskcache.Disk):
 
 
 def size_limit() -> int:
+    """How many bytes the cache may hold."""
     return int(variable("BOSSA_CACHE_GB", 8e9))
 
 
@@ -91,7 +92,7 @@ def put_json(key: str, value: object) -> None:
 
 
 def size() -> int:
-    """Bytes on disk."""
+    """The cache's size on disk, in bytes."""
     with _failing_as_a_miss():
         return int(_store().volume())
     return 0

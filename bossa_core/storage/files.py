@@ -35,7 +35,7 @@ def content_id(*parts: object) -> str:
 
 
 def when_free(action: Callable[..., Value], *arguments: Any) -> Value:
-    """Windows refuses to replace or delete a file while another thread reads it, and the reverse. That soon passes."""
+    """Call `action`, again and again for two seconds if Windows refuses because another thread has the file open."""
     for _ in range(100 if os.name == "nt" else 0):
         with contextlib.suppress(PermissionError):
             return action(*arguments)
@@ -49,14 +49,12 @@ def remove(path: Path) -> None:
 
 
 def write_atomically(path: Path, content: bytes, *, durable: bool = True, private: bool = False) -> None:
-    """Readers see the old file or the new one, never part of either. `durable` also outlasts a power cut."""
-    draft = path.with_name(f".{secrets.token_hex(8)}.part")
+    """Write a file so that readers see the old one or the new, never part. `durable` also outlasts a power cut."""
+    draft, mode = path.with_name(f".{secrets.token_hex(8)}.part"), 0o600 if private else 0o666
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
-            with open(
-                draft, "xb", opener=lambda name, flags: os.open(name, flags, 0o600 if private else 0o666)
-            ) as file:
+            with open(draft, "xb", opener=functools.partial(os.open, mode=mode)) as file:
                 file.write(content)
                 if durable:
                     file.flush()
@@ -78,6 +76,7 @@ def array_to_json(array: np.ndarray) -> Any:
 
 
 def pack_arrays(arrays: Mapping[str, np.ndarray], *, compress: bool = False) -> bytes:
+    """Named arrays as the content of an .npz file."""
     buffer = io.BytesIO()
     save: Any = np.savez_compressed if compress else np.savez
     save(buffer, allow_pickle=False, **arrays)

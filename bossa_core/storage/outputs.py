@@ -20,7 +20,7 @@ _PREDICTION_COLUMNS = {b"result", b"fold", b"path", b"label", b"predicted", b"sc
 
 
 @dataclass(frozen=True)
-class Output:
+class OutputKind:
     """A kind of file that is written on request."""
 
     name: str
@@ -37,6 +37,7 @@ class Output:
             raise InputError(f"Cannot write {path}: {problem}.")
 
     def write(self, path: Path, content: bytes) -> None:
+        """Check the path, and then write the file atomically."""
         self.check(path)
         write_atomically(path, content)
 
@@ -59,7 +60,7 @@ def _head(path: Path) -> bytes:
 
 
 def _has_prediction_columns(path: Path) -> bool:
-    """Also after a spreadsheet has saved it again, with other separators, quotation marks or UTF-16's zero bytes."""
+    """Whether it begins with a table of predictions' header, also as a spreadsheet saves that again."""
     header = re.split(rb"[\r\n]", _head(path).replace(b"\0", b""), maxsplit=1)[0]
     return set(re.findall(rb"\w+", header)) >= _PREDICTION_COLUMNS
 
@@ -76,7 +77,7 @@ def _has_member(name: str, path: Path) -> bool:
         return False
 
 
-PREDICTIONS = Output("table of predictions", (".csv", ".txt"), _has_prediction_columns)
-REPORT = Output("report", (".html", ".htm"), _has_report_title)
-BUNDLE = Output("bundle", (".zip",), partial(_has_member, "bundle.json"))
-MODEL = Output("model", (".bossa", ".model", ".npz"), partial(_has_member, "coefficients.npy"))
+PREDICTIONS = OutputKind("table of predictions", (".csv", ".txt"), _has_prediction_columns)
+REPORT = OutputKind("report", (".html", ".htm"), _has_report_title)
+BUNDLE = OutputKind("bundle", (".zip",), partial(_has_member, "bundle.json"))
+MODEL = OutputKind("model", (".bossa", ".model", ".npz"), partial(_has_member, "coefficients.npy"))

@@ -13,12 +13,12 @@ CATALOGUE_FOLDER = APP_FOLDER / "data"
 
 
 def data_folder() -> Path:
-    """The user's own data: results, sweeps, models, downloads and uploads. Never evicted."""
+    """The folder of the user's own data: results, sweeps, models, downloads and uploads. Never evicted."""
     return variable("BOSSA_HOME") or platformdirs.user_data_path("bossa-lab", appauthor=False)
 
 
 def cache_folder() -> Path:
-    """Whatever can be computed again. It may be deleted at any time."""
+    """The folder for whatever can be computed again. It may be deleted at any time."""
     if variable("BOSSA_HOME"):
         return data_folder() / "cache"
     return platformdirs.user_cache_path("bossa-lab", appauthor=False)

@@ -1,10 +1,9 @@
 """Arrays kept for the length of one stage: in memory up to a budget, and past it in a nameless scratch file."""
 
-import contextlib
 import os
 import tempfile
 import threading
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable
 from typing import IO
 
 import numpy as np
@@ -13,6 +12,8 @@ from bossa_core.storage.places import cache_folder
 
 
 class Shelf:
+    """A mapping from keys to arrays, which holds up to `memory` bytes in memory and the rest on disk."""
+
     def __init__(self, memory: int) -> None:
         self._room = memory
         self._lock = threading.Lock()
@@ -42,11 +43,8 @@ class Shelf:
             self._file.seek(offset)
             return np.frombuffer(self._file.read(int(np.prod(shape)) * dtype.itemsize), dtype).reshape(shape)
 
-    @contextlib.contextmanager
-    def in_use(self) -> Iterator["Shelf"]:
-        try:
-            yield self
-        finally:
-            self._held.clear()
-            if self._file:
-                self._file.close()
+    def close(self) -> None:
+        """Drop the arrays, and delete the scratch file."""
+        self._held.clear()
+        if self._file:
+            self._file.close()

@@ -1,6 +1,7 @@
 import os
 import subprocess
 import sys
+from contextlib import closing
 
 import numpy as np
 import pytest
@@ -137,7 +138,7 @@ def test_the_mixture_fits_as_well_as_scikit_learns():
 
 def test_a_sample_past_the_memory_budget_reads_back_the_same():
     draws = np.random.default_rng(0).integers(128, size=(40, 9000, 2), dtype=np.uint8)
-    with Shelf(50_000).in_use() as shelf:
+    with closing(Shelf(50_000)) as shelf:
         for image, draw in enumerate(draws):
             shelf[image] = draw
         blocks = sampling.Blocks(shelf.__getitem__, dict.fromkeys(range(40), 8000))

@@ -215,3 +215,11 @@ def test_an_argument_of_the_wrong_type_is_refused_by_name(call, argument):
     for value in (np.zeros((2, 8, 8)), ["a.png"], 0, b"tiles"):
         with pytest.raises(InputError, match=f"{argument} must be .* type {type(value).__name__}"):
             call(value)
+
+
+def test_a_sweep_file_that_names_no_source_is_refused(tmp_path):
+    (tmp_path / "tiles").mkdir()
+    (file := tmp_path / "sweep.toml").write_text('[dataset]\ngroup = "none"\n')
+    for function in (compare, train):
+        with pytest.raises(InputError, match="Name a dataset"):
+            function(spec=file)
