@@ -9,7 +9,7 @@ from bossa_core.storage.places import cache_folder
 
 
 def generated_folder() -> Path:
-    """Holds every file that the readers unpack or make. They make it again when it is gone."""
+    """The folder for every file that the readers unpack or make. They make a file again when it is gone."""
     folder = cache_folder() / "datasets"
     with contextlib.suppress(OSError):  # Whoever writes there reports the cause.
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)  # Private, since a zip may hold medical images.
@@ -17,7 +17,7 @@ def generated_folder() -> Path:
 
 
 def is_generated(path: Path) -> bool:
-    """A power cut can leave a file that was just written empty."""
+    """Whether the file exists and is not empty, as a power cut can leave one that was just written."""
     try:
         return path.stat().st_size > 0
     except OSError:
@@ -25,7 +25,7 @@ def is_generated(path: Path) -> bool:
 
 
 def cache_size() -> int:
-    """Bytes on disk."""
+    """The bytes that the cache takes on disk."""
     size = cache.size()
     for path in generated_folder().rglob("*"):
         with contextlib.suppress(OSError):  # Another process may be clearing it.
@@ -34,6 +34,6 @@ def cache_size() -> int:
 
 
 def clear_cache() -> None:
-    """Results, downloads and uploads are not part of the cache, and stay."""
+    """Delete the cache. Results, downloads and uploads are not part of it, and stay."""
     cache.clear()
     shutil.rmtree(generated_folder(), ignore_errors=True)

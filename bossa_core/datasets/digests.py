@@ -1,4 +1,4 @@
-"""Two ways to know a file again: by its content, and cheaply by what the file system says about it."""
+"""Digests of a file's content, and stamps that tell cheaply whether it has changed."""
 
 import hashlib
 import os
@@ -19,12 +19,15 @@ def digest_of_file(path: Path) -> str:
 
 
 def digest_of_patient(patient_id: str) -> str:
-    """Tells patients apart without storing who they are."""
+    """A short hash of an id, which tells patients apart without storing who they are. Empty for an empty id."""
     return patient_id and digest_of(patient_id.encode(errors="replace"))[:20]
 
 
 def stamp_of(status: os.stat_result) -> str:
-    """Changes with any edit; the change time catches copies that keep size and date. Empty if it cannot be trusted."""
+    """A file's size and times as text, or "" if it changed too recently for them to be trusted.
+
+    The change time catches copies that keep size and date.
+    """
     if abs(time.time_ns() - status.st_ctime_ns) < _SETTLING_NANOSECONDS:
         return ""
     return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"

@@ -1,4 +1,4 @@
-"""Look at each file once: its digest and size, or why it cannot be used. The findings are cached per dataset."""
+"""Scans of files: each one's digest and size, or why it cannot be used. They are cached per dataset."""
 
 import stat
 from collections.abc import Sequence
@@ -9,7 +9,6 @@ from bossa_core.datasets import limits
 from bossa_core.datasets.dataset import Image
 from bossa_core.datasets.decode import formats
 from bossa_core.datasets.decode.images import decode_picture
-from bossa_core.datasets.decode.pixels import check_decodes
 from bossa_core.datasets.digests import digest_of, digest_of_file, digest_of_patient, stamp_of
 from bossa_core.errors import InputError
 from bossa_core.progress import Progress
@@ -17,22 +16,26 @@ from bossa_core.storage import cache
 from bossa_core.storage.files import content_id
 from bossa_core.threads import parallel_map
 
-_VERSION = 1
+_VERSION = 2
 _BATCH = 256
-_sound_codings: set[int] = set()
+_SIDE = 64  # Every image is decoded, so that none fails later. A JPEG is quickest at a small size.
 
 
 class Scan(NamedTuple):
+    """What one reading of a file found."""
+
     stamp: str = ""
     digest: str = ""
     width: int = 0
     height: int = 0
     frames: Sequence[int] = ()  # A video's key frames.
     patient: str = ""  # A hash of DICOM's patient id, so that the id itself is never stored.
+    study: str = ""  # Likewise, of its StudyInstanceUID.
     partly_used: bool = False  # A file of several pages, or a video that ends early.
     problem: str = ""
 
     def images(self, name: str, label: str, path: Path, origin: str = "") -> list[Image]:
+        """The file's image, or a video's key frames."""
         digests: dict[int | None, str] = {frame: f"{self.digest}-{frame}" for frame in self.frames}
         return [
             Image(name, label, digest, self.width, self.height, path, frame, self.stamp, origin)
@@ -41,6 +44,7 @@ class Scan(NamedTuple):
 
 
 def scan_files(paths: Sequence[Path], dataset_id: str, progress: Progress) -> list[Scan]:
+    """A scan per path. Only files that are new or have changed since the dataset's last scan are read."""
     key = "scan-" + content_id(_VERSION, dataset_id)
     known = {path: Scan(*fields) for path, fields in (cache.get_json(key) or {}).items()}
     pending = [path for path in paths if not _is_current(known.get(str(path)), path)]
@@ -63,6 +67,7 @@ def scan_files(paths: Sequence[Path], dataset_id: str, progress: Progress) -> li
 
 
 def scan_file(path: Path) -> Scan:
+    """The scan of one file. One that cannot be used gets a `problem`, and raises no error."""
     try:
         return _examine(path)
     except InputError as error:
@@ -93,17 +98,9 @@ def _examine(path: Path) -> Scan:
         if len(content) < status.st_size:
             limits.check_bytes(status.st_size, limits.MAX_IMAGE_BYTES, "the file")
             content += file.readall()
-    if header := formats.ordinary_header(content, verify=True):
-        limits.check_pixels(header.width, header.height)
-        if header.coding and (coding := hash(header.coding)) not in _sound_codings:
-            # Files from one camera or program share their tables, so few of them need this.
-            check_decodes(content)
-            _sound_codings.add(coding)
-        return Scan(stamp, digest_of(content), *header.upright_size)
-    picture = decode_picture(content)
-    height, width = picture.pixels.shape[:2]
-    patient = digest_of_patient(picture.patient)
-    return Scan(stamp, digest_of(content), width, height, patient=patient, partly_used=picture.pages > 1)
+    picture = decode_picture(content, colour=False, max_side=_SIDE, verify=True)
+    patient, study = digest_of_patient(picture.patient), digest_of_patient(picture.study)
+    return Scan(stamp, digest_of(content), *picture.size, patient=patient, study=study, partly_used=picture.pages > 1)
 
 
 def _examine_video(path: Path, stamp: str) -> Scan:

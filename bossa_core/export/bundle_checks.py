@@ -12,6 +12,7 @@ from pydantic import TypeAdapter
 
 from bossa_core.analysis.measures import ARTEFACTS
 from bossa_core.datasets.decode import formats
+from bossa_core.datasets.decode.images import decode_picture
 from bossa_core.evaluation import splits
 from bossa_core.experiments.parameters import parameters
 from bossa_core.experiments.plan import work_id
@@ -141,8 +142,9 @@ def check_thumbnails(content: bytes, partition: Partition) -> None:
     pictures = unpack_thumbnails(_within(content, MAX_PART_BYTES))
     require(len(pictures) == len(partition.labels), "it does not hold one picture per image")
     for picture in pictures:
-        header = formats.ordinary_header(picture) if formats.identify(picture) == "JPEG" else None
-        require(header and max(header.width, header.height) <= SIDE, f"a picture is not a JPEG of up to {SIDE} px")
+        is_jpeg = formats.identify(picture) == "JPEG"
+        fits = is_jpeg and max(decode_picture(picture, colour=False, max_side=1).size) <= SIDE
+        require(fits, f"a picture is not a JPEG of up to {SIDE} px")
 
 
 def _within(arrays: bytes, limit: int) -> bytes:

@@ -305,7 +305,6 @@ def test_bounding_never_enlarges_and_never_reaches_zero():
     assert bounded_size(9000, 1, 100) == (100, 1)
 
 
-@pytest.mark.filterwarnings("ignore:End of file reached")
 @given(st.sampled_from(ALL_FORMS), st.floats(0.01, 0.7))
 def test_a_cut_off_file_is_skipped(tmp_path, content, share):
     write_files(tmp_path, {"cut.jpg": content[: int(share * len(content))]})

@@ -12,16 +12,9 @@ from bossa_core.datasets.decode import dicom_jpeg
 from bossa_core.datasets.decode.grey_scale import stretch, to_eight_bits
 from bossa_core.errors import InputError
 
-# pydicom would quote malformed values, a patient's among them, in warnings of its own.
-pydicom.config.settings.reading_validation_mode = pydicom.config.IGNORE
 
-_PLUGIN = "bossa-lab"
-for _syntax in dicom_jpeg.SYNTAXES:
-    dicom_pixels.get_decoder(_syntax).add_plugin(_PLUGIN, (dicom_jpeg.__name__, "decode_frame"))
-
-
-def decode_dicom(content: bytes) -> tuple[np.ndarray, int, str]:
-    """The first frame at 8 bits, the number of frames, and the patient id."""
+def decode_dicom(content: bytes) -> tuple[np.ndarray, int, str, str]:
+    """The first frame at 8 bits, the number of frames, and the ids of the patient and the study."""
     dataset = pydicom.dcmread(io.BytesIO(content), force=True)
     if not any(name in dataset for name in ("PixelData", "FloatPixelData", "DoubleFloatPixelData")):
         raise InputError("the DICOM file holds no image, or is cut off")
@@ -37,15 +30,14 @@ def decode_dicom(content: bytes) -> tuple[np.ndarray, int, str]:
         shown = _grey_levels(stored, dataset)
     if dataset.PhotometricInterpretation == "MONOCHROME1":
         shown = 255 - shown
-    return shown, int(dataset.get("NumberOfFrames") or 1), str(dataset.get("PatientID") or "").strip()
+    patient, study = (str(dataset.get(name) or "").strip() for name in ("PatientID", "StudyInstanceUID"))
+    return shown, int(dataset.get("NumberOfFrames") or 1), patient, study
 
 
 def _first_frame(dataset: pydicom.Dataset) -> np.ndarray:
     syntax = dataset.file_meta.TransferSyntaxUID
     try:
-        return dicom_pixels.pixel_array(
-            dataset, index=0, decoding_plugin=_PLUGIN if syntax in dicom_jpeg.SYNTAXES else ""
-        )
+        return dicom_jpeg.decoder_for(syntax).as_array(dataset, index=0)[0]
     except NotImplementedError as error:
         raise InputError(f"its DICOM compression ({syntax.name}) cannot be read; export it uncompressed") from error
 
@@ -65,7 +57,7 @@ def _grey_levels(stored: np.ndarray, dataset: pydicom.Dataset) -> np.ndarray:
 
 
 def _window(values: np.ndarray, centre: float, width: float, function: str | None) -> np.ndarray:
-    """The three window functions of DICOM PS3.3, section C.11.2."""
+    """The values through a window, by one of the three functions of DICOM PS3.3, section C.11.2."""
     if function == "SIGMOID":
         return stretch(np.tanh(2 * (values - centre) / width), -1, 1)
     black = centre - width / 2

@@ -4,7 +4,8 @@ from typing import Any
 
 import imagecodecs
 from pydicom import uid
-from pydicom.pixels.decoders.base import DecodeRunner
+from pydicom.pixels import get_decoder
+from pydicom.pixels.decoders.base import Decoder, DecodeRunner
 
 _END_OF_IMAGE = b"\xff\xd9"
 SYNTAXES = (
@@ -20,7 +21,17 @@ SYNTAXES = (
 )
 
 
+def decoder_for(syntax: uid.UID) -> Decoder:
+    """A decoder for a transfer syntax. The plugin goes into a new one, since pydicom's own serve the whole process."""
+    if not is_available(syntax):
+        return get_decoder(syntax)
+    decoder = Decoder(syntax)
+    decoder.add_plugin("bossa-lab", (__name__, "decode_frame"))
+    return decoder
+
+
 def is_available(syntax: str) -> bool:
+    """Whether the plugin reads this transfer syntax. pydicom asks by this name."""
     return syntax in SYNTAXES
 
 

@@ -1,4 +1,4 @@
-"""Bring 16-bit and floating-point pixels to 8 bits without losing their contrast."""
+"""The mapping of 16-bit and floating-point values to 8-bit grey levels."""
 
 import numpy as np
 

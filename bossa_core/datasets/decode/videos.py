@@ -29,6 +29,8 @@ _UNDECODABLE = "the video cannot be decoded"
 
 
 class Shots(NamedTuple):
+    """Where a video's shots begin."""
+
     starts: list[int]  # Each shot's first frame, counted from 0.
     checksums: list[int]  # One per frame.
     declared_frames: int
@@ -39,6 +41,8 @@ class Shots(NamedTuple):
 
 
 class Video(NamedTuple):
+    """A video's key frames and their size."""
+
     key_frames: dict[int, bytes]  # JPEG files, by frame number.
     width: int
     height: int
@@ -46,12 +50,12 @@ class Video(NamedTuple):
 
 
 def find_shots(path: Path) -> Shots:
-    """Cuts are changes that stand out from those of the neighbouring frames, so fast motion is not taken for one."""
+    """The video's shots. A cut is a change that stands out from those nearby, so fast motion is not taken for one."""
     detector = AdaptiveDetector(min_scene_len=_SHORTEST_SHOT)
     starts, checksums = [0], list[int]()
     with _open(path) as capture:
         declared_frames = int(capture.get(cv2.CAP_PROP_FRAME_COUNT))
-        while (frame := _next_frame(capture)) is not None:
+        while (frame := capture.read()[1]) is not None:
             small = _shrink(frame)
             # Only frame numbers are used, so any rate will do.
             cuts = detector.process_frame(FrameTimecode(len(checksums), fps=25.0), small)
@@ -63,6 +67,7 @@ def find_shots(path: Path) -> Shots:
 
 
 def cache_key_frames(path: Path, digest: str) -> Video:
+    """Extract the video's key frames, and keep them in the cache."""
     video = _extract(path, digest)
     for frame, content in video.key_frames.items():
         cache.put_arrays(_cache_key(digest, frame), {"jpeg": np.frombuffer(content, np.uint8)})
@@ -95,7 +100,10 @@ def _extract(path: Path, digest: str) -> Video:
 
 
 def _middle_frames(path: Path, shots: Shots) -> Iterator[tuple[int, np.ndarray]]:
-    """Seeking is quick but inexact in some containers, so each frame is checked; a miss means decoding in order."""
+    """Each shot's middle frame, with its number.
+
+    Seeking is quick but inexact in some containers, so each frame is checked; a miss means decoding in order.
+    """
     wanted = shots.middles
     for may_seek in (True, False):
         with _open(path) as capture:
@@ -106,7 +114,7 @@ def _middle_frames(path: Path, shots: Shots) -> Iterator[tuple[int, np.ndarray]]
                 else:
                     for _ in range(position, wanted[0]):
                         capture.grab()
-                position, frame = wanted[0] + 1, _next_frame(capture)
+                position, frame = wanted[0] + 1, capture.read()[1]
                 if frame is None or (may_seek and zlib.crc32(_shrink(frame).data) != shots.checksums[wanted[0]]):
                     break
                 yield wanted.pop(0), frame
@@ -128,11 +136,6 @@ def _open(path: Path) -> Iterator[cv2.VideoCapture]:
             yield capture
         finally:
             capture.release()
-
-
-def _next_frame(capture: cv2.VideoCapture) -> np.ndarray | None:
-    found, frame = capture.read()
-    return frame if found else None
 
 
 def _shrink(frame: np.ndarray) -> np.ndarray:
