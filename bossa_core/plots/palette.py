@@ -21,7 +21,7 @@ _FURTHER = ("#44AA99", "#CC6677", "#8877DD", "#B08850")
 NEUTRAL = "#8C8C8C"
 # For parts of a whole, such as stages. They avoid BoW's blue and BOSSA's orange.
 PARTS = ("#A5A5A5", "#CC6677", "#44AA99", "#DDCC77", "#7766CC", "#88CCEE", "#AA4499", "#3C9150")
-SEQUENTIAL = [[0, "#46449B"], [0.35, "#2A788E"], [0.7, "#35B779"], [1, "#E3CF1E"]]
+SEQUENTIAL = [(0, "#46449B"), (0.35, "#2A788E"), (0.7, "#35B779"), (1, "#E3CF1E")]
 
 
 def colour_of(pooling: str) -> str:
