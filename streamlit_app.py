@@ -4,10 +4,11 @@ import streamlit as st
 
 from bossa_core.results import store
 from bossa_core.results.records import Sweep
+from bossa_core.serving.viewers import Viewer
 from pages.parts.compare import findings
 from pages.parts.compare.current_sweep import settings_panel, sweep_to_show
 from pages.parts.server import GATE, start_up
-from pages.parts.widgets.frame import Viewer, frame
+from pages.parts.widgets.frame import frame
 from pages.parts.widgets.jobs import show_failures, watch
 from pages.parts.widgets.problems import shown_to_user
 

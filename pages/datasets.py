@@ -8,7 +8,7 @@ from bossa_core.datasets.spec import DEFAULT_MAX_SIDE, DatasetSpec
 from bossa_core.datasets.summary import summarise
 from pages.parts.compare.settings import first_comparison
 from pages.parts.datasets import new_dataset, overview, saved_dataset
-from pages.parts.widgets.controls import choose_dataset
+from pages.parts.widgets.dataset_list import choose_dataset
 from pages.parts.widgets.frame import frame
 from pages.parts.widgets.jobs import reading, start
 from pages.parts.widgets.problems import show_problem, shown_to_user

@@ -2,15 +2,15 @@
 
 import streamlit as st
 
-from bossa_core.datasets.decode.pixels import decode
 from bossa_core.teaching import walkthrough
 from pages.parts.how_it_works.playground import playground_controls, show_playground
 from pages.parts.how_it_works.sliders import slider
 from pages.parts.how_it_works.steps import STEPS, Subject
-from pages.parts.widgets.controls import choose_dataset
+from pages.parts.widgets.dataset_list import choose_dataset
 from pages.parts.widgets.frame import frame
 from pages.parts.widgets.headings import heading_with_views
-from pages.parts.widgets.images import choose_image, dataset_of, upload_image
+from pages.parts.widgets.image_input import choose_image, pixels_of, upload_image
+from pages.parts.widgets.images import dataset_of
 from pages.parts.widgets.problems import shown_to_user
 
 PLAYGROUND = "playground"
@@ -44,9 +44,5 @@ with shown_to_user():
     if step == PLAYGROUND:
         show_playground(*settings)
     else:
-        grey = (
-            decode(upload.content, upload.name, colour=False, max_side=walkthrough.MAX_SIDE)
-            if upload
-            else walkthrough.read_grey(image)
-        )
+        grey = pixels_of(upload or image, colour=False, max_side=walkthrough.MAX_SIDE)
         STEPS[step](Subject(grey, level, words, tuple(walkthrough.choose_sample(dataset))))

@@ -4,11 +4,11 @@ import streamlit as st
 
 from pages.parts.mistakes.chosen_results import choose_results
 from pages.parts.mistakes.views import classes_view, confusion_view, curves_view, disagreements_view
-from pages.parts.results.toolbar import choose_sweep
 from pages.parts.widgets.frame import frame
 from pages.parts.widgets.headings import heading_with_views
 from pages.parts.widgets.jobs import show_failures, watch
 from pages.parts.widgets.problems import shown_to_user
+from pages.parts.widgets.sweep_choice import choose_sweep
 from pages.parts.widgets.text import plain
 
 TITLES = {

@@ -10,9 +10,9 @@ from bossa_core.papers.differences import differences
 from bossa_core.results import store
 from pages.parts.papers.evidence import EVIDENCE, show_claims
 from pages.parts.papers.run_panel import choose_paper, choose_run
-from pages.parts.results.context import folded_failures, show_data_warnings, show_undermining
+from pages.parts.widgets.cautions import show_data_warnings, show_undermining
 from pages.parts.widgets.frame import frame
-from pages.parts.widgets.jobs import watch
+from pages.parts.widgets.jobs import folded_failures, watch
 from pages.parts.widgets.problems import shown_to_user
 from pages.parts.widgets.text import plain
 

@@ -4,12 +4,14 @@ import streamlit as st
 
 from bossa_core.analysis.conclusions import conclusion
 from bossa_core.results import store
-from pages.parts.results.context import Shown, folded_failures, show_undermining
-from pages.parts.results.toolbar import choose_metric, choose_sweep, choose_view, filtered
+from pages.parts.results.shown_results import ShownResults
+from pages.parts.results.toolbar import choose_metric, choose_view, filtered
 from pages.parts.results.views import VIEWS
+from pages.parts.widgets.cautions import show_undermining
 from pages.parts.widgets.frame import frame
-from pages.parts.widgets.jobs import watch
+from pages.parts.widgets.jobs import folded_failures, watch
 from pages.parts.widgets.problems import shown_to_user
+from pages.parts.widgets.sweep_choice import choose_sweep
 from pages.parts.widgets.text import plain
 
 viewer = frame("Results")
@@ -35,4 +37,4 @@ with shown_to_user():
     st.markdown(f"##### {so_far}{plain(conclusion(results, metric))}", anchors=False)
     show_undermining(results)
     view = choose_view(results)
-    VIEWS[view].show(Shown(viewer, sweep, titles, results, metric, only))
+    VIEWS[view].show(ShownResults(viewer, sweep, titles, results, metric, only))

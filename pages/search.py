@@ -3,13 +3,13 @@
 import streamlit as st
 
 from bossa_core.analysis.damage import damaged_models
-from bossa_core.datasets.decode.pixels import decode, read_pixels
 from bossa_core.models import library
 from pages.parts.search.answers import WRAPPED_METRICS, choose_model, examples_for, model_actions, show_answer
 from pages.parts.search.model_form import training_form, watch_training
-from pages.parts.widgets.controls import choose_dataset
+from pages.parts.widgets.dataset_list import choose_dataset
 from pages.parts.widgets.frame import frame
-from pages.parts.widgets.images import choose_image, inline, upload_image
+from pages.parts.widgets.gallery import inline
+from pages.parts.widgets.image_input import choose_image, pixels_of, upload_image
 from pages.parts.widgets.problems import show_problem, shown_to_user
 
 PREVIEW_SIDE = 320
@@ -41,16 +41,13 @@ with sides[1]:
 
 with asking, shown_to_user():
     upload, preview = upload_image(viewer, "Query image", "query"), st.container()
-    if upload:
-        pixels = decode(upload.content, upload.name, colour=True, max_side=PREVIEW_SIDE)
-    else:
+    if not upload:
         st.caption("Or one of the dataset's. A model that was trained on it finds it again, at distance 0.")
-        example = choose_image(examples_for(first, source), "example")
-        pixels = read_pixels(example, colour=True, max_side=PREVIEW_SIDE)
-    preview.image(inline(pixels), width="stretch", alt="The query")
+    query = upload or choose_image(examples_for(first, source), "example")
+    preview.image(inline(pixels_of(query, colour=True, max_side=PREVIEW_SIDE)), width="stretch", alt="The query")
 
 for side, card in enumerate(filter(None, (first, second))):
     with sides[side]:
         with shown_to_user(stop=False):
-            show_answer(card, upload or example, side)
+            show_answer(card, query, side)
         model_actions(viewer, card, side)

@@ -6,27 +6,16 @@ from bossa_core.results import store
 from pages.parts.sweeps.draft import define_sweep
 from pages.parts.sweeps.sweep_list import import_form, sweep_list, unreadable_sweep_list
 from pages.parts.sweeps.sweep_panel import manage
-from pages.parts.widgets.address import choose_in_address
 from pages.parts.widgets.frame import frame
-from pages.parts.widgets.jobs import linked_sweep
+from pages.parts.widgets.headings import heading_with_views
 from pages.parts.widgets.problems import shown_to_user
+from pages.parts.widgets.sweep_choice import linked_sweep
 
 viewer = frame("Sweeps")
 sweeps = [sweep for sweep in store.list_sweeps() if viewer.may_see(sweep)]
 views = {"all": "All sweeps", "new": "New sweep"} | ({"import": "Import"} if viewer.is_owner else {})
-
-with st.container(horizontal=True, vertical_alignment="center"):
-    st.title("Sweeps", width="content", anchor=False)
-    view = choose_in_address(
-        st.segmented_control,
-        "View",
-        "view",
-        views,
-        default="all" if sweeps else "new",
-        pin=True,
-        help="A sweep runs every combination of the values that you list.",
-        label_visibility="collapsed",
-    )
+explanation = "A sweep runs every combination of the values that you list."
+view = heading_with_views("Sweeps", "view", views, default="all" if sweeps else "new", pin=True, help=explanation)
 
 if viewer.is_owner:
     unreadable_sweep_list()

@@ -10,11 +10,12 @@ from bossa_core.experiments.spec import Spec, make_spec
 from bossa_core.jobs.background import sweep_status
 from bossa_core.results import store
 from bossa_core.results.records import Sweep
+from bossa_core.serving.viewers import Viewer
 from pages.parts.compare.settings import asks_for_the_same, choose_settings, first_comparison
-from pages.parts.widgets.frame import Viewer
-from pages.parts.widgets.jobs import linked_sweep, start
+from pages.parts.widgets.jobs import start
 from pages.parts.widgets.problems import shown_to_user
 from pages.parts.widgets.rights import fragment
+from pages.parts.widgets.sweep_choice import linked_sweep
 
 _BRIEF_SECONDS = 2.0
 

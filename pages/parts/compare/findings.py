@@ -1,6 +1,7 @@
 """What a comparison found: the sentence, the charts, the table and some of the images."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import streamlit as st
 
@@ -10,21 +11,29 @@ from bossa_core.analysis.labels import labels_for, method_label, method_of
 from bossa_core.analysis.measures import COSTS
 from bossa_core.errors import InputError
 from bossa_core.export.thumbnails import samples, stored_thumbnails
+from bossa_core.plots import figures
+from bossa_core.plots.sweep_figures import channels_figure
 from bossa_core.results import store
 from bossa_core.results.partition import Partition
 from bossa_core.results.records import Result, Sweep
 from bossa_core.serving.downloads import awaits_download
+from bossa_core.serving.viewers import Viewer
 from bossa_core.wording import counted
-from pages.parts.results.context import show_data_warnings, show_undermining
 from pages.parts.widgets import charts
-from pages.parts.widgets.frame import Viewer
+from pages.parts.widgets.cautions import show_data_warnings, show_undermining
 from pages.parts.widgets.gallery import show_gallery
-from pages.parts.widgets.rights import download_button, fragment
-from pages.parts.widgets.scores_table import show_scores_table
+from pages.parts.widgets.rights import fragment
+from pages.parts.widgets.tables import csv_button, show_scores_table
 from pages.parts.widgets.text import plain
 
 _MOST_ROWS = 60  # Beyond this, a chart with a row per result no longer reads.
 _HOW_CHOSEN = "Each fold chooses by its validation accuracy, and only then is tested. These are the scores to report."
+_CHARTS = {
+    "accuracy": ("Accuracy", "The share of test items given the right class."),
+    "map": ("MAP", "Mean average precision: how well each class's own images are ranked above the others."),
+    "time": ("Time", "What each configuration would cost alone, in processor seconds summed over threads."),
+    "storage": ("Storage", "What each stage's output takes for the whole dataset."),
+}
 
 
 def show_heading(sweep: Sweep) -> None:
@@ -54,32 +63,22 @@ def show_conclusion(sweep: Sweep, results: Sequence[Result], *, is_final: bool) 
 
 
 def show_charts(sweep: Sweep, results: Sequence[Result]) -> None:
-    from bossa_core.plots import figures
-
     rows, choices = results[:_MOST_ROWS], _choices(sweep, results)
     if len(rows) < len(results):
         st.info(f"These charts show the first {len(rows)} of {len(results):,} results. The Results page has them all.")
-    left, right = st.columns(2, gap="medium")
-    with left:
-        _heading("Accuracy", "The share of test items given the right class.")
-        charts.show(figures.scores_figure(rows, "accuracy", choices=choices), "accuracy")
-    with right:
-        _heading("MAP", "Mean average precision: how well each class's own images are ranked above the others.")
-        charts.show(figures.scores_figure(rows, "map", choices=choices), "map")
-    left, right = st.columns(2, gap="medium")
-    with left:
-        _heading("Time", "What each configuration would cost alone, in processor seconds summed over threads.")
-        charts.show(figures.time_figure(rows), "time")
-    with right:
-        _heading("Storage", "What each stage's output takes for the whole dataset.")
-        charts.show(figures.storage_figure(rows), "storage")
+    drawn = {metric: figures.scores_figure(rows, metric, choices=choices) for metric in ("accuracy", "map")}
+    drawn |= {"time": figures.time_figure(rows), "storage": figures.storage_figure(rows)}
+    for cell, (key, figure) in zip(
+        [*st.columns(2, gap="medium"), *st.columns(2, gap="medium")], drawn.items(), strict=True
+    ):
+        with cell:
+            _heading(*_CHARTS[key])
+            charts.show(figure, key)
 
 
 def show_channels(results: Sequence[Result]) -> None:
     """For the first result that joins several, if any."""
     if combined := [result for result in results if result.config.get("channels")]:
-        from bossa_core.plots.sweep_figures import channels_figure
-
         _heading("What each channel adds", "The test accuracy with a channel alone, and without it, at the same C.")
         if len(combined) > 1:
             label = labels_for(result.config for result in combined)[0]
@@ -89,8 +88,6 @@ def show_channels(results: Sequence[Result]) -> None:
 
 @fragment
 def show_cost(results: Sequence[Result]) -> None:
-    from bossa_core.plots import figures
-
     _heading("Accuracy against cost", "No configuration is both cheaper and more accurate than one on the front.")
     cost = st.selectbox("Cost", list(COSTS), format_func=lambda name: COSTS[name].title, help="The horizontal axis.")
     charts.show(figures.cost_figure(results, "accuracy", cost), "cost", height=340)
@@ -102,17 +99,9 @@ def show_table(sweep: Sweep, results: Sequence[Result]) -> None:
     choices = _choices(sweep, results)
     with st.container(horizontal=True, vertical_alignment="center"):
         _heading("All figures", "Means over the folds. Click a column's name to sort by it.")
-        downloads = {
-            "CSV": (
-                "results",
-                lambda: tables.to_csv(tables.results_table(results, choices)),
-                "This table, in fractions.",
-            ),
-            "CSV by fold": ("folds", lambda: tables.to_csv(tables.folds_table(results)), "A row per result and fold."),
-        }
-        for label, (kind, content, explanation) in downloads.items():
-            file = f"{kind}-{sweep.id[:8]}.csv"
-            download_button(label, content, file, mime="text/csv", help=explanation, icon=":material/download:")
+        table, folds = partial(tables.results_table, results, choices), partial(tables.folds_table, results)
+        csv_button("CSV", table, f"results-{sweep.id[:8]}.csv", help="This table, in fractions.")
+        csv_button("CSV by fold", folds, f"folds-{sweep.id[:8]}.csv", help="A row per result and fold.")
     show_scores_table(results, choices)
 
 

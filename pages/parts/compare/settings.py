@@ -9,11 +9,13 @@ from bossa_core.datasets.spec import DatasetSpec
 from bossa_core.errors import InputError
 from bossa_core.experiments.config import Config
 from bossa_core.experiments.parameters import parameters
-from bossa_core.experiments.spec import Spec, load_preset, make_spec, preset_names
+from bossa_core.experiments.spec import Spec, load_preset, make_spec
 from bossa_core.results.records import Sweep
-from pages.parts.widgets.controls import available, choose_dataset, if_available, parameter_control
-from pages.parts.widgets.frame import Viewer
-from pages.parts.widgets.open_list import open_list
+from bossa_core.serving.viewers import Viewer
+from pages.parts.widgets.dataset_list import available, choose_dataset, if_available
+from pages.parts.widgets.field_control import protocol_controls
+from pages.parts.widgets.lists import choose_preset
+from pages.parts.widgets.parameter_control import parameter_control
 from pages.parts.widgets.problems import show_problem, shown_to_user
 from pages.parts.widgets.text import plain
 
@@ -24,9 +26,7 @@ _IN_VIEW: dict[str, dict[str, str]] = {
     "radius": {},
     "c": {},
 }
-_PROTOCOL_FIELDS = ("protocol", "repeats", "seed", "max_side", "select")
 _FIRST_OF_THE_REST = ("pooling", "descriptor", "kernel")
-_PROTOCOLS = ["given", "cv:2", "cv:3", "cv:4", "cv:5", "cv:10", "holdout:0.3", "holdout:0.5", "holdout:0.8"]
 # Shown as chosen, so that nobody has to guess what runs.
 _SHOWN_DEFAULTS = {name: [Config.of({}).record()[name]] for name in ("level", "bins", "radius", "c", "descriptor")} | {
     "pooling": ["bow", "bossa"]
@@ -52,16 +52,10 @@ def choose_settings(viewer: Viewer, sweep: Sweep | None) -> tuple[Spec, DeltaGen
     in_view, action = st.container(gap="xsmall"), st.container(gap="xxsmall")
     methods, protocol, preset = _panel("More methods and presets"), _panel("Protocol and image size"), None
     if methods:
-        preset = methods.selectbox(
-            "Preset",
-            preset_names(),
-            index=None,
-            placeholder="None",
-            key=f"{key}-preset",
-            help="Fill in every control from a paper's experiment or a recommended configuration.",
-        )
+        with methods:
+            preset = choose_preset(f"{key}-preset", "Fill in every control from a paper's or a recommended experiment.")
     start, key = (load_preset(preset), f"{key}-{preset}") if preset else (shown, key)
-    grid, fields = _SHOWN_DEFAULTS | start.grid, start.model_dump(include={*_PROTOCOL_FIELDS, "channels"})
+    grid, fields = _SHOWN_DEFAULTS | start.grid, start.model_dump(exclude={"name", "notes"})
 
     def control(name: str, **options: Any) -> None:
         grid[name] = parameter_control(name, f"{key}-{name}", default=grid.get(name), several=True, **options)
@@ -79,10 +73,10 @@ def choose_settings(viewer: Viewer, sweep: Sweep | None) -> tuple[Spec, DeltaGen
                     control(name)
     if protocol:
         with protocol:
-            fields |= _protocol_fields(start, key)
+            fields |= protocol_controls(viewer, start, key)
     with action, shown_to_user():
         chosen = {name: values for name, values in grid.items() if values}
-        return make_spec({"dataset": available(viewer, dataset), "grid": chosen, **fields}), action
+        return make_spec(fields | {"dataset": available(viewer, dataset), "grid": chosen}), action
 
 
 def _panel(label: str) -> DeltaGenerator | None:
@@ -94,11 +88,10 @@ def _panel(label: str) -> DeltaGenerator | None:
 
 
 def asks_for_the_same(one: Spec, other: Spec) -> bool:
-    ignored = {"name", "notes", "grid", "channels"}
-    if one.model_dump(exclude=ignored) != other.model_dump(exclude=ignored) or one.channels != other.channels:
-        return False
+    """Whether two specs differ only in name, notes, the order of values, or defaults that one of them spells out."""
     grids = [{name: set(values) for name, values in (_SHOWN_DEFAULTS | spec.grid).items()} for spec in (one, other)]
-    return grids[0] == grids[1]
+    rest = [spec.model_dump(exclude={"name", "notes", "grid"}) for spec in (one, other)]
+    return grids[0] == grids[1] and rest[0] == rest[1]
 
 
 def _kept_channels(start: Spec, key: str) -> list[dict[str, Any]]:
@@ -108,23 +101,3 @@ def _kept_channels(start: Spec, key: str) -> list[dict[str, Any]]:
     explanation = plain(f"A channel's own settings take the place of the controls. They are: {listed}.")
     joined = st.toggle(f"Join {len(start.channels)} channels", True, key=f"{key}-channels", help=explanation)
     return start.channels if joined else []
-
-
-def _protocol_fields(start: Spec, key: str) -> dict[str, Any]:
-    def described(name: str) -> dict[str, Any]:
-        field = Spec.model_fields[name]
-        return {"label": field.title, "help": field.description, "key": f"{key}-{name}"}
-
-    protocols = open_list(
-        suggestions=_PROTOCOLS,
-        start=[start.protocol] if start.protocol else [],
-        several=False,
-        placeholder="Given splits, else cv:4",
-        **described("protocol"),
-    )
-    protocol = next(iter(protocols), None)
-    numbers = {
-        name: st.number_input(value=getattr(start, name), min_value=0, **described(name))
-        for name in ("repeats", "seed", "max_side")
-    }
-    return {"protocol": protocol, **numbers, "select": st.toggle(value=start.select, **described("select"))}

@@ -9,8 +9,8 @@ from bossa_core.analysis.labels import for_plotly
 from bossa_core.analysis.percentages import percent
 from bossa_core.datasets.dataset import Dataset
 from bossa_core.plots.style import class_labels, row_axis
+from bossa_core.serving.viewers import Viewer
 from pages.parts.widgets import charts
-from pages.parts.widgets.frame import Viewer
 from pages.parts.widgets.gallery import across_classes, show_gallery
 from pages.parts.widgets.rights import fragment
 from pages.parts.widgets.text import plain

@@ -14,7 +14,7 @@ from bossa_core.teaching.walkthrough import Described, Vocabulary
 from bossa_core.threads import parallel_map
 from pages.parts.how_it_works.sliders import bins_slider, radius_slider, slider
 from pages.parts.widgets.charts import show
-from pages.parts.widgets.images import inline
+from pages.parts.widgets.gallery import inline
 from pages.parts.widgets.text import plain
 
 _PATCHES = 12

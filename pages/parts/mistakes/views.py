@@ -1,5 +1,7 @@
 """The views of the Mistakes page."""
 
+from functools import partial
+
 import numpy as np
 import streamlit as st
 
@@ -12,6 +14,7 @@ from pages.parts.mistakes.chosen_results import Examined
 from pages.parts.mistakes.matrix import show_matrix
 from pages.parts.widgets.charts import show
 from pages.parts.widgets.gallery import show_gallery
+from pages.parts.widgets.lists import choose_named
 from pages.parts.widgets.text import plain
 
 _PER_PAGE = 24
@@ -29,20 +32,10 @@ def confusion_view(first: Examined) -> None:
     matrix, cell = st.columns([5, 4] if len(classes) <= MOST_NUMBERED else [7, 3], gap="medium")
     with cell:
         with st.container(horizontal=True):
-            truth, predicted = (
-                st.selectbox(
-                    label,
-                    range(len(classes)),
-                    format_func=classes.__getitem__,
-                    key=key,
-                    help=explanation,
-                    persist_state="page",
-                )
-                for label, key, explanation in (
-                    ("True class", truth_key, "The cell's row. The page starts on the commonest mistake."),
-                    ("Predicted class", predicted_key, "The cell's column."),
-                )
-            )
+            choose_class = partial(choose_named, names=dict(enumerate(classes)), persist_state="page")
+            explanation = "The cell's row. The page starts on the commonest mistake."
+            truth = choose_class("True class", key=truth_key, help=explanation)
+            predicted = choose_class("Predicted class", key=predicted_key, help="The cell's column.")
         rows = decisions.in_cell(truth, predicted)
         st.write(f"**{plain(mistakes.cell_name(classes, truth, predicted))}: {counted(len(rows), 'time')}.**")
         rows = decisions.once_each(rows)
@@ -57,16 +50,12 @@ def confusion_view(first: Examined) -> None:
 
 
 def curves_view(first: Examined, second: Examined | None) -> None:
-    classes, both = first.partition.classes, [each for each in (first, second) if each]
+    names, both = dict(enumerate(first.partition.classes)), [each for each in (first, second) if each]
     chart, text = st.columns([5, 3], gap="large")
-    label = text.selectbox(
-        "Class",
-        range(len(classes)),
-        index=None,
-        format_func=classes.__getitem__,
-        placeholder="The mean of all classes",
-        help="Whose curve to draw.",
-    )
+    with text:
+        label = choose_named(
+            "Class", names, index=None, placeholder="The mean of all classes", help="Whose curve to draw."
+        )
     text.write(
         "The test images are ranked by one class's score. Going down that list, recall is the share of the class "
         "found so far, and precision is the share of the images so far that belong to it. The area under the curve "

@@ -8,12 +8,13 @@ from bossa_core.experiments.spec import Spec, load_preset, make_spec
 from bossa_core.papers.catalogue import WAVELET, papers
 from bossa_core.papers.runs import command_for, earlier_runs, preset_of, wavelet_spec
 from bossa_core.results.records import Sweep
-from pages.parts.widgets.controls import available, choose_dataset
-from pages.parts.widgets.frame import Viewer
+from bossa_core.serving.viewers import Viewer
+from pages.parts.widgets.dataset_list import available, choose_dataset
 from pages.parts.widgets.headings import heading_with_views
 from pages.parts.widgets.images import dataset_of
-from pages.parts.widgets.jobs import linked_sweep, start
+from pages.parts.widgets.jobs import start
 from pages.parts.widgets.problems import show_problem, shown_to_user
+from pages.parts.widgets.sweep_choice import linked_sweep
 
 
 def choose_paper(viewer: Viewer) -> tuple[str, Sweep | None]:

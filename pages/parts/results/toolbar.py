@@ -1,6 +1,5 @@
-"""The controls at the top of the Results page: which sweep, which score, which results and which view."""
+"""The controls at the top of the Results page: which score, which results and which view."""
 
-from collections import Counter
 from collections.abc import Sequence
 
 import streamlit as st
@@ -8,44 +7,9 @@ import streamlit as st
 from bossa_core.analysis.filters import NO_FILTER, Filter
 from bossa_core.analysis.labels import flatten, format_value, in_order, parameter_title, varying
 from bossa_core.analysis.measures import metric_titles
-from bossa_core.results import store
 from bossa_core.results.records import Result, Sweep
 from pages.parts.results.views import VIEWS
-from pages.parts.widgets.address import check_address, choose_in_address, choose_several_in_address, go_to, told_apart
-from pages.parts.widgets.frame import Viewer
-from pages.parts.widgets.jobs import linked_sweep
-from pages.parts.widgets.problems import shown_to_user
-
-
-def choose_sweep(viewer: Viewer) -> tuple[Sweep, dict[str, str]]:
-    """The linked sweep or else the newest, and the titles of all that the viewer may see."""
-    sweeps, sweep = [each for each in store.list_sweeps() if viewer.may_see(each)], None
-    with shown_to_user(stop=False):
-        sweep = linked_sweep(viewer) or next(iter(sweeps), None)
-        if not sweep:
-            st.info(f"There are no results yet. Start a sweep{', or import one' * viewer.is_owner}.")
-    if not sweep:
-        st.page_link("pages/sweeps.py", label="Go to Sweeps")
-        st.stop()
-    if "sweep" not in st.query_params:
-        st.query_params["sweep"] = sweep.id
-    titles = _titles(sweeps if sweep in sweeps else [sweep, *sweeps])
-    st.session_state["shown-sweep"] = sweep.id
-    st.selectbox(
-        "Sweep",
-        list(titles),
-        format_func=titles.__getitem__,
-        key="shown-sweep",
-        on_change=lambda: go_to(sweep=st.session_state["shown-sweep"]),
-        help="Every stored sweep, also those from the Compare page and the command line.",
-    )
-    return sweep, titles
-
-
-def _titles(sweeps: Sequence[Sweep]) -> dict[str, str]:
-    """By id. A preset gives the same name to its sweep on every dataset."""
-    counts = Counter(sweep.name for sweep in sweeps)
-    return told_apart({each.id: each.name + f" · {each.dataset}" * (counts[each.name] > 1) for each in sweeps})
+from pages.parts.widgets.address import check_address, choose_in_address, choose_several_in_address
 
 
 def choose_metric() -> str:

@@ -12,15 +12,16 @@ from bossa_core.analysis.text_tables import interval_text
 from bossa_core.plots.figures import scores_figure
 from bossa_core.results import store
 from bossa_core.results.records import Result
-from pages.parts.results.context import Shown, small_table
-from pages.parts.widgets.address import choose_in_address
+from pages.parts.results.shown_results import ShownResults
+from pages.parts.widgets.address import choose_in_address, choose_result
 from pages.parts.widgets.charts import show
+from pages.parts.widgets.tables import small_table
 from pages.parts.widgets.text import plain
 
 _VERDICTS = {"better": "A is better than B", "worse": "A is worse than B", "cannot tell": "Cannot tell"}
 
 
-def pair(shown: Shown) -> None:
+def pair(shown: ShownResults) -> None:
     first, second = _choose_two(shown)
     if not second:
         st.info("That sweep has no other finished result on the same folds. Choose another, or add a value.")
@@ -53,7 +54,7 @@ def _what_differs(first: Result, second: Result) -> str:
     return f"A has {describe(flats[0], names)}, where B has {describe(flats[1], names)}."
 
 
-def _choose_two(shown: Shown) -> tuple[Result, Result | None]:
+def _choose_two(shown: ShownResults) -> tuple[Result, Result | None]:
     left, middle, right = st.columns([3, 2, 3])
     leaders = [leading(own, shown.metric, 1)[0] for own in by_method(on_largest_partition(shown.results)).values()]
     with left:
@@ -74,7 +75,5 @@ def _choose_two(shown: Shown) -> tuple[Result, Result | None]:
 
 
 def _choose(label: str, name: str, results: list[Result], labels: dict[str, str], usual: Result) -> Result:
-    options = {result.id: labels[result.id] for result in results}
-    default = usual.id if usual.id in options else None
-    chosen = choose_in_address(st.selectbox, label, name, options, default=default, pin=True, help="Type to search.")
-    return store.load_result(chosen)
+    default = usual.id if any(result.id == usual.id for result in results) else None
+    return choose_result(label, name, results, labels, default=default, pin=True, help="Type to search.")

@@ -26,16 +26,18 @@ from bossa_core.plots.parallel import PARALLEL, parallel_figure
 from bossa_core.results import store
 from bossa_core.results.records import Result
 from bossa_core.wording import counted
-from pages.parts.results.context import MAIN_PARAMETERS, Shown, show_data_warnings, small_table
 from pages.parts.results.share import share
+from pages.parts.results.shown_results import ShownResults
 from pages.parts.results.two_results import pair
-from pages.parts.widgets.address import check_address, choose_in_address
+from pages.parts.widgets.address import check_address, choose_in_address, choose_result
+from pages.parts.widgets.cautions import show_data_warnings
 from pages.parts.widgets.charts import show
-from pages.parts.widgets.scores_table import show_scores_table
+from pages.parts.widgets.parameter_control import MAIN_PARAMETERS
+from pages.parts.widgets.tables import show_scores_table, small_table
 from pages.parts.widgets.text import plain
 
 
-def overview(shown: Shown) -> None:
+def overview(shown: ShownResults) -> None:
     results, metric, choices = shown.results, shown.metric, shown.choices()
     chart, words = st.columns([3, 2], gap="large")
     with chart:
@@ -59,7 +61,7 @@ def overview(shown: Shown) -> None:
         _circumstances(shown)
 
 
-def _circumstances(shown: Shown) -> None:
+def _circumstances(shown: ShownResults) -> None:
     """The data, and the main settings that the results' names leave out because they do not differ."""
     partition = store.partition_of(shown.sweep, on_largest_partition(shown.results)[0].partition)
     folds = counted(len(partition.parts), "fold")
@@ -71,7 +73,7 @@ def _circumstances(shown: Shown) -> None:
     show_data_warnings(shown.viewer, partition)
 
 
-def _selection(shown: Shown) -> None:
+def _selection(shown: ShownResults) -> None:
     check_address("select", ("0", "1"), "Choose on validation data")
     st.session_state["select"] = st.query_params.get("select", str(int(shown.sweep.spec["select"]))) == "1"
     if not st.toggle(
@@ -86,7 +88,7 @@ def _selection(shown: Shown) -> None:
     small_table(rows)
 
 
-def table(shown: Shown) -> None:
+def table(shown: ShownResults) -> None:
     show_scores_table(shown.results, shown.choices(), shown.only)
     st.caption(
         "Click a heading to sort. The top test score is optimistic; report a validated choice instead. "
@@ -95,17 +97,17 @@ def table(shown: Shown) -> None:
     _machines(shown)
 
 
-def effects(shown: Shown) -> None:
+def effects(shown: ShownResults) -> None:
     show(sweep_figures.effects_figure(shown.results, shown.metric), "effects")
     st.caption(plain(sweep_figures.effects_note(shown.results, shown.metric)))
 
 
-def parallel(shown: Shown) -> None:
+def parallel(shown: ShownResults) -> None:
     show(parallel_figure(shown.results, shown.metric), "parallel")
     st.caption(PARALLEL)
 
 
-def heat_map(shown: Shown) -> None:
+def heat_map(shown: ShownResults) -> None:
     if len(names := varied_parameters(shown.results)) < 2:
         st.info("A heat map needs two parameters with several values each.")
         return
@@ -119,7 +121,7 @@ def heat_map(shown: Shown) -> None:
         show(sweep_figures.heat_map_figure(shown.results, shown.metric, across, down), "heat-map")
 
 
-def trade_off(shown: Shown) -> None:
+def trade_off(shown: ShownResults) -> None:
     chart, side = st.columns([3, 2], gap="large")
     with side:
         with st.container(horizontal=True):
@@ -139,7 +141,7 @@ def trade_off(shown: Shown) -> None:
         _machines(shown)
 
 
-def costs(shown: Shown) -> None:
+def costs(shown: ShownResults) -> None:
     best = _as_many_as_fit(shown)
     time, storage = st.columns(2)
     with time:
@@ -149,7 +151,7 @@ def costs(shown: Shown) -> None:
     _machines(shown)
 
 
-def equal_length(shown: Shown) -> None:
+def equal_length(shown: ShownResults) -> None:
     show(sweep_figures.length_figure(shown.results, shown.metric).update_layout(height=320), "length")
     st.caption(sweep_figures.LENGTH)
     if not (rows := text_tables.equal_length_rows(shown.results, shown.metric)):
@@ -160,15 +162,14 @@ def equal_length(shown: Shown) -> None:
     small_table(rows)
 
 
-def channels(shown: Shown) -> None:
-    combined, labels = {each.id: each for each in shown.results if each.config["channels"]}, labels_by_id(shown.results)
-    options = {identifier: labels[identifier] for identifier in combined}
-    chosen = choose_in_address(st.selectbox, "Result", "result", options, pin=True, help="A combination of channels.")
-    show(sweep_figures.channels_figure(combined[chosen]), "channels")
+def channels(shown: ShownResults) -> None:
+    combined, labels = [each for each in shown.results if each.config["channels"]], labels_by_id(shown.results)
+    chosen = choose_result("Result", "result", combined, labels, pin=True, help="A combination of channels.")
+    show(sweep_figures.channels_figure(chosen), "channels")
     st.caption("What a channel adds is the test accuracy lost without it, at the same C.")
 
 
-def _as_many_as_fit(shown: Shown) -> list[Result]:
+def _as_many_as_fit(shown: ShownResults) -> list[Result]:
     """For a chart with a row per result. It says which, if some are left out."""
     best = leading(shown.results, shown.metric, figures.MOST_ROWS)
     if note := leading_note(best, shown.results):
@@ -176,7 +177,7 @@ def _as_many_as_fit(shown: Shown) -> list[Result]:
     return best
 
 
-def _machines(shown: Shown) -> None:
+def _machines(shown: ShownResults) -> None:
     machines = machine_names(shown.results)
     described = "; ".join(f"{name}: {machine_label(machine)}" for machine, name in machines.items())
     st.caption(plain(f"{described}." + " Times compare only within one machine." * (len(machines) > 1)))
@@ -184,7 +185,7 @@ def _machines(shown: Shown) -> None:
 
 class View(NamedTuple):
     title: str
-    show: Callable[[Shown], None]
+    show: Callable[[ShownResults], None]
 
 
 VIEWS = {

@@ -14,13 +14,14 @@ from bossa_core.models import library
 from bossa_core.models.files import export_model, load_model
 from bossa_core.models.library import Card
 from bossa_core.models.model import Answer, Model
+from bossa_core.serving.viewers import Viewer
 from bossa_core.teaching.answer_figures import class_scores_figure
 from bossa_core.teaching.pictures import as_jpeg
-from pages.parts.widgets.address import told_apart
 from pages.parts.widgets.charts import show
-from pages.parts.widgets.frame import Viewer
 from pages.parts.widgets.gallery import show_gallery
-from pages.parts.widgets.images import Upload, dataset_of
+from pages.parts.widgets.image_input import Upload
+from pages.parts.widgets.images import dataset_of
+from pages.parts.widgets.lists import choose_named, told_apart
 from pages.parts.widgets.problems import shown_to_user
 from pages.parts.widgets.rights import download_button
 from pages.parts.widgets.text import plain
@@ -46,9 +47,7 @@ def choose_model(cards: list[Card], side: int, other: Card | None) -> Card:
         st.session_state[key] = next((card for card in cards if card != other), cards[0]).id
     named = dict.fromkeys([*_ALWAYS_NAMED, *varying([flatten(card.config) for card in cards])])
     names = {card.id: f"{card.name or describe(flatten(card.config), named)} · {card.dataset}" for card in cards}
-    names = told_apart(names)
-    label = ("Model", "Second model")[side]
-    return by_id[st.selectbox(label, list(names), format_func=names.__getitem__, key=key, help="A kept model.")]
+    return by_id[choose_named(("Model", "Second model")[side], told_apart(names), key=key, help="A kept model.")]
 
 
 def examples_for(card: Card, otherwise: DatasetSpec) -> Dataset:

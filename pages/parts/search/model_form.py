@@ -10,9 +10,9 @@ from bossa_core.experiments.parameters import parameters
 from bossa_core.experiments.spec import Spec, load_preset, make_spec, preset_names
 from bossa_core.jobs import board
 from bossa_core.serving.allowance import train_as
-from pages.parts.widgets.controls import parameter_control
-from pages.parts.widgets.frame import Viewer
+from bossa_core.serving.viewers import Viewer
 from pages.parts.widgets.jobs import watch_job
+from pages.parts.widgets.parameter_control import parameter_control
 from pages.parts.widgets.problems import show_problem, shown_to_user
 
 _OWN_SETTINGS = "Your settings"

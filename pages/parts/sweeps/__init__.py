@@ -1,1 +1,1 @@
-"""The parts of the Sweeps and Results pages."""
+"""The parts of the Sweeps page."""

@@ -7,10 +7,11 @@ import streamlit as st
 
 from bossa_core.datasets.limits import check_bytes
 from bossa_core.errors import InputError
-from bossa_core.experiments.spec import Spec, load_preset, make_spec, parse_spec, preset_names
+from bossa_core.experiments.spec import Spec, load_preset, make_spec, parse_spec
+from bossa_core.serving.viewers import Viewer
 from pages.parts.sweeps.form import spec_form
 from pages.parts.sweeps.start_panel import offer_to_start
-from pages.parts.widgets.frame import Viewer
+from pages.parts.widgets.lists import choose_preset
 from pages.parts.widgets.problems import show_problem
 from pages.parts.widgets.rights import download_button
 from pages.parts.widgets.text import plain
@@ -68,19 +69,14 @@ def _toml_side(viewer: Viewer, draft: _Draft, spec: Spec) -> None:
         except InputError as error:
             draft.problem = str(error)
 
+    def from_preset() -> Spec | None:
+        return (name := st.session_state[preset]) and load_preset(name)
+
     def from_file() -> Spec | None:
         return (file := st.session_state[upload]) and _parse(file.getvalue(), file.name)
 
     preset, upload = f"{draft.revision}-preset", f"{draft.revision}-file"
-    st.selectbox(
-        "Preset",
-        preset_names(),
-        index=None,
-        placeholder="Start from a preset",
-        key=preset,
-        on_change=lambda: load(lambda: st.session_state[preset] and load_preset(st.session_state[preset])),
-        help="Replaces every setting but the dataset.",
-    )
+    choose_preset(preset, "Replaces every setting but the dataset.", on_change=lambda: load(from_preset))
     if not draft.problem:
         st.session_state["toml"] = spec.to_toml()
     st.text_area(

@@ -9,22 +9,19 @@ from bossa_core.analysis.labels import parameter_title
 from bossa_core.datasets.spec import DatasetSpec
 from bossa_core.experiments.parameters import CLASSIFIER_PARAMETERS, parameters
 from bossa_core.experiments.spec import Spec, make_spec
-from pages.parts.results.context import MAIN_PARAMETERS
-from pages.parts.widgets.controls import choose_dataset, if_available, parameter_control
-from pages.parts.widgets.frame import Viewer
-from pages.parts.widgets.open_list import open_list
+from bossa_core.serving.viewers import Viewer
+from pages.parts.widgets.dataset_list import choose_dataset, if_available
+from pages.parts.widgets.field_control import field_control, protocol_controls
+from pages.parts.widgets.parameter_control import MAIN_PARAMETERS, parameter_control
 from pages.parts.widgets.problems import shown_to_user
 
 
 def spec_form(viewer: Viewer, start: Spec, key: str) -> Spec:
-    def described(name: str) -> dict[str, Any]:
-        field = Spec.model_fields[name]
-        return {"label": field.title, "value": getattr(start, name), "help": field.description, "key": f"{key}-{name}"}
-
     left, right = st.columns(2)
     with left:
         dataset = _dataset(viewer, start.dataset, key)
-    fields: dict[str, Any] = {"name": right.text_input(max_chars=200, placeholder="Optional", **described("name"))}
+    with right:
+        fields = {"name": field_control(viewer, start, "name", key)}
     grid = _grid(MAIN_PARAMETERS, start, key, columns=2)
     others = [name for name in parameters() if name not in MAIN_PARAMETERS]
     with st.expander("More parameters", expanded=any(name in start.grid for name in others)):
@@ -32,17 +29,11 @@ def spec_form(viewer: Viewer, start: Spec, key: str) -> Spec:
     with st.expander("Combine channels", expanded=bool(start.channels)):
         channels = _channels(start.channels, key)
     with st.expander("Protocol, data and notes", expanded=bool(dataset.classes) or dataset.group != "auto"):
-        with st.container(horizontal=True):
-            protocol: dict[str, Any] = described("protocol") | {"value": start.protocol or ""}
-            fields["protocol"] = st.text_input(placeholder="Default", **protocol).strip() or None
-            fields["repeats"] = st.number_input(min_value=1, max_value=100, **described("repeats"))
-            fields["seed"] = st.number_input(min_value=0, max_value=2**32 - 1, **described("seed"))
-            fields["max_side"] = st.number_input(min_value=16, max_value=20_000, **described("max_side"))
-        dataset = _narrowed(dataset, f"{key}-{dataset.source}")
-        fields["select"] = st.checkbox(**described("select"))
-        fields["notes"] = st.text_area(max_chars=20_000, **described("notes"))
+        fields |= protocol_controls(viewer, start, key)
+        own = {name: field_control(viewer, dataset, name, f"{key}-{dataset.source}") for name in ("classes", "group")}
+        fields["notes"] = field_control(viewer, start, "notes", key)
     with shown_to_user():
-        return make_spec(fields | {"dataset": dataset, "grid": grid, "channels": channels})
+        return make_spec(fields | {"dataset": dataset.model_copy(update=own), "grid": grid, "channels": channels})
 
 
 def _dataset(viewer: Viewer, start: DatasetSpec, key: str) -> DatasetSpec:
@@ -61,22 +52,6 @@ def _grid(names: Sequence[str], start: Spec, key: str, *, columns: int) -> dict[
             with column:
                 grid[name] = parameter_control(name, f"{key}-grid-{name}", default=start.grid.get(name), several=True)
     return {name: values for name, values in grid.items() if values}
-
-
-def _narrowed(dataset: DatasetSpec, key: str) -> DatasetSpec:
-    fields, (left, right) = DatasetSpec.model_fields, st.columns(2)
-    with left:
-        classes = open_list(
-            "Classes",
-            (),
-            dataset.classes,
-            several=True,
-            placeholder="All, or type their names",
-            key=f"{key}-classes",
-            help=fields["classes"].description,
-        )
-    group = right.text_input("Group", dataset.group, key=f"{key}-group", help=fields["group"].description)
-    return dataset.model_copy(update={"classes": tuple(classes), "group": group.strip() or "auto"})
 
 
 def _channels(start: Sequence[dict[str, Any]], key: str) -> list[dict[str, Any]]:

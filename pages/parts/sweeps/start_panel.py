@@ -8,8 +8,9 @@ from bossa_core.analysis.labels import format_bytes, format_seconds
 from bossa_core.errors import InputError
 from bossa_core.experiments.spec import Spec
 from bossa_core.results.records import Sweep
-from pages.parts.widgets.frame import Viewer
-from pages.parts.widgets.jobs import check_allowed, start
+from bossa_core.serving.allowance import allowed_plan
+from bossa_core.serving.viewers import Viewer
+from pages.parts.widgets.jobs import reading, start
 from pages.parts.widgets.problems import shown_to_user
 from pages.parts.widgets.text import plain
 
@@ -17,7 +18,8 @@ from pages.parts.widgets.text import plain
 def offer_to_start(viewer: Viewer, spec: Spec, *, widens: Sweep | None = None) -> None:
     """A spec that `widens` a sweep is refused unless it finds that sweep's very images and folds."""
     with shown_to_user(stop=False):
-        plan = check_allowed(viewer, spec)
+        with reading() as progress:
+            plan = allowed_plan(viewer, spec, progress)
         if widens and any(entry.partition and entry.partition not in plan.partitions for entry in widens.entries):
             raise InputError(
                 f"The files of {widens.dataset} have changed since this sweep ran, so new values would not compare "

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import datetime
+from functools import partial
 
 import streamlit as st
 
@@ -37,12 +38,8 @@ def sweep_list(sweeps: Sequence[Sweep]) -> None:
     if not found:
         st.caption("No sweep fits that.")
     if len(found) > count:
-        st.button(
-            f"Show more ({len(found) - count:,} left)",
-            on_click=st.session_state.update,
-            args=({"sweeps-listed": count + _PAGE},),
-            help="List older sweeps too.",
-        )
+        more = partial(st.session_state.update, {"sweeps-listed": count + _PAGE})
+        st.button(f"Show more ({len(found) - count:,} left)", on_click=more, help="List older sweeps too.")
 
 
 def unreadable_sweep_list() -> None:

@@ -10,13 +10,14 @@ from bossa_core.experiments.parameters import parameters
 from bossa_core.experiments.spec import Spec, make_spec
 from bossa_core.results import store
 from bossa_core.results.records import Sweep
+from bossa_core.serving.viewers import Viewer
 from pages.parts.sweeps.draft import load_draft
 from pages.parts.sweeps.start_panel import offer_to_start
 from pages.parts.sweeps.sweep_list import results_link, state_badges
 from pages.parts.widgets.address import go_to
-from pages.parts.widgets.controls import parameter_control
-from pages.parts.widgets.frame import Viewer
+from pages.parts.widgets.field_control import field_control
 from pages.parts.widgets.jobs import show_failures, watch
+from pages.parts.widgets.parameter_control import parameter_control
 from pages.parts.widgets.problems import shown_to_user
 from pages.parts.widgets.text import plain
 
@@ -37,7 +38,7 @@ def manage(viewer: Viewer, sweep: Sweep) -> None:
         st.space("stretch")
         copy = st.button("Edit a copy", help="Open these settings as a new sweep, to change them or the dataset.")
         if viewer.is_owner:
-            _rename(sweep)
+            _rename(viewer, sweep)
             _delete(sweep, is_busy=status.state in ("queued", "running"))
     if copy:
         _edit_copy(sweep)
@@ -72,12 +73,8 @@ def _add_values(viewer: Viewer, sweep: Sweep) -> None:
         added = [v for v in parameter_control(name, f"add-{name}", several=True, label=label) if v not in present[name]]
     if added:
         title = f"{sweep.name[:140]} + {name} {', '.join(map(str, added))}"[:200]
-        wider = spec.model_dump() | {
-            "name": title,
-            "notes": sweep.notes,
-            "grid": spec.grid | {name: in_order(present[name] + added)},
-        }
-        offer_to_start(viewer, make_spec(wider), widens=sweep)
+        grid = spec.grid | {name: in_order(present[name] + added)}
+        offer_to_start(viewer, spec.override(name=title, notes=sweep.notes, grid=grid), widens=sweep)
 
 
 def _values(sweep: Sweep, spec: Spec, name: str) -> list[Any]:
@@ -85,15 +82,16 @@ def _values(sweep: Sweep, spec: Spec, name: str) -> list[Any]:
     return spec.grid.get(name) or in_order({entry.config.get(name) for entry in sweep.entries} - {None})
 
 
-def _rename(sweep: Sweep) -> None:
-    fields = Spec.model_fields
-    with st.popover("Name and notes", help="Change what this sweep is called."), st.form("rename", border=False):
-        name = st.text_input("Name", sweep.name, 200, help=fields["name"].description, width=400)
-        notes = st.text_area("Notes", sweep.notes, max_chars=20_000, help=fields["notes"].description)
+def _rename(viewer: Viewer, sweep: Sweep) -> None:
+    with (
+        st.popover("Name and notes", help="Change what this sweep is called."),
+        st.form("rename", border=False, width=400),
+    ):
+        now = Spec.model_construct(name=sweep.name, notes=sweep.notes)
+        name, notes = (field_control(viewer, now, field, f"rename-{sweep.id}") for field in ("name", "notes"))
         if st.form_submit_button("Save", help="Links to the sweep keep working."):
-            changed = {"name": name.strip() or sweep.name, "notes": notes}
             with shown_to_user():
-                store.save_sweep(sweep.model_copy(update=changed))
+                store.save_sweep(sweep.model_copy(update={"name": name or sweep.name, "notes": notes}))
             st.rerun()
 
 

@@ -1,11 +1,11 @@
 """Widgets whose value lives in the page's address, so that a link or a reload shows the same view."""
 
-from collections import Counter
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any
 
 import streamlit as st
 
+from bossa_core.results.records import Result
 from pages.parts.widgets.problems import show_problem
 
 
@@ -69,12 +69,12 @@ def check_address(name: str, options: Collection[str], label: str) -> None:
         st.stop()
 
 
-def told_apart(names: Mapping[str, str]) -> dict[str, str]:
-    """By id. Equal names get the start of their ids, since a list tells its options apart by their text."""
-    counts = Counter(names.values())
-    return {key: f"{name} ({key[:6]})" if counts[name] > 1 else name for key, name in names.items()}
-
-
 def go_to(**address: str) -> None:
     """Replace the whole address. For a widget's callback, or before `st.rerun`."""
     st.query_params.from_dict(address)
+
+
+def choose_result(label: str, name: str, results: Sequence[Result], labels: Mapping[str, str], **more: Any) -> Result:
+    """One of `results`, from a list of their `labels`, which are by id. `more` goes to `choose_in_address`."""
+    by_id = {result.id: result for result in results}
+    return by_id[choose_in_address(st.selectbox, label, name, {each: labels[each] for each in by_id}, **more)]

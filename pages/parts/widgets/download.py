@@ -5,7 +5,7 @@ import streamlit as st
 from bossa_core.datasets.builtin import catalogue
 from bossa_core.jobs import board
 from bossa_core.serving.downloads import awaits_download, download_job, start_download
-from pages.parts.widgets.frame import Viewer
+from bossa_core.serving.viewers import Viewer
 from pages.parts.widgets.jobs import watch_job
 from pages.parts.widgets.problems import show_problem
 from pages.parts.widgets.text import plain

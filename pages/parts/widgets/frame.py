@@ -11,8 +11,6 @@ from bossa_core.serving.viewers import Viewer
 from pages.parts.server import current_site
 from pages.parts.widgets.rights import admit, fragment
 
-__all__ = ["Viewer", "frame"]
-
 _BECOMING_OWNER = "To become the owner, open the link that the server printed in its terminal."
 _PAGES = {
     "Compare": "streamlit_app.py",

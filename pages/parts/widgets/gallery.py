@@ -1,4 +1,4 @@
-"""Thumbnails with their labels."""
+"""Pictures that travel inside the page: a gallery of thumbnails with captions, or a single one."""
 
 import base64
 import functools
@@ -6,10 +6,13 @@ import html
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
+import numpy as np
 import streamlit as st
 
 from bossa_core.datasets.dataset import Image
+from bossa_core.datasets.decode.pixels import thumbnail
 from bossa_core.errors import InputError
+from bossa_core.teaching.pictures import as_jpeg
 
 _SIDE = 160
 _GRID = "display: grid; gap: 0.6rem; grid-template-columns: repeat(auto-fill, minmax(6rem, 1fr))"
@@ -45,7 +48,10 @@ def _figure(image: Image | bytes, caption: str) -> str:
 
 @functools.lru_cache(maxsize=1000)
 def _data_url(image: Image | bytes) -> str:
-    from bossa_core.datasets.decode.pixels import thumbnail
+    return inline(image if isinstance(image, bytes) else thumbnail(image, _SIDE))
 
-    jpeg = image if isinstance(image, bytes) else thumbnail(image, _SIDE)
+
+def inline(picture: np.ndarray | bytes) -> str:
+    """Pixels or a JPEG as a data URL. Given pixels, `st.image` would publish them for anyone admitted to fetch."""
+    jpeg = picture if isinstance(picture, bytes) else as_jpeg(picture)
     return f"data:image/jpeg;base64,{base64.b64encode(jpeg).decode()}"

@@ -10,16 +10,14 @@ from collections.abc import Iterator
 import streamlit as st
 
 from bossa_core.analysis.damage import sweep_damage
-from bossa_core.errors import InputError
-from bossa_core.experiments.plan import Plan
+from bossa_core.analysis.labels import labels_for
 from bossa_core.experiments.spec import Spec
 from bossa_core.jobs import board
 from bossa_core.jobs.background import SweepStatus, ensure_workers, sweep_status
 from bossa_core.progress import Progress
-from bossa_core.results import store
 from bossa_core.results.records import Sweep
 from bossa_core.serving import allowance
-from pages.parts.widgets.frame import Viewer
+from bossa_core.serving.viewers import Viewer
 from pages.parts.widgets.problems import show_problem, shown_to_user
 from pages.parts.widgets.rights import fragment
 from pages.parts.widgets.text import plain
@@ -29,25 +27,10 @@ _REDRAW_SECONDS = 4  # Between redrawings of a page whose results are still arri
 _MOST_REASONS = 10
 
 
-def check_allowed(viewer: Viewer, spec: Spec) -> Plan:
-    """Raises InputError if the viewer may not run this now."""
-    with reading() as progress:
-        return allowance.allowed_plan(viewer, spec, progress)
-
-
 def start(viewer: Viewer, spec: Spec) -> Sweep:
     """Raises InputError if the viewer may not run this now, or if no configuration can run."""
     with reading() as progress:
         return allowance.submit_as(viewer, spec, progress)
-
-
-def linked_sweep(viewer: Viewer) -> Sweep | None:
-    """The sweep that the page's address names, if any. Raises InputError if the viewer cannot have it."""
-    if not (identifier := st.query_params.get("sweep")):
-        return None
-    if not viewer.may_see(sweep := store.load_sweep(identifier)):
-        raise InputError("That link is to results on a dataset that the owner does not offer to visitors.")
-    return sweep
 
 
 @contextlib.contextmanager
@@ -88,8 +71,6 @@ def show_failures(viewer: Viewer, sweep: Sweep, status: SweepStatus) -> None:
     """Each reason once, with the configurations that it stopped."""
     if not status.failures:
         return
-    from bossa_core.analysis.labels import labels_for
-
     stopped = defaultdict(list)
     for entry, label in zip(sweep.entries, labels_for([entry.config for entry in sweep.entries]), strict=True):
         if entry.result in status.failures:
@@ -146,3 +127,11 @@ def _resume_button(viewer: Viewer, sweep: Sweep, label: str, explanation: str) -
         with shown_to_user(stop=False), reading() as progress:
             allowance.resume_as(viewer, sweep, progress)
             st.rerun()
+
+
+def folded_failures(viewer: Viewer, sweep: Sweep, status: SweepStatus) -> None:
+    """Small images are expected to fail at the deep levels, which should not bury the results."""
+    if status.failures:
+        title = f"{len(status.failures):,} of {status.total:,} configurations could not run"
+        with st.expander(title, not status.done, icon=":material/error:"):
+            show_failures(viewer, sweep, status)

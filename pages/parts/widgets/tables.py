@@ -1,6 +1,7 @@
-"""The sortable table of results."""
+"""Tables on a page: the sortable one of results, and small ones of text."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import Any
 
 import streamlit as st
 
@@ -8,6 +9,8 @@ from bossa_core.analysis.choices import Choice
 from bossa_core.analysis.filters import NO_FILTER, Filter
 from bossa_core.analysis.percentages import rounded_percent
 from bossa_core.results.records import Result
+from pages.parts.widgets.rights import download_button
+from pages.parts.widgets.text import plain
 
 
 def show_scores_table(results: Sequence[Result], choices: Sequence[Choice], only: Filter = NO_FILTER) -> None:
@@ -22,3 +25,15 @@ def show_scores_table(results: Sequence[Result], choices: Sequence[Choice], only
     if choices:  # Streamlit sizes a column to its usual values, and would cut these longer ones off.
         columns[frame.columns[0]] = st.column_config.TextColumn(width=20 + 7 * max(len(each.label) for each in choices))
     st.dataframe(frame, column_config=columns, hide_index=True, placeholder="", height=min(38 + 35 * len(frame), 460))
+
+
+def small_table(rows: Sequence[dict[str, str]]) -> None:
+    if rows:
+        st.table([{plain(title): plain(value) for title, value in row.items()} for row in rows], hide_index=True)
+
+
+def csv_button(label: str, make: Callable[[], Any], file_name: str, **options: Any) -> None:
+    """A button that downloads the data frame that `make` returns. `options` go to the widget."""
+    from bossa_core.export.tables import to_csv
+
+    download_button(label, lambda: to_csv(make()), file_name, mime="text/csv", **options)

@@ -1,0 +1,21 @@
+"""What every view of the Results page is given to draw."""
+
+from typing import NamedTuple
+
+from bossa_core.analysis.choices import Choice, validated_choices
+from bossa_core.analysis.filters import Filter
+from bossa_core.results.records import Result, Sweep
+from bossa_core.serving.viewers import Viewer
+
+
+class ShownResults(NamedTuple):
+    viewer: Viewer
+    sweep: Sweep
+    titles: dict[str, str]  # Of every sweep that the viewer may see, by id.
+    results: list[Result]  # Those that pass the filter.
+    metric: str
+    only: Filter
+
+    def choices(self) -> list[Choice]:
+        """The validated choices, whose scores the conclusion quotes."""
+        return validated_choices(self.results, self.metric, named=self.only.varied)

@@ -1,0 +1,72 @@
+"""The list that a dataset is chosen from, and the check that the viewer can use the choice."""
+
+import contextlib
+
+import streamlit as st
+
+from bossa_core.datasets import saved
+from bossa_core.datasets.builtin import catalogue
+from bossa_core.datasets.sources import resolve_spec
+from bossa_core.datasets.spec import DatasetSpec
+from bossa_core.errors import InputError
+from bossa_core.serving.viewers import Viewer
+from pages.parts.widgets.download import require_download
+from pages.parts.widgets.lists import choose_named
+from pages.parts.widgets.problems import shown_to_user
+
+_AS_GIVEN = "as given"  # In the list of datasets, one that comes with its own classes and group.
+
+
+def dataset_names(viewer: Viewer) -> dict[str, str]:
+    """The datasets that this viewer may choose, by source."""
+    names = {entry.name: entry.title for entry in catalogue.entries()}
+    names |= {record.id: record.name for record in saved.list_saved()}
+    return {source: name for source, name in names.items() if viewer.may_use(DatasetSpec(source=source))}
+
+
+def available(viewer: Viewer, dataset: DatasetSpec) -> DatasetSpec:
+    """The resolved dataset. Raises InputError if it is not on this computer, or not for this viewer."""
+    if not viewer.may_use(dataset):
+        raise InputError("That dataset is not one that the owner offers to visitors. Choose one from the list.")
+    return resolve_spec(dataset)
+
+
+def if_available(viewer: Viewer, dataset: DatasetSpec) -> DatasetSpec | None:
+    with contextlib.suppress(InputError):
+        return available(viewer, dataset)
+    return None
+
+
+def choose_dataset(
+    viewer: Viewer, key: str, *, default: DatasetSpec | None = None, stop: bool = True, label: str = "Dataset"
+) -> DatasetSpec:
+    """The dataset in the list, which starts on `default`. One that is not available stays until another is chosen.
+
+    That ends the page with an alert. Without `stop` it is returned, and the caller has to check it with `available`.
+    A dataset that is not on disk yet always ends the page, with a button that downloads it.
+    """
+    names, given = dataset_names(viewer), default or DatasetSpec()
+    start = _AS_GIVEN
+    if resolved := if_available(viewer, given):
+        plain = DatasetSpec(source=resolved.source)
+        name = names.setdefault(plain.source, plain.source)  # A path, from a TOML file or the command line.
+        if given.model_copy(update={"source": plain.source}) == plain:
+            start = plain.source
+        elif resolved == resolve_spec(plain):
+            names = {start if source == plain.source else source: title for source, title in names.items()}
+        else:
+            names = {start: f"{name} ({', '.join(resolved.classes) or 'all classes'}; group {resolved.group})"} | names
+    # Streamlit would move to another entry when the chosen one leaves the list, as when it is removed in another tab.
+    chosen = st.session_state.get(key) or start
+    if chosen not in names and resolved and chosen == resolved.source:
+        chosen = start
+    st.session_state[key] = chosen
+    names.setdefault(chosen, "Not available")
+    explanation = "Add your own on the Datasets page." if viewer.is_owner else "The datasets that the owner offers."
+    choose_named(label, names, key=key, help=explanation)
+    dataset = (resolved or given) if chosen == _AS_GIVEN else DatasetSpec(source=chosen)
+    require_download(viewer, dataset.source)
+    if stop:
+        with shown_to_user():
+            available(viewer, dataset)
+    return dataset

@@ -1,0 +1,43 @@
+"""One image that the user supplies: chosen from a dataset, or uploaded."""
+
+from typing import NamedTuple
+
+import numpy as np
+import streamlit as st
+
+from bossa_core.datasets.dataset import Dataset, Image
+from bossa_core.datasets.decode.pixels import decode, read_pixels
+from bossa_core.datasets.limits import MAX_IMAGE_BYTES
+from bossa_core.serving.allowance import MAX_UPLOAD_BYTES
+from bossa_core.serving.viewers import Viewer
+
+
+class Upload(NamedTuple):
+    """It lives in its visitor's session only. Nothing made from it may enter a shared cache or the disk."""
+
+    name: str
+    content: bytes
+
+
+def choose_image(dataset: Dataset, key: str) -> Image:
+    label = st.selectbox("Class", dataset.classes, key=f"{key}-class", help="The class to take an image from.")
+    own = [image for image in dataset.images if image.label == label]
+    number = st.number_input("Image", 1, len(own), key=f"{key}-{len(own)}", help=f"Which of its {len(own):,} images.")
+    return own[number - 1]
+
+
+def upload_image(viewer: Viewer, label: str, key: str) -> Upload | None:
+    file = st.file_uploader(
+        label,
+        key=key,
+        max_upload_size=(MAX_IMAGE_BYTES if viewer.is_owner else MAX_UPLOAD_BYTES) // 10**6,
+        help="JPEG, PNG, TIFF, BMP, WebP, DICOM and more. Nobody else sees it, and it is not stored.",
+    )
+    return Upload(file.name, file.getvalue()) if file else None
+
+
+def pixels_of(image: Upload | Image, *, colour: bool, max_side: int) -> np.ndarray:
+    """The decoded image, shrunk to `max_side`. Raises InputError if it cannot be read."""
+    if isinstance(image, Upload):
+        return decode(image.content, image.name, colour=colour, max_side=max_side)
+    return read_pixels(image, colour=colour, max_side=max_side)

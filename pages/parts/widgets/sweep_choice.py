@@ -1,0 +1,50 @@
+"""Which sweep a page is about: the one in its address, or one that is chosen from a list."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import streamlit as st
+
+from bossa_core.errors import InputError
+from bossa_core.results import store
+from bossa_core.results.records import Sweep
+from bossa_core.serving.viewers import Viewer
+from pages.parts.widgets.address import go_to
+from pages.parts.widgets.lists import choose_named, told_apart
+from pages.parts.widgets.problems import shown_to_user
+
+_KEY = "shown-sweep"
+
+
+def choose_sweep(viewer: Viewer) -> tuple[Sweep, dict[str, str]]:
+    """The linked sweep or else the newest, and the titles of all that the viewer may see."""
+    sweeps, sweep = [each for each in store.list_sweeps() if viewer.may_see(each)], None
+    with shown_to_user(stop=False):
+        sweep = linked_sweep(viewer) or next(iter(sweeps), None)
+        if not sweep:
+            st.info(f"There are no results yet. Start a sweep{', or import one' * viewer.is_owner}.")
+    if not sweep:
+        st.page_link("pages/sweeps.py", label="Go to Sweeps")
+        st.stop()
+    if "sweep" not in st.query_params:
+        st.query_params["sweep"] = sweep.id
+    titles = _titles(sweeps if sweep in sweeps else [sweep, *sweeps])
+    st.session_state[_KEY] = sweep.id
+    explanation = "Every stored sweep, also those from the Compare page and the command line."
+    choose_named("Sweep", titles, key=_KEY, on_change=lambda: go_to(sweep=st.session_state[_KEY]), help=explanation)
+    return sweep, titles
+
+
+def _titles(sweeps: Sequence[Sweep]) -> dict[str, str]:
+    """By id. A preset gives the same name to its sweep on every dataset."""
+    counts = Counter(sweep.name for sweep in sweeps)
+    return told_apart({each.id: each.name + f" · {each.dataset}" * (counts[each.name] > 1) for each in sweeps})
+
+
+def linked_sweep(viewer: Viewer) -> Sweep | None:
+    """The sweep that the page's address names, if any. Raises InputError if the viewer cannot have it."""
+    if not (identifier := st.query_params.get("sweep")):
+        return None
+    if not viewer.may_see(sweep := store.load_sweep(identifier)):
+        raise InputError("That link is to results on a dataset that the owner does not offer to visitors.")
+    return sweep
