@@ -14,6 +14,7 @@ from pages.parts.widgets.problems import shown_to_user
 
 
 def compare_page() -> None:
+    """Draw the settings, and beside them the sweep that the address names."""
     viewer = frame("Compare")
     st.sidebar.subheader("Settings", anchor=False)
     if sweep := sweep_to_show(viewer):
@@ -24,6 +25,7 @@ def compare_page() -> None:
 
 
 def show_comparison(viewer: Viewer, sweep: Sweep) -> None:
+    """Draw a sweep's progress, and then its conclusion, charts, table and sample images."""
     heading = st.container()  # Filled second, since it needs the partition, and a damaged one must still offer Resume.
     with st.container():
         status = watch(viewer, sweep)

@@ -36,5 +36,5 @@ with shown_to_user():
     so_far = "" if status.state == "finished" else "So far: "
     st.markdown(f"##### {so_far}{plain(conclusion(results, metric))}", anchors=False)
     show_undermining(results)
-    view = choose_view(results)
-    VIEWS[view].show(ShownResults(viewer, sweep, titles, results, metric, only))
+    _, draw = VIEWS[choose_view(results)]
+    draw(ShownResults(viewer, sweep, titles, results, metric, only))

@@ -4,7 +4,7 @@ import streamlit as st
 
 from bossa_core.analysis.damage import damaged_models
 from bossa_core.models import library
-from pages.parts.search.answers import WRAPPED_METRICS, choose_model, examples_for, model_actions, show_answer
+from pages.parts.search.answers import choose_model, examples_for, model_actions, show_answer
 from pages.parts.search.model_form import training_form, watch_training
 from pages.parts.widgets.dataset_list import choose_dataset
 from pages.parts.widgets.frame import frame
@@ -16,7 +16,6 @@ PREVIEW_SIDE = 320
 
 viewer = frame("Search")
 st.title("Search by image", anchor=False)
-st.html(WRAPPED_METRICS)
 for problem in damaged_models() if viewer.is_owner else ():
     show_problem(problem)
 

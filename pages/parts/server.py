@@ -17,6 +17,7 @@ from bossa_core.serving.site import Site, welcome
 
 
 def current_site() -> Site:
+    """The address at which this server listens."""
     return Site(
         st.get_option("server.address") or "",
         st.get_option("server.port"),

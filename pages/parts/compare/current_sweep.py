@@ -21,7 +21,7 @@ _BRIEF_SECONDS = 2.0
 
 
 def sweep_to_show(viewer: Viewer) -> Sweep | None:
-    """The linked sweep, or else the one that this tab showed last, or else the first comparison, which starts now."""
+    """The sweep to draw: the linked one, else this tab's last, else the first comparison, which starts now."""
     last = st.session_state.pop("compared", None)
     if last and not st.query_params.get("sweep") and store.path_of("sweeps", last).exists():
         st.query_params["sweep"] = last
@@ -36,7 +36,7 @@ def sweep_to_show(viewer: Viewer) -> Sweep | None:
 
 @fragment
 def settings_panel(viewer: Viewer, sweep: Sweep | None) -> None:
-    """A fragment, so that touching a control redraws no chart."""
+    """Draw the controls and the Compare button. It is a fragment, so that touching a control redraws no chart."""
     spec, action = choose_settings(viewer, sweep)
     with action, shown_to_user(stop=False):
         pressed = st.button("Compare", type="primary", width="stretch")

@@ -37,19 +37,18 @@ _CHARTS = {
 
 
 def show_heading(sweep: Sweep) -> None:
-    """What is compared, what the dataset is, and how it is split."""
+    """Draw the title, which says what is compared, and a line on the dataset and its folds."""
     methods = list(dict.fromkeys(method_label(method_of(entry.config)) for entry in sweep.entries))
     compared = " against ".join(methods) if len(methods) <= 3 else f"{len(methods)} poolings"
     st.title(plain(f"{compared} on {sweep.dataset}"), anchor=False)
     partition = _first_partition(sweep)
-    folds = counted(len(partition.parts), "fold")
-    amounts = (
-        f"{len(partition.labels):,} images in {len(partition.classes)} classes; protocol {partition.protocol}, {folds}."
-    )
+    protocol = f"protocol {partition.protocol}, {counted(len(partition.parts), 'fold')}"
+    amounts = f"{len(partition.labels):,} images in {len(partition.classes)} classes; {protocol}."
     st.caption(plain(f"{partition.description} Here: {amounts}" if partition.description else amounts))
 
 
 def show_conclusion(sweep: Sweep, results: Sequence[Result], *, is_final: bool) -> None:
+    """Draw the box with the findings, what undermines them, and the validated choices."""
     with st.container(border=True, key="conclusion", gap="xsmall"):
         for sentence in conclusions.findings(results):
             st.markdown(
@@ -63,6 +62,7 @@ def show_conclusion(sweep: Sweep, results: Sequence[Result], *, is_final: bool) 
 
 
 def show_charts(sweep: Sweep, results: Sequence[Result]) -> None:
+    """Draw the charts of accuracy, MAP, time and storage, with a row per result."""
     rows, choices = results[:_MOST_ROWS], _choices(sweep, results)
     if len(rows) < len(results):
         st.info(f"These charts show the first {len(rows)} of {len(results):,} results. The Results page has them all.")
@@ -77,7 +77,7 @@ def show_charts(sweep: Sweep, results: Sequence[Result]) -> None:
 
 
 def show_channels(results: Sequence[Result]) -> None:
-    """For the first result that joins several, if any."""
+    """Draw what each channel adds, for the first result that joins several, if any."""
     if combined := [result for result in results if result.config.get("channels")]:
         _heading("What each channel adds", "The test accuracy with a channel alone, and without it, at the same C.")
         if len(combined) > 1:
@@ -88,12 +88,14 @@ def show_channels(results: Sequence[Result]) -> None:
 
 @fragment
 def show_cost(results: Sequence[Result]) -> None:
+    """Draw accuracy against a cost that the user chooses, with the Pareto front."""
     _heading("Accuracy against cost", "No configuration is both cheaper and more accurate than one on the front.")
     cost = st.selectbox("Cost", list(COSTS), format_func=lambda name: COSTS[name].title, help="The horizontal axis.")
     charts.show(figures.cost_figure(results, "accuracy", cost), "cost", height=340)
 
 
 def show_table(sweep: Sweep, results: Sequence[Result]) -> None:
+    """Draw the table of all scores and costs, with its CSV downloads."""
     from bossa_core.export import tables
 
     choices = _choices(sweep, results)
@@ -106,6 +108,7 @@ def show_table(sweep: Sweep, results: Sequence[Result]) -> None:
 
 
 def show_samples(viewer: Viewer, sweep: Sweep) -> None:
+    """Draw an image of each class, with the dataset's credit and the notes on the data."""
     partition = _first_partition(sweep)
     _heading("Sample images", "The Datasets page shows more, class by class.")
     try:
@@ -120,7 +123,7 @@ def show_samples(viewer: Viewer, sweep: Sweep) -> None:
 
 @st.cache_resource(max_entries=64, show_spinner=False)
 def _samples(partition: str, _sweep: Sweep) -> list[tuple[str, bytes]]:
-    """Kept by partition, so that a large dataset is listed once."""
+    """A thumbnail of each of the first classes. They are kept by partition, so that a dataset is listed once."""
     if awaits_download(_sweep.spec["dataset"]["source"]) and not stored_thumbnails(partition):
         raise InputError("Looking at results must not start a download.")
     return samples(_sweep, store.load_partition(partition))[:12]

@@ -34,11 +34,12 @@ _SHOWN_DEFAULTS = {name: [Config.of({}).record()[name]] for name in ("level", "b
 
 
 def first_comparison(dataset: DatasetSpec | None = None) -> Spec:
+    """The spec that runs when nothing was asked for: BoW against BOSSA at wavelet levels 0 to 2."""
     return make_spec({"dataset": dataset or DatasetSpec(), "level": [0, 1, 2]})
 
 
 def choose_settings(viewer: Viewer, sweep: Sweep | None) -> tuple[Spec, DeltaGenerator]:
-    """What the controls say, and the place among them for the button. They start from the sweep on show."""
+    """The spec that the controls describe, and the place among them for the button. They start from `sweep`."""
     shown, key = first_comparison(), sweep.id if sweep else "new"
     try:
         shown = make_spec(sweep.spec) if sweep else shown
@@ -80,7 +81,7 @@ def choose_settings(viewer: Viewer, sweep: Sweep | None) -> tuple[Spec, DeltaGen
 
 
 def _panel(label: str) -> DeltaGenerator | None:
-    """None until it is first opened, since hidden controls take as long to draw as visible ones."""
+    """An expander, or None until it is first opened, since hidden controls take as long to draw as visible ones."""
     panel, opened = st.expander(label, key=label, on_change="rerun"), st.session_state.setdefault("opened", set())
     if panel.open:
         opened.add(label)

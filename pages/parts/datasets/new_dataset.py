@@ -10,7 +10,7 @@ _LAYOUT = "A folder per class, perhaps inside train, val and test folders, or a 
 
 
 def add_dataset() -> saved.SavedDataset | None:
-    """The dataset that was added just now, if any."""
+    """Draw the forms for a zip, a folder and a path. Returns the dataset that was added just now, if any."""
     record, megabytes = None, limits.MAX_UPLOAD_BYTES // 10**6
     zip_tab, folder_tab, path_tab = st.tabs(["Zip", "Folder", "Path"])
     with zip_tab, st.form("zip", clear_on_submit=True, border=False), shown_to_user(stop=False):

@@ -21,6 +21,7 @@ _PART_NAMES = {"train": "training", "val": "validation", "test": "test", "unused
 
 
 def show_figures(summary: dict[str, Any]) -> None:
+    """Draw a dataset's counts, image size, majority baseline and given splits."""
     width, height, majority = summary["sizes"]["width"], summary["sizes"]["height"], summary["majority"]
     smallest, largest = (f"{width[end]} × {height[end]} px" for end in ("min", "max"))
     sizes = f"Every image is {largest}." if smallest == largest else f"Sizes lie between {smallest} and {largest}."
@@ -48,6 +49,7 @@ def show_figures(summary: dict[str, Any]) -> None:
 
 
 def show_problems(viewer: Viewer, summary: dict[str, Any]) -> None:
+    """Draw a dataset's warnings and skipped files, or say that there are none."""
     for warning in summary["warnings"]:
         st.warning(plain(viewer.redact(warning)), icon=":material/warning:")
     if skipped := summary["skipped"]:
@@ -62,6 +64,7 @@ def show_problems(viewer: Viewer, summary: dict[str, Any]) -> None:
 
 
 def show_class_counts(summary: dict[str, Any]) -> None:
+    """Draw a bar chart of the items in each class."""
     classes = sorted(summary["classes"].items(), key=lambda item: -item[1])[:_MOST_BARS]
     names = [for_plotly(name) for name, _ in classes]
     counts = [count for _, count in classes]
@@ -82,5 +85,6 @@ def show_class_counts(summary: dict[str, Any]) -> None:
 
 @fragment
 def show_pictures(dataset: Dataset) -> None:
+    """Draw thumbnails of every class, or of the one that the user chooses."""
     label = st.selectbox("Pictures of", dataset.classes, None, placeholder="Every class", help="Look at one class.")
     show_gallery(across_classes([image for image in dataset.images if label in (None, image.label)], 36))

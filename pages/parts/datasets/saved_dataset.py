@@ -9,8 +9,11 @@ from bossa_core.datasets.loader import load_dataset
 from bossa_core.datasets.spec import DatasetSpec
 from bossa_core.errors import InputError
 from pages.parts.widgets.jobs import reading
+from pages.parts.widgets.lists import choose_named
 from pages.parts.widgets.problems import shown_to_user
 
+_HELP = """A group, such as a patient, stays on one side of every fold. Automatic takes a manifest's group column,
+DICOM patient ids and videos. Identical files always stay together."""
 _GROUP_KINDS = {
     "auto": "Automatic",
     "none": "Each file alone",
@@ -21,7 +24,7 @@ _GROUP_KINDS = {
 
 
 def manage(record: saved.SavedDataset) -> bool:
-    """True if the dataset was removed."""
+    """Draw Rename, Remove and Offer to visitors. Returns whether the dataset was removed."""
     rename = st.popover("Rename", help="Its results are kept.")
     with rename, st.form(f"rename-{record.id}", border=False), shown_to_user(stop=False):
         name = st.text_input("Name", record.name, help="The command line accepts it in place of a path.")
@@ -84,19 +87,12 @@ def apply(choices: DatasetSpec) -> None:
 
 
 def _group_rule(record: saved.SavedDataset, columns: tuple[str, ...]) -> str:
-    """It ends with its colon while it lacks its column or pattern."""
+    """The group rule that the controls give. It ends with its colon while it lacks its column or pattern."""
     saved_kind, _, saved_argument = record.group.partition(":")
-    kinds = [kind for kind in _GROUP_KINDS if kind != "column" or columns or kind == saved_kind]
+    kinds = {kind: name for kind, name in _GROUP_KINDS.items() if kind != "column" or columns or kind == saved_kind}
     left, right = st.columns(2)
-    kind = left.selectbox(
-        "Groups",
-        kinds,
-        kinds.index(saved_kind),
-        format_func=_GROUP_KINDS.__getitem__,
-        key=f"group-{record.id}",
-        help="A group, such as a patient, stays on one side of every fold. Automatic takes a manifest's group "
-        "column, DICOM patient ids and videos. Identical files always stay together.",
-    )
+    with left:
+        kind = choose_named("Groups", kinds, index=list(kinds).index(saved_kind), key=f"group-{record.id}", help=_HELP)
     start, key = saved_argument if kind == saved_kind else "", f"group-{kind}-{record.id}"
     argument: object
     if kind == "column":
@@ -114,6 +110,7 @@ def _group_rule(record: saved.SavedDataset, columns: tuple[str, ...]) -> str:
 
 
 def show_cache() -> None:
+    """Draw the cache's size, and the button that clears it."""
     with st.container(horizontal=True, vertical_alignment="center"):
         st.caption(f"The cache holds {format_bytes(cached_files.cache_size())}.", width="content")
         st.button(

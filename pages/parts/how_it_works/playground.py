@@ -11,12 +11,14 @@ _ALIKE = 0.0005
 
 
 def playground_controls() -> tuple[str, int, int, float]:
+    """The chosen scene, words, bins and radius."""
     scene = st.radio("Point sets", list(SCENES), key="scene", persist_state="page", help="How sets A and B differ.")
     words = slider("Words (M)", "plane-words", 1, 8, 3, "How many centres k-means finds among all the points.")
     return scene, words, bins_slider("plane-bins", 4), radius_slider("plane-radius")
 
 
 def show_playground(scene: str, words: int, bins: int, radius: float) -> None:
+    """Draw two sets of points with their words' rings, and how far apart BoW and BOSSA find them."""
     played = play(scene, words, bins, radius)
     st.write(
         "Here a descriptor is a point in the plane, and each set of points stands for an image. A word's rings reach "

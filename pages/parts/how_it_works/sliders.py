@@ -6,6 +6,7 @@ import streamlit as st
 
 
 def slider(label: str, key: str, least: float, most: float, start: float, explanation: str, **options: Any) -> Any:
+    """The value of a slider that keeps it while another step is shown."""
     return st.slider(label, least, most, start, key=key, help=explanation, persist_state="page", **options)
 
 

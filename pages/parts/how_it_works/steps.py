@@ -46,6 +46,7 @@ class Subject(NamedTuple):
 
 
 def wavelet_step(subject: Subject) -> None:
+    """Draw the image's wavelet sub-bands, and its size at each level."""
     picture, text = st.columns([2, 3], gap="large")
     caption = "Top left: the approximation, which is kept. Around it: the details, which are dropped (amplified here)."
     mosaic = pictures.enlarged(pictures.sub_bands(subject.grey, subject.level))
@@ -63,6 +64,7 @@ def wavelet_step(subject: Subject) -> None:
 
 
 def descriptor_step(subject: Subject) -> None:
+    """Draw the grid of SIFT patches, and the descriptor of the one that the user chooses."""
     image = subject.described()
     rows, columns = image.grid_shape
     grid, stars, text = st.columns(3, gap="medium")
@@ -82,6 +84,7 @@ def descriptor_step(subject: Subject) -> None:
 
 
 def word_step(subject: Subject) -> None:
+    """Draw where each visual word occurs in the image, and the patches of one word."""
     image, vocabulary = subject.described(), subject.vocabulary()
     words = vocabulary.code(image)["word"][:, 0]
     counts = np.bincount(words, minlength=subject.words)
@@ -111,6 +114,7 @@ def word_step(subject: Subject) -> None:
 
 
 def signature_step(subject: Subject) -> None:
+    """Draw the image's BoW and BOSSA signatures, and those of the sample by class."""
     image, vocabulary = subject.described(), subject.vocabulary()
     text, left, right = st.columns([3, 1, 1], gap="medium")
     with left:

@@ -18,6 +18,8 @@ from pages.parts.widgets.images import partition_pictures
 
 
 class Examined(NamedTuple):
+    """A result with what the Mistakes page shows of it: its decisions, and its images if they are here."""
+
     result: Result
     label: str
     partition: Partition

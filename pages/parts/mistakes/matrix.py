@@ -22,7 +22,7 @@ _SCRIPT = """export default ({ data, parentElement, setTriggerValue }) => {
 
 
 def show_matrix(html: str, classes: int, key: str, on_click: Callable[[int, int], None]) -> None:
-    """`html` is from `confusion_html`. `on_click` gets the row and column of the cell that was clicked or tapped."""
+    """Draw `html`, from `confusion_html`. `on_click` gets the row and column of a cell that is clicked or tapped."""
 
     def take_click() -> None:
         if cell := st.session_state[key].get("cell"):

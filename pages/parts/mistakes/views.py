@@ -21,6 +21,7 @@ _PER_PAGE = 24
 
 
 def confusion_view(first: Examined) -> None:
+    """Draw the confusion matrix, and the images of the chosen cell."""
     classes, decisions = first.partition.classes, first.decisions
     truth_key, predicted_key = f"truth-{first.result.id}", f"predicted-{first.result.id}"
     for key, start in zip((truth_key, predicted_key), decisions.commonest_mistake(), strict=True):
@@ -50,6 +51,7 @@ def confusion_view(first: Examined) -> None:
 
 
 def curves_view(first: Examined, second: Examined | None) -> None:
+    """Draw the precision–recall curves of one or two results, for a class or the mean of all."""
     names, both = dict(enumerate(first.partition.classes)), [each for each in (first, second) if each]
     chart, text = st.columns([5, 3], gap="large")
     with text:
@@ -71,6 +73,7 @@ def curves_view(first: Examined, second: Examined | None) -> None:
 
 
 def classes_view(first: Examined, second: Examined) -> None:
+    """Draw the two results' differences in accuracy and average precision, class by class."""
     accuracies = first.decisions.class_accuracies(), second.decisions.class_accuracies()
     precisions = [mistakes.class_average_precisions(each.partition, each.scores) for each in (first, second)]
     ahead, behind = (int((sign * (accuracies[0] - accuracies[1]) > 0).sum()) for sign in (1, -1))
@@ -90,6 +93,7 @@ def classes_view(first: Examined, second: Examined) -> None:
 
 
 def disagreements_view(first: Examined, second: Examined) -> None:
+    """Draw the images that only one of the two results gets right."""
     classes, pairs = first.partition.classes, ((first, second), (second, first))
     for column, (winner, loser) in zip(st.columns(2, gap="large"), pairs, strict=True):
         with column:

@@ -24,24 +24,15 @@ from pages.parts.widgets.text import plain
 
 _BADGES = {True: "green", False: "red", None: "gray"}
 _MOST_FRAMES = 40
-# On a phone, four columns would push the verdict off the screen.
-_STACKED = """<style>@media (max-width: 640px) {
-  .st-key-claims tr { display: block; padding: 0.4rem 0; }
-  .st-key-claims thead { display: none; }
-  .st-key-claims td { display: block; border: none !important; padding-block: 0.1rem !important; }
-  .st-key-claims td:first-child { font-weight: 600; }
-  .st-key-claims td:nth-child(2)::before { content: "In the paper: "; }
-  .st-key-claims td:nth-child(3)::before { content: "Here: "; }
-}</style>"""
 
 
 def show_claims(claims: list[Claim], dataset: str) -> None:
+    """Draw the table of a paper's claims and their verdicts, with the rules that judge them."""
     rows = [
         f"| {plain(claim.claim)} | {plain(claim.paper)} | {plain(claim.measured)} "
         f"| :{_BADGES[claim.holds]}-badge[{claim.verdict}] |"
         for claim in claims
     ]
-    st.html(_STACKED)
     with st.container(key="claims"):
         header = f"| Claim | In the paper | Measured on {plain(dataset)} | Verdict |"
         st.markdown("\n".join([header, "|--|--|--|--|", *rows]))
@@ -50,6 +41,7 @@ def show_claims(claims: list[Claim], dataset: str) -> None:
 
 
 def images_evidence(sweep: Sweep, results: list[Result]) -> None:
+    """Draw the charts behind the BOSSA paper's claims on images, and each fold's validated choice."""
     equal, choice = st.columns(2, gap="large")
     with equal:
         st.subheader("The paper's C values, and equal C", anchor=False)
@@ -70,6 +62,7 @@ def images_evidence(sweep: Sweep, results: list[Result]) -> None:
 
 
 def video_evidence(sweep: Sweep, results: list[Result]) -> None:
+    """Draw the charts behind the BOSSA paper's claims on video, and the key frames."""
     for column, metric, unit in zip(
         st.columns(2, gap="large"), ("map", "accuracy"), ("key frames", "videos"), strict=True
     ):
@@ -101,6 +94,7 @@ def video_evidence(sweep: Sweep, results: list[Result]) -> None:
 
 
 def wavelet_evidence(sweep: Sweep, results: list[Result]) -> None:
+    """Draw the charts behind the wavelet paper's claims, and the level that a tolerance recommends."""
     st.subheader("Which level should I use?", anchor=False)
     control, answer = st.columns([1, 3], gap="large", vertical_alignment="center")
     explanation = "How many points of accuracy you would give up to save time and storage."

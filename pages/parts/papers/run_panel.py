@@ -61,7 +61,7 @@ def _spec_on(viewer: Viewer, preset: str, source: DatasetSpec) -> Spec | None:
 
 
 def _dataset_here(sweep: Sweep) -> DatasetSpec:
-    """One without a source for a sweep that was imported, or whose files have moved. Its results can still be shown."""
+    """The sweep's dataset, without a source if the sweep was imported or its files have moved."""
     try:
         dataset_of(source := make_spec(sweep.spec).dataset)
     except InputError:
@@ -70,7 +70,7 @@ def _dataset_here(sweep: Sweep) -> DatasetSpec:
 
 
 def _was_changed(source: DatasetSpec) -> bool:
-    """Since the page last ran. A link's sweep is shown until the user chooses other data."""
+    """Whether the dataset is another than when the page last ran. Until it is, a link's sweep is shown."""
     before = st.session_state.get("papers-source", source)
     st.session_state["papers-source"] = source
     return before != source

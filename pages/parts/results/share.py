@@ -21,6 +21,7 @@ _MOST_PREDICTIONS = 5_000_000
 
 
 def share(shown: ShownResults) -> None:
+    """Draw the downloads of the sweep and of its tables, and the command that runs it again."""
     from bossa_core.export import tables
     from bossa_core.export.html import html_report
 

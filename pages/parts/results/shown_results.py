@@ -9,6 +9,8 @@ from bossa_core.serving.viewers import Viewer
 
 
 class ShownResults(NamedTuple):
+    """A sweep's results as the Results page shows them: to one viewer, filtered, and by one metric."""
+
     viewer: Viewer
     sweep: Sweep
     titles: dict[str, str]  # Of every sweep that the viewer may see, by id.

@@ -9,10 +9,11 @@ from bossa_core.analysis.labels import flatten, format_value, in_order, paramete
 from bossa_core.analysis.measures import metric_titles
 from bossa_core.results.records import Result, Sweep
 from pages.parts.results.views import VIEWS
-from pages.parts.widgets.address import check_address, choose_in_address, choose_several_in_address
+from pages.parts.widgets.address import check_address, choose_in_address
 
 
 def choose_metric() -> str:
+    """The name of the metric that the page shows."""
     explanation = "Balanced accuracy weighs every class equally. MAP is the mean average precision of classification."
     return choose_in_address(st.segmented_control, "Score", "metric", metric_titles(), help=explanation)
 
@@ -31,14 +32,7 @@ def filtered(sweep: Sweep, results: list[Result]) -> tuple[list[Result], Filter]
     explanation = "Keep only some values of a parameter, in the sentence and in every view."
     with st.popover("Filter", help=explanation, type="primary" if is_on else "secondary", disabled=not names):
         for name in names:
-            chosen = choose_several_in_address(
-                parameter_title(name),
-                f"only_{name}",
-                offered[name],
-                placeholder="All",
-                help="Methods that lack this parameter always stay.",
-            )
-            if chosen:
+            if chosen := _kept_values(name, offered[name]):
                 wanted[name] = in_order(flat[name] for flat in flats.values() if str(flat[name]) in chosen)
     only = Filter(wanted, names) if wanted else NO_FILTER
     kept = list(filter(only.passes, results))
@@ -53,9 +47,25 @@ def filtered(sweep: Sweep, results: list[Result]) -> tuple[list[Result], Filter]
 
 
 def choose_view(results: Sequence[Result]) -> str:
+    """The chosen key of `VIEWS`."""
     combined = any(result.config.get("channels") for result in results)
-    titles = {name: view.title for name, view in VIEWS.items() if combined or name != "channels"}
+    titles = {name: title for name, (title, _) in VIEWS.items() if combined or name != "channels"}
     explanation = "Ways to look at these results."
     return choose_in_address(
         st.segmented_control, "View", "view", titles, help=explanation, label_visibility="collapsed"
+    )
+
+
+def _kept_values(name: str, offered: dict[str, str]) -> list[str]:
+    """The keys of `offered` that the filter keeps for a parameter. They live in the address."""
+    key = f"only_{name}"
+    st.session_state[key] = st.query_params.get_all(key)
+    return st.multiselect(
+        parameter_title(name),
+        list(offered),
+        format_func=offered.__getitem__,
+        key=key,
+        on_change=lambda: st.query_params.update({key: st.session_state[key]}),
+        placeholder="All",
+        help="Methods that lack this parameter always stay.",
     )

@@ -22,6 +22,7 @@ _VERDICTS = {"better": "A is better than B", "worse": "A is worse than B", "cann
 
 
 def pair(shown: ShownResults) -> None:
+    """Draw two chosen results' paired difference, its verdict, their scores and their costs."""
     first, second = _choose_two(shown)
     if not second:
         st.info("That sweep has no other finished result on the same folds. Choose another, or add a value.")
@@ -47,7 +48,7 @@ def pair(shown: ShownResults) -> None:
 
 
 def _what_differs(first: Result, second: Result) -> str:
-    """Their names cannot tell, since each names a result only among those of its own sweep."""
+    """A sentence on how two results' settings differ. Their labels cannot tell if they are of two sweeps."""
     flats = flatten(first.config), flatten(second.config)
     if not (names := varying(flats)):
         return "A and B have the same settings."

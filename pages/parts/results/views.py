@@ -1,23 +1,12 @@
 """The views of the Results page. Only the chosen one is computed."""
 
-from collections.abc import Callable
-from typing import NamedTuple
-
 import streamlit as st
 
 from bossa_core.analysis import text_tables
 from bossa_core.analysis.comparisons import LENGTH_TOLERANCE, on_largest_partition
 from bossa_core.analysis.conclusions import SCOPE, cautions, findings
 from bossa_core.analysis.effects import varied_parameters
-from bossa_core.analysis.labels import (
-    describe,
-    flatten,
-    for_plotly,
-    labels_by_id,
-    labels_for,
-    machine_label,
-    parameter_title,
-)
+from bossa_core.analysis.labels import describe, flatten, for_plotly, labels_by_id, machine_label, parameter_title
 from bossa_core.analysis.measures import COSTS, machine_names, score_titles
 from bossa_core.analysis.selection import by_method, leading, leading_note
 from bossa_core.papers.differences import describe_data
@@ -33,18 +22,18 @@ from pages.parts.widgets.address import check_address, choose_in_address, choose
 from pages.parts.widgets.cautions import show_data_warnings
 from pages.parts.widgets.charts import show
 from pages.parts.widgets.parameter_control import MAIN_PARAMETERS
+from pages.parts.widgets.sweep_choice import entry_labels
 from pages.parts.widgets.tables import show_scores_table, small_table
 from pages.parts.widgets.text import plain
 
 
 def overview(shown: ShownResults) -> None:
+    """Draw the leading results' scores, with the findings, cautions and validated choices."""
     results, metric, choices = shown.results, shown.metric, shown.choices()
     chart, words = st.columns([3, 2], gap="large")
     with chart:
         best = _as_many_as_fit(shown)
-        entries = shown.sweep.entries  # Named against them all, so that a name holds while others still run.
-        names = zip(entries, labels_for(entry.config for entry in entries), strict=True)
-        labels = {entry.result: for_plotly(name) for entry, name in names}
+        labels = {result: for_plotly(label) for result, label in entry_labels(shown.sweep).items()}
         show(figures.scores_figure(best, metric, labels, choices), "scores")
         if choices:
             st.caption("  \n".join(plain(choice.sentence(metric)) for choice in choices))
@@ -89,6 +78,7 @@ def _selection(shown: ShownResults) -> None:
 
 
 def table(shown: ShownResults) -> None:
+    """Draw the sortable table of every score and cost."""
     show_scores_table(shown.results, shown.choices(), shown.only)
     st.caption(
         "Click a heading to sort. The top test score is optimistic; report a validated choice instead. "
@@ -98,16 +88,19 @@ def table(shown: ShownResults) -> None:
 
 
 def effects(shown: ShownResults) -> None:
+    """Draw how the score changes with each varied parameter."""
     show(sweep_figures.effects_figure(shown.results, shown.metric), "effects")
     st.caption(plain(sweep_figures.effects_note(shown.results, shown.metric)))
 
 
 def parallel(shown: ShownResults) -> None:
+    """Draw parallel coordinates: a line per result, through its settings and its score."""
     show(parallel_figure(shown.results, shown.metric), "parallel")
     st.caption(PARALLEL)
 
 
 def heat_map(shown: ShownResults) -> None:
+    """Draw the score over two chosen parameters."""
     if len(names := varied_parameters(shown.results)) < 2:
         st.info("A heat map needs two parameters with several values each.")
         return
@@ -122,6 +115,7 @@ def heat_map(shown: ShownResults) -> None:
 
 
 def trade_off(shown: ShownResults) -> None:
+    """Draw a chosen score against a chosen cost, with the Pareto front."""
     chart, side = st.columns([3, 2], gap="large")
     with side:
         with st.container(horizontal=True):
@@ -142,6 +136,7 @@ def trade_off(shown: ShownResults) -> None:
 
 
 def costs(shown: ShownResults) -> None:
+    """Draw the leading results' time and storage, by stage."""
     best = _as_many_as_fit(shown)
     time, storage = st.columns(2)
     with time:
@@ -152,6 +147,7 @@ def costs(shown: ShownResults) -> None:
 
 
 def equal_length(shown: ShownResults) -> None:
+    """Draw the score against signature length, and compare BoW with BOSSA where their lengths match."""
     show(sweep_figures.length_figure(shown.results, shown.metric).update_layout(height=320), "length")
     st.caption(sweep_figures.LENGTH)
     if not (rows := text_tables.equal_length_rows(shown.results, shown.metric)):
@@ -163,6 +159,7 @@ def equal_length(shown: ShownResults) -> None:
 
 
 def channels(shown: ShownResults) -> None:
+    """Draw what each channel adds to a chosen result that joins several."""
     combined, labels = [each for each in shown.results if each.config["channels"]], labels_by_id(shown.results)
     chosen = choose_result("Result", "result", combined, labels, pin=True, help="A combination of channels.")
     show(sweep_figures.channels_figure(chosen), "channels")
@@ -170,7 +167,7 @@ def channels(shown: ShownResults) -> None:
 
 
 def _as_many_as_fit(shown: ShownResults) -> list[Result]:
-    """For a chart with a row per result. It says which, if some are left out."""
+    """The leading results that fit a chart with a row for each. A caption says so if some are left out."""
     best = leading(shown.results, shown.metric, figures.MOST_ROWS)
     if note := leading_note(best, shown.results):
         st.caption(note)
@@ -183,21 +180,17 @@ def _machines(shown: ShownResults) -> None:
     st.caption(plain(f"{described}." + " Times compare only within one machine." * (len(machines) > 1)))
 
 
-class View(NamedTuple):
-    title: str
-    show: Callable[[ShownResults], None]
-
-
+# By the name in the address: each view's title, and the function that draws it.
 VIEWS = {
-    "overview": View("Overview", overview),
-    "table": View("Table", table),
-    "effects": View("Effects", effects),
-    "parallel": View("Parallel coordinates", parallel),
-    "heat-map": View("Heat map", heat_map),
-    "pareto": View("Pareto front", trade_off),
-    "costs": View("Costs", costs),
-    "length": View("Equal length", equal_length),
-    "channels": View("Channels", channels),
-    "pair": View("Two results", pair),
-    "share": View("Share", share),
+    "overview": ("Overview", overview),
+    "table": ("Table", table),
+    "effects": ("Effects", effects),
+    "parallel": ("Parallel coordinates", parallel),
+    "heat-map": ("Heat map", heat_map),
+    "pareto": ("Pareto front", trade_off),
+    "costs": ("Costs", costs),
+    "length": ("Equal length", equal_length),
+    "channels": ("Channels", channels),
+    "pair": ("Two results", pair),
+    "share": ("Share", share),
 }

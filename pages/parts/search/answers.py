@@ -26,10 +26,6 @@ from pages.parts.widgets.problems import shown_to_user
 from pages.parts.widgets.rights import download_button
 from pages.parts.widgets.text import plain
 
-# A class's name is longer than the numbers that a metric is made for, and would be cut off.
-WRAPPED_METRICS = """<style>
-[data-testid="stMetricValue"] * { font-size: 1.6rem; line-height: 1.2; white-space: normal !important; }
-</style>"""
 _NEAREST = 12
 _TIMINGS = 4
 _QUICK_SECONDS = 0.1
@@ -37,7 +33,7 @@ _ALWAYS_NAMED = ("pooling", "descriptor", "level", "words")
 
 
 def choose_model(cards: list[Card], side: int, other: Card | None) -> Card:
-    """Starts on the model that was just asked for, and else on the newest that the other side does not show."""
+    """The model chosen for one side. The list starts on one just asked for, else the newest that is not `other`."""
     by_id, key = {card.id: card for card in cards}, f"model-{side}"
     if st.session_state.get(f"wanted-{side}") in by_id:
         st.session_state[key] = st.session_state.pop(f"wanted-{side}")
@@ -51,7 +47,7 @@ def choose_model(cards: list[Card], side: int, other: Card | None) -> Card:
 
 
 def examples_for(card: Card, otherwise: DatasetSpec) -> Dataset:
-    """The model's own dataset, unless its files are gone."""
+    """The dataset to take example queries from: the model's own, or `otherwise` if its files are gone."""
     try:
         dataset = dataset_of(card.source)
         read_pixels(dataset.images[0], colour=False, max_side=32)  # The listing is cached, and can outlive them.
@@ -62,6 +58,7 @@ def examples_for(card: Card, otherwise: DatasetSpec) -> Dataset:
 
 
 def show_answer(card: Card, query: Upload | Image, side: int) -> None:
+    """Draw a model's predicted class, class scores, query time and nearest training images."""
     model = _loaded(card.id, card.created)
     answer = _ask(model, query)
     if answer.seconds < _QUICK_SECONDS:  # One short run is mostly noise, and the model that is asked first is slower.
@@ -69,7 +66,7 @@ def show_answer(card: Card, query: Upload | Image, side: int) -> None:
     if answer.blank:
         st.warning("This image gives the model no descriptors: it is blank, or too small for the model's level.")
         return
-    verdict, time = st.columns([2, 1])
+    verdict, time = st.container(key=f"answer-{side}").columns([2, 1])
     verdict.metric("Predicted class", plain(answer.label), help="The class with the highest score.")
     explanation = (
         f"From the file to its class and its nearest of {len(model.labels):,} images, with the model loaded. "
@@ -83,6 +80,7 @@ def show_answer(card: Card, query: Upload | Image, side: int) -> None:
 
 
 def model_actions(viewer: Viewer, card: Card, side: int) -> None:
+    """Draw a model's Download button, and for the owner Delete."""
     path = library.model_path(card.id)
     with st.container(horizontal=True, vertical_alignment="center"):
         if path.exists():

@@ -20,6 +20,7 @@ _FIRST = ("descriptor", "level", "words")
 
 
 def training_form(viewer: Viewer, source: DatasetSpec) -> None:
+    """Draw the settings of new models, and the button that trains them."""
     presets = {spec.name: spec for spec in map(load_preset, preset_names()) if len(spec.configs()) == 1}
     choice = st.selectbox("Settings", [_OWN_SETTINGS, *presets], help="A preset of one configuration, or your own.")
     in_view, action = st.container(), st.container(gap="xxsmall")
@@ -34,7 +35,7 @@ def training_form(viewer: Viewer, source: DatasetSpec) -> None:
 
 
 def _train(viewer: Viewer, specs: list[Spec], all_images: bool) -> None:
-    """The newly asked-for models are the ones that the page shows next."""
+    """Queue a model for each spec, and make the first two the ones that the page shows next."""
     asked: list[str] = []
     with shown_to_user(stop=False):
         for spec in specs:

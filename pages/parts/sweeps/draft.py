@@ -30,10 +30,12 @@ class _Draft:
 
 
 def load_draft(spec: Spec, notice: str = "") -> None:
+    """Replace the new sweep's settings with `spec`, and show `notice` above the form."""
     st.session_state["draft"] = _Draft(spec, revision=_draft().revision + 1, notice=notice)
 
 
 def define_sweep(viewer: Viewer) -> None:
+    """Draw the form and the TOML of a new sweep, with its estimate and the Start button."""
     draft = _draft()
     if f"{draft.revision}-name" not in st.session_state:  # Streamlit forgets widgets while another view is shown.
         draft.loaded = draft.edited or draft.loaded
@@ -103,7 +105,7 @@ def _parse(content: bytes, name: str) -> Spec:
 
 
 def _permitted(viewer: Viewer, new: Spec, old: Spec) -> Spec:
-    """Settings that name no dataset keep the one in the form."""
+    """`new`, with the dataset of `old` if it names none. Raises InputError if the viewer may not use its own."""
     if "dataset" not in new.model_fields_set:
         return new.model_copy(update={"dataset": old.dataset})
     if "source" not in new.dataset.model_fields_set:

@@ -17,6 +17,7 @@ from pages.parts.widgets.problems import shown_to_user
 
 
 def spec_form(viewer: Viewer, start: Spec, key: str) -> Spec:
+    """The spec that the form describes. Its widgets begin as in `start`, and their keys begin with `key`."""
     left, right = st.columns(2)
     with left:
         dataset = _dataset(viewer, start.dataset, key)
@@ -37,7 +38,7 @@ def spec_form(viewer: Viewer, start: Spec, key: str) -> Spec:
 
 
 def _dataset(viewer: Viewer, start: DatasetSpec, key: str) -> DatasetSpec:
-    """With the classes and group that the form starts from: those of `start`, unless other images are chosen."""
+    """The chosen dataset, with the classes and group of `start` unless other images are chosen."""
     chosen = choose_dataset(viewer, f"{key}-dataset", default=DatasetSpec(source=start.source), stop=False)
     here = if_available(viewer, DatasetSpec(source=start.source))
     if here is None or here.source == chosen.source:  # What stands in for missing images is a copy of them.

@@ -16,7 +16,7 @@ from pages.parts.widgets.text import plain
 
 
 def offer_to_start(viewer: Viewer, spec: Spec, *, widens: Sweep | None = None) -> None:
-    """A spec that `widens` a sweep is refused unless it finds that sweep's very images and folds."""
+    """Draw a spec's estimate and Start. One that `widens` a sweep must find that sweep's very images and folds."""
     with shown_to_user(stop=False):
         with reading() as progress:
             plan = allowed_plan(viewer, spec, progress)

@@ -27,6 +27,7 @@ _BADGES = {
 
 
 def sweep_list(sweeps: Sequence[Sweep]) -> None:
+    """Draw a searchable row for each sweep, newest first."""
     if not sweeps:
         st.info("There are no sweeps yet. Those that you start here or with `bossa-lab run` will be listed.")
         return
@@ -43,7 +44,7 @@ def sweep_list(sweeps: Sequence[Sweep]) -> None:
 
 
 def unreadable_sweep_list() -> None:
-    """For the owner, since nothing tells whose dataset such a sweep was on."""
+    """Draw the sweeps whose files are damaged. It is for the owner, since nothing tells whose data they used."""
     for identifier, problem in damaged_sweeps().items():
         with st.container(horizontal=True, vertical_alignment="center"):
             show_problem(problem)
@@ -70,16 +71,19 @@ def _rows(sweeps: Sequence[Sweep]) -> None:
 
 
 def state_badges(status: SweepStatus) -> str:
+    """Markdown for how many configurations are done, and badges for the state and any failures."""
     failed = f" :red-badge[{len(status.failures):,} failed]" if status.failures else ""
     damaged = f" :red-badge[{len(status.damage):,} damaged]" if status.damage else ""
     return f"{status.done:,} of {status.total:,} &ensp; {_BADGES[status.state]}{failed}{damaged}"
 
 
 def results_link(sweep: Sweep) -> None:
+    """Draw a link to the sweep on the Results page."""
     st.page_link("pages/results.py", label="Open results", query_params={"sweep": sweep.id})
 
 
 def import_form() -> None:
+    """Draw the upload for a bundle, and import it once."""
     explanation = "A zip from the Share view or from `bossa-lab export`. Results that are already here are kept."
     if not (upload := st.file_uploader("Bundle", type="zip", help=explanation)):
         return

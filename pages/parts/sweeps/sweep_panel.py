@@ -23,6 +23,7 @@ from pages.parts.widgets.text import plain
 
 
 def manage(viewer: Viewer, sweep: Sweep) -> None:
+    """Draw a sweep's progress, and the controls that widen, copy, rename or delete it."""
     heading = st.container(horizontal=True, vertical_alignment="center")
     if sweep.notes:
         st.text(sweep.notes)
@@ -78,7 +79,7 @@ def _add_values(viewer: Viewer, sweep: Sweep) -> None:
 
 
 def _values(sweep: Sweep, spec: Spec, name: str) -> list[Any]:
-    """Those that the grid lists, or else the defaults that applied."""
+    """A parameter's values in a sweep: those that the grid lists, or else the defaults that applied."""
     return spec.grid.get(name) or in_order({entry.config.get(name) for entry in sweep.entries} - {None})
 
 

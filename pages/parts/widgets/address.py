@@ -19,7 +19,7 @@ def choose_in_address(
     pin: bool = False,
     **more: Any,
 ) -> str:
-    """One key of `options`. With `pin` even the default is written, for one that could be different tomorrow."""
+    """The chosen key of `options`, which the address holds as `name`. With `pin` it holds the default too."""
     key, linked = f"address-{name}", st.query_params.get(name)
     if linked is not None and linked not in options:
         if linked != st.session_state.get(f"{key}-shown"):
@@ -38,21 +38,6 @@ def choose_in_address(
         **more,
     )
     return value
-
-
-def choose_several_in_address(label: str, name: str, options: Mapping[str, str], **more: Any) -> list[str]:
-    """Keys of `options`. Call `check_address` first, where its alert will be seen."""
-    key = f"address-{name}"
-    st.session_state[key] = values = st.query_params.get_all(name)
-    st.multiselect(
-        label,
-        list(options),
-        format_func=options.__getitem__,
-        key=key,
-        on_change=lambda: st.query_params.update({name: st.session_state[key]}),
-        **more,
-    )
-    return values
 
 
 def check_address(name: str, options: Collection[str], label: str) -> None:

@@ -15,7 +15,7 @@ _MOST_WARNINGS = 200
 
 
 def show_undermining(results: Sequence[Result]) -> None:
-    """What makes the scores misleading. It belongs directly beside any conclusion that is drawn from them."""
+    """Draw an alert with whatever makes the scores misleading. It belongs beside any conclusion from them."""
     if facts := undermining(results):
         st.warning("\n\n".join(map(plain, facts)), icon=":material/warning:")
 

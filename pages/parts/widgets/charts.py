@@ -1,15 +1,13 @@
 """Plotly figures on a page."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import streamlit as st
+from plotly.graph_objects import Figure
 
 from bossa_core.plots.style import CHART_CONFIG
 
-if TYPE_CHECKING:
-    from plotly.graph_objects import Figure
 
-
-def show(figure: "Figure", key: str, **options: Any) -> Any:
-    """Text, grid and background follow the viewer's theme. `options` are those of `st.plotly_chart`."""
+def show(figure: Figure, key: str, **options: Any) -> Any:
+    """Draw a figure in the viewer's theme, and return its selection. `options` are those of `st.plotly_chart`."""
     return st.plotly_chart(figure, key=key, config=CHART_CONFIG | options.pop("config", {}), **options)

@@ -32,6 +32,7 @@ def available(viewer: Viewer, dataset: DatasetSpec) -> DatasetSpec:
 
 
 def if_available(viewer: Viewer, dataset: DatasetSpec) -> DatasetSpec | None:
+    """The resolved dataset, or None where `available` would raise."""
     with contextlib.suppress(InputError):
         return available(viewer, dataset)
     return None

@@ -1,4 +1,4 @@
-"""A catalogue dataset is downloaded only when the owner asks for it."""
+"""The button with which the owner downloads a catalogue dataset. Nothing else on a page starts a download."""
 
 import streamlit as st
 
@@ -12,7 +12,7 @@ from pages.parts.widgets.text import plain
 
 
 def require_download(viewer: Viewer, source: str) -> None:
-    """Ends the page, unless the dataset is on disk."""
+    """Return if the dataset is on disk. Otherwise draw its Download button or progress, and end the page."""
     if (entry := awaits_download(source)) is None:
         return
     status = board.status(download_job(source))

@@ -1,5 +1,6 @@
 """What every page starts with: its title, the navigation, and who is looking."""
 
+from pathlib import Path
 from urllib.parse import urlencode, urlsplit
 
 import streamlit as st
@@ -28,28 +29,12 @@ _ICON = (
     '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 32 32" fill="none" stroke-width="4">'
     '<circle cx="16" cy="16" r="13" stroke="#0072b2"/><circle cx="16" cy="16" r="5" stroke="#e69f00"/></svg>'
 )
-_STYLE = """<style>
-[data-testid="stMainBlockContainer"] { padding: 0.7rem 2.5rem 4rem; }
-[data-testid="stHeader"], [data-testid="stHeader"] [data-testid="stToolbar"] { background: none; pointer-events: none; }
-[data-testid="stHeader"] button { pointer-events: auto; }
-[data-testid="stSidebarHeader"] { height: 2.2rem; margin-bottom: 0; }
-.st-key-navigation { border-bottom: 1px solid #8884; padding: 0 1rem 0.4rem 0; }
-[data-testid="stHeader"]:has([data-testid="stExpandSidebarButton"]) ~ * .st-key-navigation { padding-left: 1rem; }
-h1 { padding: 0 0 0.4rem !important; }
-/* A projector washes out grey text, and is read from afar. */
-[data-testid="stCaptionContainer"] { opacity: 0.8; }
-.stPlotlyChart :is(.xtick, .ytick, .infolayer [class^="g-"]) text { fill: currentColor !important; }
-@media (min-width: 1800px) {
-  html { font-size: 19px !important; }
-  [data-testid="stSidebar"][data-collapsed="false"] { min-width: 19rem; }
-}
-</style>"""
 
 
 def frame(title: str) -> Viewer:
-    """Draws the navigation, but no heading. The page ends here unless its request passed the gate."""
+    """Draw the navigation, and return who is looking. The page ends here unless its request passed the gate."""
     st.set_page_config(page_title=f"{title} · BOSSA Lab", page_icon=_ICON, layout="wide")
-    st.html(_STYLE)
+    st.html(Path(__file__).with_suffix(".css"))
     viewer = admit()
     sweep = {"sweep": st.query_params["sweep"]} if "sweep" in st.query_params else None
     with st.container(horizontal=True, vertical_alignment="center", gap="xxsmall", key="navigation"):
@@ -64,7 +49,7 @@ def frame(title: str) -> Viewer:
 
 @fragment
 def _rights_menu(viewer: Viewer) -> None:
-    """Filled in when it is opened, so that its link is the page's address at that moment."""
+    """Draw the Owner or Visitor menu. It is filled in when opened, so that its link is the address of that moment."""
     label, corner = "Owner" if viewer.is_owner else "Visitor", st.container(horizontal_alignment="right")
     menu = corner.popover(label, type="tertiary", key="rights", on_change="rerun")
     if menu.open:

@@ -28,7 +28,7 @@ def across_classes(images: Sequence[Image], count: int) -> list[Image]:
 
 
 def show_gallery(images: Sequence[Image | bytes], captions: Iterable[str] | None = None) -> None:
-    """One element, which a browser draws far sooner than a widget per image. Bytes are a bundle's thumbnails."""
+    """Draw thumbnails as one element, which is far quicker than a widget for each. Bytes are ready-made JPEGs."""
     figures = map(_figure, images, captions or [getattr(image, "label", "") for image in images])
     st.html(f'<div class="gallery" style="{_GRID}">{"".join(figures)}</div>')
 

@@ -13,13 +13,14 @@ from bossa_core.serving.viewers import Viewer
 
 
 class Upload(NamedTuple):
-    """It lives in its visitor's session only. Nothing made from it may enter a shared cache or the disk."""
+    """An uploaded image. It stays in its session: nothing made from it may enter a shared cache or the disk."""
 
     name: str
     content: bytes
 
 
 def choose_image(dataset: Dataset, key: str) -> Image:
+    """The dataset's image that the user chooses, by class and number."""
     label = st.selectbox("Class", dataset.classes, key=f"{key}-class", help="The class to take an image from.")
     own = [image for image in dataset.images if image.label == label]
     number = st.number_input("Image", 1, len(own), key=f"{key}-{len(own)}", help=f"Which of its {len(own):,} images.")
@@ -27,6 +28,7 @@ def choose_image(dataset: Dataset, key: str) -> Image:
 
 
 def upload_image(viewer: Viewer, label: str, key: str) -> Upload | None:
+    """The image that the user has uploaded, if any."""
     file = st.file_uploader(
         label,
         key=key,

@@ -10,7 +10,6 @@ from collections.abc import Iterator
 import streamlit as st
 
 from bossa_core.analysis.damage import sweep_damage
-from bossa_core.analysis.labels import labels_for
 from bossa_core.experiments.spec import Spec
 from bossa_core.jobs import board
 from bossa_core.jobs.background import SweepStatus, ensure_workers, sweep_status
@@ -20,6 +19,7 @@ from bossa_core.serving import allowance
 from bossa_core.serving.viewers import Viewer
 from pages.parts.widgets.problems import show_problem, shown_to_user
 from pages.parts.widgets.rights import fragment
+from pages.parts.widgets.sweep_choice import entry_labels
 from pages.parts.widgets.text import plain
 
 _POLL_SECONDS = 0.5
@@ -28,7 +28,7 @@ _MOST_REASONS = 10
 
 
 def start(viewer: Viewer, spec: Spec) -> Sweep:
-    """Raises InputError if the viewer may not run this now, or if no configuration can run."""
+    """Queue a sweep, and return it. Raises InputError if the viewer may not run it now, or if nothing can run."""
     with reading() as progress:
         return allowance.submit_as(viewer, spec, progress)
 
@@ -68,13 +68,13 @@ def watch(viewer: Viewer, sweep: Sweep) -> SweepStatus:
 
 
 def show_failures(viewer: Viewer, sweep: Sweep, status: SweepStatus) -> None:
-    """Each reason once, with the configurations that it stopped."""
+    """Draw each reason for failure once, with the configurations that it stopped, and Try again."""
     if not status.failures:
         return
     stopped = defaultdict(list)
-    for entry, label in zip(sweep.entries, labels_for([entry.config for entry in sweep.entries]), strict=True):
-        if entry.result in status.failures:
-            stopped[status.failures[entry.result]].append(label)
+    for result, label in entry_labels(sweep).items():
+        if result in status.failures:
+            stopped[status.failures[result]].append(label)
     for reason, labels in list(stopped.items())[:_MOST_REASONS]:
         others = f" and {len(labels) - 4} more" if len(labels) > 4 else ""
         show_problem(f"{'; '.join(labels[:4])}{others} could not run. {reason}")
@@ -130,7 +130,7 @@ def _resume_button(viewer: Viewer, sweep: Sweep, label: str, explanation: str) -
 
 
 def folded_failures(viewer: Viewer, sweep: Sweep, status: SweepStatus) -> None:
-    """Small images are expected to fail at the deep levels, which should not bury the results."""
+    """Draw the failures in an expander, since small images that fail at deep levels should not bury the results."""
     if status.failures:
         title = f"{len(status.failures):,} of {status.total:,} configurations could not run"
         with st.expander(title, not status.done, icon=":material/error:"):

@@ -22,6 +22,6 @@ def choose_preset(key: str, explanation: str, **options: Any) -> str | None:
 
 
 def told_apart(names: Mapping[str, str]) -> dict[str, str]:
-    """By id. Equal names get the start of their ids, since a list tells its options apart by their text."""
+    """`names`, by id, with the start of the id added to equal ones, since a list tells options apart by text."""
     counts = Counter(names.values())
     return {key: f"{name} ({key[:6]})" if counts[name] > 1 else name for key, name in names.items()}

@@ -33,10 +33,8 @@ def parameter_control(name: str, key: str, *, default: Any = None, several: bool
     values = list(dict.fromkeys([*map(as_text, known), *start]))
     labels = {value: entry.label for value, entry in _REGISTRIES.get(name, {}).items()}
     shared: dict[str, Any] = {"label": parameter.title, "key": key, "help": parameter.help} | options
-    placeholder = (
-        "Default" if parameter.default is None or name == "pooling" else f"Default: {as_text(parameter.default)}"
-    )
-    lists: dict[str, Any] = {"placeholder": placeholder} | shared
+    has_default = parameter.default is not None and name != "pooling"  # A comparison has two poolings by default.
+    lists: dict[str, Any] = {"placeholder": "Default" + f": {as_text(parameter.default)}" * has_default} | shared
     named: dict[str, Any] = {"options": values, "format_func": lambda value: labels.get(value, value)}
     chosen: list[Any]
     if name in _AS_PILLS and several:

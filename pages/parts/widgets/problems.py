@@ -11,12 +11,13 @@ from pages.parts.widgets.text import plain
 
 
 def show_problem(message: object) -> None:
+    """Draw an error alert, without any path that the viewer may not see."""
     st.error(plain(current_viewer().redact(str(message))), icon=":material/error:")
 
 
 @contextlib.contextmanager
 def shown_to_user(*, stop: bool = True) -> Iterator[None]:
-    """An InputError becomes an alert. The page ends there, unless `stop` is false."""
+    """A context in which an InputError becomes an alert. The page ends there, unless `stop` is false."""
     try:
         yield
     except InputError as error:

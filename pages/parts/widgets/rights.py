@@ -20,6 +20,7 @@ _OFFERS = "offers-when-drawn"
 
 
 def current_viewer() -> Viewer:
+    """Who is looking, from the request's cookies."""
     return identify(st.context.cookies, load_keys())
 
 

@@ -14,6 +14,7 @@ from pages.parts.widgets.text import plain
 
 
 def show_scores_table(results: Sequence[Result], choices: Sequence[Choice], only: Filter = NO_FILTER) -> None:
+    """Draw the sortable table of scores and costs, with a row per validated choice and per result."""
     from bossa_core.export import tables
 
     frame = tables.results_table(results, choices, only)
@@ -28,6 +29,7 @@ def show_scores_table(results: Sequence[Result], choices: Sequence[Choice], only
 
 
 def small_table(rows: Sequence[dict[str, str]]) -> None:
+    """Draw rows of plain text as a table, unless there are none."""
     if rows:
         st.table([{plain(title): plain(value) for title, value in row.items()} for row in rows], hide_index=True)
 

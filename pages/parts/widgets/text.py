@@ -1,4 +1,4 @@
-"""Users' text in labels, captions and alerts, all of which render Markdown."""
+"""The escaping of users' text for labels, captions and alerts, all of which render Markdown."""
 
 import re
 
