@@ -11,4 +11,4 @@ def test_no_page_has_a_fragment_or_a_download_that_skips_the_check_of_rights():
             names = {alias.name for alias in node.names} if is_imported else {getattr(node, "attr", None)}
             if names & {"fragment", "dialog", "download_button"}:
                 users.add(file.relative_to(CHECKOUT).as_posix())
-    assert users == {"pages/parts/rights.py"}
+    assert users == {"pages/parts/widgets/rights.py"}

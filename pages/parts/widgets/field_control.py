@@ -28,7 +28,8 @@ def field_control(viewer: Viewer, start: BaseModel, name: str, key: str) -> Any:
     widget of its own, such as a number or "auto", is typed as text, which the model reads into the field's type.
     """
     field, value = type(start).model_fields[name], getattr(start, name)
-    schema = TypeAdapter(Annotated[field.annotation, Field(), *field.metadata]).json_schema()
+    bounded: Any = Annotated[field.annotation, Field(), *field.metadata]
+    schema = TypeAdapter(bounded).json_schema()
     kinds = [kind for kind in schema.get("anyOf", [schema]) if kind.get("type") != "null"]
     shared: dict[str, Any] = {
         "label": field.title or name.capitalize(),
