@@ -33,6 +33,7 @@ class Spec(BaseModel):
         default=None,
         title="Protocol",
         description="given, cv:K or holdout:TRAIN_FRACTION. By default given where the dataset has splits, else cv:4.",
+        examples=["given", "cv:2", "cv:3", "cv:4", "cv:5", "cv:10", "holdout:0.3", "holdout:0.5", "holdout:0.8"],
     )
     repeats: int = Field(
         default=1,
