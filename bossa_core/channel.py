@@ -67,9 +67,7 @@ class Channel:
     def fit(self, images: Sequence[LocalFeatures], seed: int) -> "FittedChannel":
         """Learn the vocabulary from training images whose descriptors are all in memory."""
         request = self.sample_request(range(len(images)))
-        sampler = Sampler([request], {})
-        for number, image in enumerate(images):
-            sampler.add(number, image.values)
+        sampler = Sampler([request], lambda number: images[number].values, {})
         return self.learn(sampler.sample(request), seed)
 
 

@@ -25,7 +25,7 @@ TILED = Pooling("Tiled", "BoW, repeated.", pool, settings={"copies": Parameter("
 METRIC = """
 from bossa_core.evaluation.metrics.metric import Metric
 
-ERROR = Metric("Error rate", "The share that is wrong.", lambda found: 1 - found.confusion.trace() / found.confusion.sum())
+ERROR = Metric("Error rate", "The wrong share.", lambda found: 1 - found.confusion.trace() / found.confusion.sum())
 """
 IN_PYTHON_AND_ON_PAGES = """
 import json, sys

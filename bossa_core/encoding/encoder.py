@@ -9,6 +9,7 @@ from typing import Any, Literal, Self
 
 import numpy as np
 
+from bossa_core.compiled import compiled
 from bossa_core.encoding.pooling import Pooling
 from bossa_core.encoding.registry import POOLINGS
 from bossa_core.encoding.vocabulary.codebook import Codebook
@@ -90,10 +91,14 @@ class Encoder:
         return {name: values.get(name, default) for name, default in _keyword_defaults(step).items()}
 
 
+@compiled
 def pyramid_cells(positions: np.ndarray) -> np.ndarray:
     """Which of the 4×4 finest cells each descriptor lies in."""
-    index = np.minimum((positions * np.float32(_FINEST)).astype(np.uint8), _FINEST - 1)
-    return index[:, 0] * np.uint8(_FINEST) + index[:, 1]
+    cells = np.empty(len(positions), np.uint8)
+    for j in range(len(positions)):
+        row, column = min(int(positions[j, 0] * _FINEST), _FINEST - 1), min(int(positions[j, 1] * _FINEST), _FINEST - 1)
+        cells[j] = max(row, 0) * _FINEST + max(column, 0)
+    return cells
 
 
 def renew_own_poolings() -> None:

@@ -1,7 +1,10 @@
-"""The second stage: learn the vocabularies of many folds and channels from one pass over the training images."""
+"""The second stage: learn the vocabularies of many folds and channels from shared samples of the training images."""
 
+import itertools
 from collections.abc import Iterable
 from contextlib import closing
+
+import numpy as np
 
 from bossa_core.channel import Channel, FittedChannel
 from bossa_core.encoding.vocabulary.codebook import Codebook
@@ -59,9 +62,11 @@ class CodebookStage:
 
     def _learn(self, uses: dict[str, Use], progress: Progress) -> None:
         requests = {key: channel.sample_request(fold.train.tolist()) for key, (channel, fold) in uses.items()}
+        described, at_most = itertools.count(), len({image for each in requests.values() for image in each.images})
 
-        def draw(image: int) -> None:
-            sampler.add(image, self.descriptors.describe(image, hold=True)[0].values)
+        def descriptors_of(image: int) -> np.ndarray:
+            progress("Sampling descriptors", next(described), at_most)
+            return self.descriptors.describe(image, hold=True)[0].values
 
         def learn(key: str) -> None:
             (channel, fold), ledger = uses[key], Ledger()
@@ -76,7 +81,7 @@ class CodebookStage:
                 self.cache.put(key, Output(codebook.arrays, ledger), remember=False)
 
         with closing(Shelf(_SAMPLE_MEMORY)) as shelf:
-            sampler = Sampler(requests.values(), shelf)
-            training = sorted({image for request in requests.values() for image in request.images})
-            tracked_map(draw, training, "Sampling descriptors", progress)
+            sampler = Sampler(requests.values(), descriptors_of, shelf)
+            for request in requests.values():
+                sampler.quotas(request)
             tracked_map(learn, uses, "Learning vocabularies", progress)

@@ -25,16 +25,15 @@ _PNG_SAMPLE = 12
 class DescriptorStage:
     """The descriptors of a list of images.
 
-    Training images are described twice, for the vocabulary and then for coding, so that no run holds them all.
-    Between the two, a bounded amount is kept: an image's descriptors if they are few, and else its pixels.
+    The images that vocabularies sample are needed again for coding. Their descriptors are held up to a budget, and past
+    it are computed twice.
     """
 
     def __init__(self, images: Sequence[Image], extractor: Extractor, max_side: int, cache: StageCache) -> None:
         self.images, self.extractor, self.max_side, self.cache = images, extractor, max_side, cache
         self.weights = extractor.load_weights()
-        self._held: dict[int, tuple[np.ndarray | LocalFeatures, Ledger]] = {}
-        self._arena: np.ndarray | None = None
-        self._used, self._lock = 0, threading.Lock()
+        self._held: dict[int, tuple[LocalFeatures, Ledger]] = {}
+        self._room, self._lock = _HELD_BYTES, threading.Lock()
 
     def key(self, indices: Sequence[int] | np.ndarray) -> str:
         """The cache key of these images' descriptors."""
@@ -47,23 +46,24 @@ class DescriptorStage:
         """One image's descriptors. With `hold`, they will be asked for again."""
         if self.weights and (cached := self.cache.get(self.key([index]), remember=False)):
             return LocalFeatures(**cached.arrays), cached.ledger
-        held, earlier = self._held.pop(index) if index in self._held else self._reduced(index)
-        if isinstance(held, LocalFeatures):
-            return held, earlier
-        features = (ledger := Ledger(earlier)).run("describe", self.extractor.describe, held)
+        if index in self._held:
+            return self._held.pop(index)
+        pixels, ledger = self._reduced(index)
+        features = ledger.run("describe", self.extractor.describe, pixels)
         count, size = len(features.values), features.values.nbytes
         ledger.update(descriptor_count=count, descriptors=size, empty=count == 0)
         if self.weights:
             self.cache.put(self.key([index]), Output(features._asdict(), ledger), remember=False)
-        elif hold and size > max(held.nbytes, _HELD_BYTES // len(self.images)):
-            self._hold_pixels(index, held, earlier)
-        elif hold and self._reserve(size + features.positions.nbytes) is not None:
-            self._held[index] = features, ledger
+        elif hold:
+            with self._lock:
+                self._room -= size + features.positions.nbytes
+                if self._room >= 0:
+                    self._held[index] = features, ledger
         return features, ledger
 
     def release(self) -> None:
-        self._held.clear()
-        self._arena, self._used = None, 0
+        """Drop the held descriptors."""
+        self._held, self._room = {}, _HELD_BYTES
 
     def png_share(self) -> float:
         """The size of the reduced images as PNG files, per byte of pixels, from a few evenly spread ones."""
@@ -98,22 +98,6 @@ class DescriptorStage:
         remedy = "Use a smaller step, or larger images." if deepest is None else f"Use level {deepest} or lower."
         size = f"{reduced_side(width, level)}×{reduced_side(height, level)}"
         return InputError(f"At level {level} a typical image is {size} pixels, too small for {label}. {remedy}")
-
-    def _reserve(self, size: int) -> int | None:
-        with self._lock:
-            if self._used + size > _HELD_BYTES:
-                return None
-            self._used += size
-            return self._used - size
-
-    def _hold_pixels(self, index: int, pixels: np.ndarray, ledger: Ledger) -> None:
-        """Keep a copy in one large array, which the system maps far faster than thousands of small ones."""
-        if (start := self._reserve(pixels.nbytes)) is not None:
-            with self._lock:
-                arena = self._arena = np.empty(_HELD_BYTES, np.uint8) if self._arena is None else self._arena
-            copy = arena[start : start + pixels.nbytes].reshape(pixels.shape)
-            copy[:] = pixels
-            self._held[index] = copy, ledger
 
     def _reduced(self, index: int) -> tuple[np.ndarray, Ledger]:
         ledger, colour = Ledger(reduce=0), self.extractor.method.colour

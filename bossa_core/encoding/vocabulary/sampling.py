@@ -2,14 +2,17 @@
 
 import math
 import zlib
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 from pydantic import AfterValidator
 
 from bossa_core.parameter import Number, Parameter, ranged
+from bossa_core.threads import parallel_map
 
+BATCH = 256  # Images. One batch usually fills a sample, and the other images are then described only once.
+_FULL = 0.9  # A few small images in a batch do not call for another.
 BLOCK_ROWS = 16_384
 _SMALL_SAMPLE_ROWS = 250_000
 
@@ -36,28 +39,49 @@ class SampleRequest(NamedTuple):
     sample: float
     words: int
 
+    def batches(self) -> Iterator[list[int]]:
+        """The images in random batches. A fraction is taken from every image, so then there is one batch."""
+        order = np.random.default_rng(0).permutation(np.array(self.images, int)).tolist()
+        size = BATCH if self.sample >= 1 else len(order)
+        return (sorted(order[start : start + size]) for start in range(0, len(order), size))
+
     def quota(self, n_descriptors: int) -> int:
         """How many to take from an image with this many descriptors."""
-        wanted = self.sample * n_descriptors if self.sample < 1 else self.sample * self.words / len(self.images)
-        return min(n_descriptors, math.ceil(wanted))
+        share = self.sample * self.words / min(len(self.images), BATCH)
+        return min(n_descriptors, math.ceil(share if self.sample >= 1 else self.sample * n_descriptors))
 
 
 class Sampler:
-    """Draws the samples of many vocabularies in one pass over the images. `shelf` keeps the draws, like a dict."""
+    """Draws the samples of many vocabularies, and describes each image once at most.
 
-    def __init__(self, requests: Iterable[SampleRequest], shelf: Any) -> None:
-        self._requests, self._shelf = list(requests), shelf
+    `descriptors_of` gives an image's descriptors. `shelf` keeps the draws, like a dict.
+    """
+
+    def __init__(
+        self, requests: Iterable[SampleRequest], descriptors_of: Callable[[int], np.ndarray], shelf: Any
+    ) -> None:
+        self._requests, self._descriptors_of, self._shelf = list(requests), descriptors_of, shelf
         self._counts: dict[int, int] = {}
 
-    def add(self, image: int, descriptors: np.ndarray) -> None:
-        """Draw from one image. A smaller draw is the start of a larger one, so one draw serves every request."""
-        self._counts[image] = count = len(descriptors)
+    def quotas(self, request: SampleRequest) -> dict[int, int]:
+        """Draw from one batch after another until the sample is full, and return how many each image gives."""
+        quotas: dict[int, int] = {}
+        for batch in request.batches():
+            parallel_map(self._draw, [image for image in batch if image not in self._counts])
+            quotas |= {image: request.quota(self._counts[image]) for image in batch}
+            if sum(quotas.values()) >= _FULL * request.sample * request.words:
+                break
+        return quotas
+
+    def sample(self, request: SampleRequest) -> "Blocks":
+        return Blocks(self._shelf.__getitem__, self.quotas(request))
+
+    def _draw(self, image: int) -> None:
+        """Shelve one image's draw. A smaller draw is the start of a larger one, so one serves every request."""
+        self._counts[image] = count = len(descriptors := self._descriptors_of(image))
         # Seeded by the descriptors alone, so that the draw is the same in every fold, run and interface.
         order = np.random.default_rng(zlib.crc32(descriptors[:: count // 16 + 1].tobytes())).permutation(count)
         self._shelf[image] = descriptors.take(order[: max(each.quota(count) for each in self._requests)], axis=0)
-
-    def sample(self, request: SampleRequest) -> "Blocks":
-        return Blocks(self._shelf.__getitem__, {image: request.quota(self._counts[image]) for image in request.images})
 
 
 class Blocks(Sequence[np.ndarray]):
