@@ -8,7 +8,8 @@ from typing import Any
 import pandas as pd
 
 from bossa_core.analysis.conclusions import cautions
-from bossa_core.analysis.sweep_summary import entry_labels, summarise_sweep
+from bossa_core.analysis.labels import entry_labels
+from bossa_core.analysis.sweep_summary import summarise_sweep
 from bossa_core.encoding.encoder import renew_own_poolings
 from bossa_core.errors import InputError, check_type
 from bossa_core.experiments.plan import make_plan

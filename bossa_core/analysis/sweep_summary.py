@@ -5,15 +5,8 @@ from typing import Any
 
 from bossa_core.analysis.choices import validated_choices
 from bossa_core.analysis.conclusions import conclusion, undermining
-from bossa_core.analysis.labels import labels_for
 from bossa_core.analysis.selection import select
 from bossa_core.results.records import Result, Sweep
-
-
-def entry_labels(sweep: Sweep) -> dict[str, str]:
-    """A label for each of the sweep's configurations, finished or not, by result id."""
-    labels = labels_for(entry.config for entry in sweep.entries)
-    return {entry.result: label for entry, label in zip(sweep.entries, labels, strict=True)}
 
 
 def summarise_sweep(sweep: Sweep, results: Sequence[Result]) -> dict[str, Any]:

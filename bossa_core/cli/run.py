@@ -5,7 +5,7 @@ import statistics
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from bossa_core.analysis.labels import format_bytes, format_seconds, labels_for
+from bossa_core.analysis.labels import entry_labels, format_bytes, format_seconds, labels_for
 from bossa_core.analysis.percentages import percent
 from bossa_core.cli.options import add_spec_options, spec_from
 from bossa_core.cli.terminal import Action, add_json_option, print_json, print_table, progress_bars, say, warn
@@ -28,7 +28,6 @@ def run(parser: argparse.ArgumentParser) -> Action:
 def _run(options: argparse.Namespace) -> int:
     spec = spec_from(options)  # Before the slow imports, so that a typing error is answered at once.
 
-    from bossa_core.analysis.sweep_summary import entry_labels
     from bossa_core.experiments.plan import make_plan
     from bossa_core.jobs.foreground import run_here
     from bossa_core.results import store

@@ -7,6 +7,7 @@ import contextlib
 import json
 import os
 from pathlib import Path
+from typing import Any
 from zipfile import BadZipFile
 
 from bossa_core.channel import FittedChannel
@@ -104,9 +105,8 @@ def load_model(path: str | Path) -> Model:
             codebook = Codebook({name.removeprefix(prefix): arrays[name] for name in arrays if name.startswith(prefix)})
             blocks = [arrays[f"{number}.block.{index}"] for index in range(len(weights))]
             channels.append(ModelChannel(FittedChannel(channel, codebook), blocks, weights, network))
-        fields = {name: header[name] for name in _HEADER} | {
-            "names": header["names"] or _kept_names(header["names_id"])
-        }
+        fields: dict[str, Any] = {name: header[name] for name in _HEADER}
+        fields["names"] = header["names"] or _kept_names(header["names_id"])
         classifier = Classifier(header["c"], arrays["coefficients"], arrays["biases"])
         return Model(config=config, classifier=classifier, labels=arrays["labels"], channels=channels, **fields)
     except InputError:

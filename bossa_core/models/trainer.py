@@ -47,12 +47,11 @@ def plan_model(spec: Spec, progress: Progress = no_progress, *, all_images: bool
 
 def _training_part(dataset: Dataset, all_images: bool) -> tuple[Dataset, str]:
     """The images that a model may learn from, and which those are in words. Of several splits, the first counts."""
-    if not dataset.splits or set(split := dataset.splits[0]) == {"train"}:
+    if not dataset.splits:
         return dataset, "the whole dataset"
     if all_images:
         return dataset, "the whole dataset, including any test part"
-    # Without a test part, comparisons test on the validation part.
-    parts = ("train", "val") if "test" in split and "val" in split else ("train",)
+    parts = ("train", "val") if "val" in (split := dataset.splits[0]) else ("train",)
     kept = [index for index, part in enumerate(split) if part in parts]
     subset = dataset.subset(kept)
     if missing := sorted({*dataset.classes} - {*subset.classes}):
