@@ -59,7 +59,7 @@ def _training_part(dataset: Dataset, all_images: bool) -> tuple[Dataset, str]:
             f"The given split has no training image of the class {missing[0]!r}. "
             "Leave that class out, or train on all images."
         )
-    which = "training and validation parts" if "val" in parts else "training part"
+    which = "training and validation parts" if "val" in dataset.splits[0] else "training part"
     whose = "the given split" if len(dataset.splits) == 1 else f"the first of {len(dataset.splits)} given splits"
     return subset, f"the {which} of {whose}"
 

@@ -10,10 +10,10 @@ from bossa_core.datasets.loader import load_dataset
 from bossa_core.datasets.sources import resolve_spec
 from bossa_core.datasets.spec import DatasetSpec
 from bossa_core.errors import InputError
-from bossa_core.experiments.folds import make_partition
-from bossa_core.experiments.spec import make_spec
+from bossa_core.experiments.partition_images import partition_images
 from bossa_core.export.thumbnails import stored_thumbnails
 from bossa_core.results.records import Sweep
+from bossa_core.results.store import load_partition
 
 _FRESH_SECONDS = 60  # Listing a large dataset on every click would make the pages slow.
 
@@ -37,10 +37,8 @@ def _loaded(source: str) -> Dataset:
 
 
 @st.cache_resource(ttl=_FRESH_SECONDS, max_entries=16, show_spinner=False)
-def _partition_images(_sweep: Sweep, partition: str, limit: int | None, spec_text: str) -> list[Image]:
+def _partition_images(_sweep: Sweep, partition: str, spec_text: str) -> list[Image]:
     try:
-        spec = make_spec(_sweep.spec)
-        found, images = make_partition(dataset_of(spec.dataset), spec, limit)
+        return partition_images(_sweep, load_partition(partition), dataset_of)
     except InputError:
         return []
-    return images if found.id == partition else []
