@@ -27,8 +27,7 @@ def dataset_of(source: DatasetSpec) -> Dataset:
 
 def partition_pictures(sweep: Sweep, partition: str) -> Sequence[Image | bytes]:
     """The partition's images if this computer has exactly those, else the thumbnails of its bundle, else nothing."""
-    limit = next(entry.config.get("limit") for entry in sweep.entries if entry.partition == partition)
-    return _partition_images(sweep, partition, limit, str(sweep.spec)) or stored_thumbnails(partition)
+    return _partition_images(sweep, partition, str(sweep.spec)) or stored_thumbnails(partition)
 
 
 @st.cache_resource(ttl=_FRESH_SECONDS, max_entries=8, show_spinner="Reading the dataset")
