@@ -23,9 +23,12 @@ from bossa_core.storage.places import data_folder
 
 _ID = re.compile(r"saved-[0-9a-f]{12}")
 _LONGEST_NAME = 200
+_UNNAMED = "Uploaded folder"
 
 
 class SavedDataset(BaseModel):
+    """Where an added dataset lies, and the owner's choices for it."""
+
     model_config = ConfigDict(frozen=True, defer_build=True)
 
     id: str  # Never changes. Use it as `DatasetSpec.source`.
@@ -49,7 +52,7 @@ class SavedDataset(BaseModel):
 
 
 def list_saved() -> list[SavedDataset]:
-    """In order of name."""
+    """The saved datasets that can be read, in order of name."""
     records = []
     for file in _folder().glob("saved-*.json"):
         with contextlib.suppress(OSError, ValidationError):  # One damaged record must not hide the others.
@@ -72,11 +75,13 @@ def damaged() -> dict[str, str]:
 
 
 def find(id_or_name: str) -> SavedDataset | None:
+    """The saved dataset of this id or name, in any letter case, or None."""
     wanted = clean_name(id_or_name).strip().casefold()
     return next((record for record in list_saved() if wanted in (record.id, record.name.casefold())), None)
 
 
 def get(id_or_name: str) -> SavedDataset:
+    """The saved dataset of this id or name. Raises InputError if there is none."""
     if (record := find(id_or_name)) is None:
         absent = f"There is no saved dataset {id_or_name!r}. It may have been removed."
         raise InputError(damaged().get(id_or_name, absent))
@@ -88,16 +93,16 @@ def add_path(path: str | Path, name: str = "") -> SavedDataset:
     location = typed_path(path)
     if not str(path).strip() or not os.path.lexists(location):
         raise InputError(f"There is no folder or file at {str(path)!r}.")
-    suggested = location.name if location.is_dir() else location.stem
-    return _write(SavedDataset(id=_new_id(), name=_name_for_new(name, suggested), path=str(location)))
+    return _write(_new_record(name, location.name if location.is_dir() else location.stem, str(location)))
 
 
 def add_zip(file_name: str, content: bytes, name: str = "") -> SavedDataset:
+    """Keep an uploaded zip."""
     from bossa_core.datasets.layouts.archives import open_zip
 
     limits.check_bytes(len(content), limits.MAX_UPLOAD_BYTES, file_name)
     with open_zip(io.BytesIO(content), file_name):
-        return _add_upload(content, _name_for_new(name, Path(file_name).stem))
+        return _add_upload(content, _new_record(name, Path(file_name).stem))
 
 
 def add_folder(files: Iterable[tuple[str, bytes]], name: str = "") -> SavedDataset:
@@ -112,7 +117,7 @@ def add_folder(files: Iterable[tuple[str, bytes]], name: str = "") -> SavedDatas
         for file, content in contents.items():
             archive.writestr(zipfile.ZipInfo(file), content)
     tops = {file.partition("/")[0] for file in contents}
-    return _add_upload(packed.getvalue(), _name_for_new(name, tops.pop() if len(tops) == 1 else ""))
+    return _add_upload(packed.getvalue(), _new_record(name, tops.pop() if len(tops) == 1 else ""))
 
 
 def update(
@@ -151,17 +156,12 @@ def _file(dataset_id: str, suffix: str) -> Path:
     return _folder() / f"{dataset_id}{suffix}"
 
 
-def _new_id() -> str:
-    return f"saved-{secrets.token_hex(6)}"
-
-
 def _write(record: SavedDataset) -> SavedDataset:
     write_atomically(_file(record.id, ".json"), record.model_dump_json(indent=2).encode())
     return record
 
 
-def _add_upload(content: bytes, name: str) -> SavedDataset:
-    record = SavedDataset(id=_new_id(), name=name)
+def _add_upload(content: bytes, record: SavedDataset) -> SavedDataset:
     write_atomically(record.location, content, private=True)
     return _write(record)
 
@@ -180,13 +180,11 @@ def _checked_name(name: str, own_id: str = "") -> str:
     return name
 
 
-def _name_for_new(chosen: str, suggested: str) -> str:
-    """A name that the user chose must be free. One taken from the file is numbered until it is."""
-    if chosen.strip():
-        return _checked_name(chosen)
-    name = base = clean_name(suggested).strip()[:_LONGEST_NAME] or "Uploaded folder"
+def _new_record(chosen: str, suggested: str, path: str = "") -> SavedDataset:
+    """A record under the chosen name, which must be free, or else the suggested one, numbered until it is."""
+    name = base = _checked_name(chosen) if chosen.strip() else clean_name(suggested).strip()[:_LONGEST_NAME] or _UNNAMED
     number = 1
     while _is_taken(name):
         number += 1
         name = f"{base} ({number})"
-    return name
+    return SavedDataset(id=f"saved-{secrets.token_hex(6)}", name=name, path=path)

@@ -9,6 +9,7 @@ from bossa_core.datasets.layouts import trees
 from bossa_core.datasets.layouts.detection import list_tree
 from bossa_core.datasets.layouts.file_search import on_disk
 from bossa_core.datasets.layouts.listing import Listing, clean_name
+from bossa_core.datasets.layouts.manifests import list_manifest
 from bossa_core.datasets.spec import DatasetSpec
 from bossa_core.datasets.typed_paths import typed_path
 from bossa_core.errors import InputError
@@ -34,9 +35,7 @@ def resolve_spec(spec: DatasetSpec) -> DatasetSpec:
 def _resolved_source(typed: str) -> str:
     if not (source := typed.strip()):
         raise InputError("No dataset is chosen. Choose your copy of the images.")
-    if source in catalogue.names():
-        return source
-    if (record := saved.find(source)) and record.id == source:
+    if source in catalogue.names() or ((record := saved.find(source)) and record.id == source):
         return source
     if os.path.lexists(path := typed_path(typed)):
         return str(path)
@@ -51,7 +50,7 @@ def _resolved_source(typed: str) -> str:
 
 
 def list_source(source: str, progress: Progress = no_progress) -> Listing:
-    """`source` is one that `resolve_spec` gave."""
+    """The labelled files of a source that `resolve_spec` gave."""
     if source in catalogue.names():
         return catalogue.list_entry(source, progress)
     record = None if Path(source).is_absolute() else saved.get(source)
@@ -72,8 +71,6 @@ def list_source(source: str, progress: Progress = no_progress) -> Listing:
 def _list_file(path: Path, name: str, progress: Progress) -> Listing:
     suffix = path.suffix.lower()
     if suffix in trees.TABLE_SUFFIXES:
-        from bossa_core.datasets.layouts.manifests import list_manifest
-
         folder = path.parent
         return list_manifest(path, clean_name(path.name), on_disk(folder), lambda: trees.media_of(trees.walk(folder)))
     if suffix in trees.WORKBOOK_SUFFIXES:

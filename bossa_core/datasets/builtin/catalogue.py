@@ -5,6 +5,7 @@ import tomllib
 from dataclasses import dataclass
 from typing import Any
 
+from bossa_core.datasets.builtin.downloads import missing_files
 from bossa_core.datasets.layouts.listing import Listing
 from bossa_core.progress import Progress
 from bossa_core.storage.places import CATALOGUE_FOLDER
@@ -12,16 +13,18 @@ from bossa_core.storage.places import CATALOGUE_FOLDER
 
 @dataclass(frozen=True)
 class CatalogueEntry:
+    """A built-in dataset, as the pages describe it."""
+
     name: str
     title: str
     description: str
-    credit: str
     download_bytes: int
     is_ready: bool  # False when loading it would start a download.
 
 
 @functools.cache
 def records() -> dict[str, Any]:
+    """Each dataset's table in the catalogue file, by name."""
     return tomllib.loads((CATALOGUE_FOLDER / "catalogue.toml").read_text(encoding="utf-8"))
 
 
@@ -30,14 +33,11 @@ def names() -> list[str]:
 
 
 def entries() -> list[CatalogueEntry]:
-    from bossa_core.datasets.builtin.downloads import missing_files
-
     return [
         CatalogueEntry(
             name,
             record["title"],
             record["description"],
-            record["credit"],
             download_bytes=sum(file["bytes"] for file in record.get("files", ())),
             is_ready=not missing_files(name, record),
         )
@@ -46,6 +46,7 @@ def entries() -> list[CatalogueEntry]:
 
 
 def list_entry(name: str, progress: Progress) -> Listing:
+    """The files of a built-in dataset, which are first downloaded or made if need be."""
     from bossa_core.datasets.builtin.flowers import list_flowers
     from bossa_core.datasets.builtin.tiles import list_tiles
 

@@ -3,7 +3,6 @@
 from pathlib import Path
 from typing import Any
 
-from bossa_core.datasets.digests import digest_of_file
 from bossa_core.errors import InputError
 from bossa_core.progress import Progress
 from bossa_core.storage.places import data_folder
@@ -37,8 +36,8 @@ def missing_files(name: str, record: dict[str, Any]) -> list[dict[str, Any]]:
     return [file for file in record.get("files", ()) if not (download_folder(name) / file["name"]).is_file()]
 
 
-def fetch(name: str, record: dict[str, Any], progress: Progress) -> Path:
-    """The folder that holds the entry's files, once all are there."""
+def fetch(name: str, record: dict[str, Any], progress: Progress) -> list[Path]:
+    """The paths of a dataset's files, after downloading those that are missing."""
     folder = download_folder(name)
     for file in missing_files(name, record):
         import pooch
@@ -63,12 +62,4 @@ def fetch(name: str, record: dict[str, Any], progress: Progress) -> Path:
             raise InputError(f"{failed} into {folder}: {error.strerror or error}.") from error
         except ValueError as error:
             raise InputError(f"{failed}: what arrived has the wrong checksum, and was deleted. {by_hand}") from error
-    return folder
-
-
-def verify(name: str, record: dict[str, Any]) -> None:
-    """Files put there by hand have had no check yet."""
-    for file in record["files"]:
-        path = download_folder(name) / file["name"]
-        if digest_of_file(path) != file["sha256"]:
-            raise InputError(f"{path} has the wrong checksum. Delete it, and it will be downloaded again.")
+    return [folder / file["name"] for file in record["files"]]

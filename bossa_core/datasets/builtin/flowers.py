@@ -7,7 +7,9 @@ from typing import Any
 from bossa_core.datasets.builtin import downloads
 from bossa_core.datasets.cached_files import generated_folder, is_generated
 from bossa_core.datasets.dataset import Part
+from bossa_core.datasets.digests import digest_of_file
 from bossa_core.datasets.layouts.listing import Entry
+from bossa_core.errors import InputError
 from bossa_core.progress import Progress
 from bossa_core.storage import cache
 from bossa_core.storage.files import content_id, write_atomically
@@ -18,8 +20,8 @@ _SPLITS = (1, 2, 3)
 
 
 def list_flowers(record: dict[str, Any], progress: Progress) -> list[Entry]:
-    archive, splits_file = (downloads.download_folder(_NAME) / file["name"] for file in record["files"])
-    downloads.fetch(_NAME, record, progress)
+    """The 1,360 images with their parts in the three splits, downloaded and unpacked if need be."""
+    archive, splits_file = downloads.fetch(_NAME, record, progress)
     version = f"{_NAME}-{content_id(record['files'])}"
     labels = [label for label in record["classes"] for _ in range(record["images_per_class"])]
     names = [f"{label}/image_{number:04}.jpg" for number, label in enumerate(labels, 1)]
@@ -28,7 +30,9 @@ def list_flowers(record: dict[str, Any], progress: Progress) -> list[Entry]:
     missing = {f"jpg/{path.name}": path for path in paths if not is_generated(path)}
     parts = cache.get_json(version)  # Spares importing SciPy on every load.
     if missing or parts is None:
-        downloads.verify(_NAME, record)
+        for path, file in zip((archive, splits_file), record["files"], strict=True):
+            if digest_of_file(path) != file["sha256"]:  # Files put there by hand have had no check yet.
+                raise InputError(f"{path} has the wrong checksum. Delete it, and it will be downloaded again.")
         _unpack(archive, missing, progress)
         parts = _read_parts(splits_file, len(names))
         cache.put_json(version, parts)

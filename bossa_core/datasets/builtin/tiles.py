@@ -1,6 +1,7 @@
 """`tiles`, the offline dataset: views of photographs that ship with scikit-image, one class per photograph."""
 
 import importlib.util
+import itertools
 import zlib
 from pathlib import Path
 from typing import Any
@@ -22,18 +23,13 @@ _VERSION = 1
 
 
 def list_tiles(record: dict[str, Any], progress: Progress) -> list[Entry]:
-    """Make whichever views are missing. Each is written atomically and is always the same, so processes may race."""
+    """The views, after making those that are missing. Each is always the same, so processes may race to write it."""
     photographs: dict[str, str] = record["photographs"]
     folder = generated_folder() / f"tiles-{content_id(_VERSION, photographs)}"
-    entries = {
-        label: [
-            Entry(name, folder / name, label, group=f"{label}/{quadrant}")
-            for quadrant in range(QUADRANTS)
-            for view in range(VIEWS_PER_QUADRANT)
-            for name in [f"{label}/quadrant{quadrant + 1}_view{view + 1}.jpg"]
-        ]
-        for label in photographs
-    }
+    entries: dict[str, list[Entry]] = {label: [] for label in photographs}
+    for label, quadrant, view in itertools.product(photographs, range(QUADRANTS), range(VIEWS_PER_QUADRANT)):
+        name = f"{label}/quadrant{quadrant + 1}_view{view + 1}.jpg"
+        entries[label].append(Entry(name, folder / name, label, group=f"{label}/{quadrant}"))
     if missing := [label for label in photographs if not all(is_generated(entry.path) for entry in entries[label])]:
         progress("Making the tiles", 0, len(missing))
         parallel_map(lambda label: _write_views(photographs[label], entries[label]), missing)
@@ -70,7 +66,7 @@ def _read_photograph(file_name: str) -> np.ndarray:
 
 
 def _shrink(quadrant: np.ndarray) -> np.ndarray:
-    """Warping does not filter, so a large quadrant would alias."""
+    """The quadrant at no more than 1.5 times a view's size. Warping does not filter, so a larger one would alias."""
     scale = min(1.0, 1.5 * SIDE / min(quadrant.shape[:2]))
     return cv2.resize(quadrant, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
 

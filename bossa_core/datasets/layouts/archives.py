@@ -28,7 +28,7 @@ _DAMAGE = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, UnicodeDeco
 
 @contextlib.contextmanager
 def open_zip(source: Path | IO[bytes], name: str) -> Iterator[zipfile.ZipFile]:
-    """The archive, provided that its table of contents is within the limits."""
+    """Open a zip. Raises InputError if it is damaged, encrypted or beyond the limits."""
     try:
         archive = zipfile.ZipFile(source)
     except (*_DAMAGE, NotImplementedError) as error:
@@ -44,7 +44,7 @@ def open_zip(source: Path | IO[bytes], name: str) -> Iterator[zipfile.ZipFile]:
 
 
 def unpack(path: Path, name: str, progress: Progress) -> Tree:
-    """Unpack whatever is not unpacked already."""
+    """The files of a zip, in the cache. Only those that are not there yet are unpacked."""
     home = _unpacked_folder(path)
     try:
         with open_zip(path, name) as archive, FileLock(home.with_suffix(".lock")):
@@ -110,7 +110,7 @@ def _problem(member: zipfile.ZipInfo, name: str, tree: Tree) -> str:
 
 
 def _extract(archive: zipfile.ZipFile, member: zipfile.ZipInfo, target: Path) -> str:
-    """What is wrong with the member, if anything."""
+    """Write one member to `target`, and return what is wrong with it, if anything."""
     draft = target.with_suffix(".part")
     try:
         with archive.open(member) as source, draft.open("wb") as file:

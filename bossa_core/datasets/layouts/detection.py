@@ -1,15 +1,16 @@
 """Decide how a folder or an unpacked zip is laid out: as MURA, by a manifest inside it, or in class folders."""
 
-import itertools
 import os
-from pathlib import Path, PurePosixPath
+from pathlib import PurePosixPath
 
 from bossa_core.datasets.dataset import Caution, Skipped, reasons_of
 from bossa_core.datasets.layouts.file_search import in_archive, on_disk
 from bossa_core.datasets.layouts.folders import list_folders
 from bossa_core.datasets.layouts.listing import Listing, shared_folder
+from bossa_core.datasets.layouts.manifests import join_parts, list_manifest
 from bossa_core.datasets.layouts.mura import list_mura
 from bossa_core.datasets.layouts.split_names import part_of_table
+from bossa_core.datasets.layouts.tables import NotAManifestError
 from bossa_core.datasets.layouts.trees import Tree, media_of
 from bossa_core.errors import InputError
 from bossa_core.storage.outputs import PREDICTIONS
@@ -23,7 +24,7 @@ Files = tuple[str, ...]  # One manifest, or one for each part of a split.
 
 
 def list_tree(name: str, tree: Tree, *, confined: bool) -> Listing:
-    """`confined` keeps a manifest inside the tree from naming any file outside it."""
+    """The labelled files of a folder or zip. `confined` keeps a manifest in it from naming any file outside."""
     media = media_of(tree)
     if mura := list_mura(name, media):
         return mura
@@ -56,27 +57,19 @@ def list_tree(name: str, tree: Tree, *, confined: bool) -> Listing:
 
 
 def _supersedes(manifest: Listing, by_folders: Listing) -> bool:
-    """Beside class folders, a table that leaves out many files, or their split, is a by-product and not the dataset."""
+    """Whether a table wins over class folders. One that leaves out many files, or their split, is a by-product."""
     if len(manifest.entries) < _NEARLY_ALL * len(by_folders.entries):
         return False
     return bool(manifest.entries[0].parts) or not by_folders.entries[0].parts
 
 
 def _may_be_manifest(file: str) -> bool:
-    """A competition's sample submission has the form of one, and made-up labels."""
+    """Whether a file is a table, other than a competition's sample submission with its made-up labels."""
     return file.lower().endswith(_MANIFEST_SUFFIXES) and "submission" not in PurePosixPath(file).name.lower()
 
 
 def _is_called_manifest(file: str) -> bool:
     return PurePosixPath(file).stem.casefold() == "manifest"
-
-
-def _holds_predictions(path: Path) -> bool:
-    """A run's predictions have a path and a label column too, whatever the file is called."""
-    try:
-        return PREDICTIONS.matches(path)
-    except OSError:
-        return False  # Reading it as a manifest names the cause.
 
 
 def _manifests_in(tree: Tree, media: Tree, confined: bool) -> tuple[dict[str, Listing], list[str]]:
@@ -87,12 +80,8 @@ def _manifests_in(tree: Tree, media: Tree, confined: bool) -> tuple[dict[str, Li
     # Unlike Path's, this test takes a file that cannot be reached for no file.
     tables = [file for file, path in tree.files.items() if _may_be_manifest(file) and os.path.isfile(path)]  # noqa: PTH113
     tables.sort(key=lambda file: (not _is_called_manifest(file), file.count("/"), file))
-    candidates = (file for file in tables if not _holds_predictions(tree.files[file]))
     listings, problems = {}, []
-    for file in itertools.islice(candidates, _TABLES_TRIED):
-        from bossa_core.datasets.layouts.manifests import list_manifest
-        from bossa_core.datasets.layouts.tables import NoHeaderError
-
+    for file in tables[:_TABLES_TRIED]:
         path = tree.files[file]
         locate = in_archive(tree, file) if confined else on_disk(path.parent)
         try:
@@ -101,22 +90,20 @@ def _manifests_in(tree: Tree, media: Tree, confined: bool) -> tuple[dict[str, Li
                 raise InputError(f"{file} lists no usable file. Skipped: {reasons_of(listing.skipped)}.")
             listings[file] = listing
         except (InputError, OSError) as error:
-            if _is_called_manifest(file):
+            if _is_called_manifest(file) and not PREDICTIONS.matches(path):
                 raise
             if isinstance(error, OSError):
                 problems.append(f"Cannot read {file}: {error.strerror}.")
-            elif not isinstance(error, NoHeaderError):
+            elif not isinstance(error, NotAManifestError):
                 problems.append(str(error))
     return listings, problems[:_PROBLEMS_TOLD]
 
 
 def _with_parts_joined(tables: dict[str, Listing]) -> dict[Files, Listing]:
-    """Tables that are each named for another part, such as `train.csv` and `test.csv`, make one manifest."""
+    """The manifests by their files. Tables named for different parts, such as `train.csv` and `test.csv`, make one."""
     files = tuple(file for file in tables if part_of_table(file))
     if not 1 < len(files) == len(set(map(part_of_table, files))):
         return {(file,): listing for file, listing in tables.items()}
-    from bossa_core.datasets.layouts.manifests import join_parts
-
     others: dict[Files, Listing] = {(file,): listing for file, listing in tables.items() if file not in files}
     return others | {files: join_parts({file: tables[file] for file in files})}
 

@@ -18,7 +18,7 @@ Search = Callable[[str], tuple[str, Path]]  # Also gives the file's name.
 
 
 def on_disk(folder: Path) -> Locate:
-    """For the user's own manifest, whose paths may lead anywhere."""
+    """A function from a path cell to its file on disk, for the user's own manifest, whose paths may lead anywhere."""
 
     @functools.cache
     def children(parent: Path) -> dict[str, list[Path]]:
@@ -38,7 +38,7 @@ def on_disk(folder: Path) -> Locate:
 
 
 def in_archive(tree: Tree, manifest: str) -> Locate:
-    """For a manifest that came in an archive or an upload. It can name only the files that came with it."""
+    """A function from a path cell to its file, for a manifest in a zip or upload. It finds only the files in `tree`."""
     folded = _by_folded_name(tree.files)
 
     def locate(cell: str) -> Path:
@@ -51,16 +51,15 @@ def in_archive(tree: Tree, manifest: str) -> Locate:
 
 
 def by_name(media: Tree, manifest: str) -> Search:
-    """For bare names, names without their ending, and paths from another computer.
+    """A function that finds a file from its bare name, its name without the ending, or a path on another computer.
 
     The shorter of the cell and the file's path must be the end of the other, so `cat/1.png` never means `dog/1.png`.
     """
     home = shared_folder([manifest])
-    files = {name.removeprefix(home): path for name, path in media.files.items()}
+    part = part_of_table(manifest)
     # The files of `train` and `test` are often numbered alike, and `train.csv` means only the first.
-    if part := part_of_table(manifest):
-        own = {name: path for name, path in media.files.items() if part in map(part_within, name.split("/")[:-1])}
-        files = {name.removeprefix(home): path for name, path in own.items()} or files
+    own = [name for name in media.files if part and part in map(part_within, name.split("/")[:-1])]
+    files = {name.removeprefix(home): media.files[name] for name in own or media.files}
     called: dict[str, list[str]] = {}
     for name in files:
         last = posixpath.basename(name).casefold()
@@ -80,7 +79,7 @@ def by_name(media: Tree, manifest: str) -> Search:
 
 
 def _best_fitting(folders: list[str], names: Iterable[str]) -> list[str]:
-    """Those whose own folders end as `folders` do, over the most levels."""
+    """The names whose own folders end as `folders` do, over the most levels."""
     by_depth: dict[int, list[str]] = {}
     for name in names:
         pairs = list(zip(reversed(folders), reversed(name.casefold().split("/")[:-1]), strict=False))
@@ -90,7 +89,7 @@ def _best_fitting(folders: list[str], names: Iterable[str]) -> list[str]:
 
 
 def _by_folded_name(files: dict[str, Path]) -> dict[str, list[Path]]:
-    """Windows and macOS ignore letter case, so manifests written there often get it wrong unnoticed."""
+    """The files by lower-case name. Manifests written on Windows or macOS often get the case wrong unnoticed."""
     folded: dict[str, list[Path]] = {}
     for name, path in files.items():
         folded.setdefault(clean_name(name).casefold(), []).append(path)

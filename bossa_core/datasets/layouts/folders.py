@@ -15,7 +15,7 @@ _NOT_A_CLASS = re.compile(r"(fold|part|batch)[\W_]*\d+", re.IGNORECASE)
 
 
 def list_folders(name: str, media: Tree) -> Listing:
-    """Names are given from below any wrapping folders, so a zip and the folder that it was made from agree."""
+    """The files in class folders, named from below any wrapping folders so that a zip and its folder agree."""
     folders_of = {file: tuple(file.split("/")[:-1]) for file in media.files}
     wrapper = _wrapper(set(folders_of.values()))
     depth, prefix = len(wrapper), "".join(f"{folder}/" for folder in wrapper)
@@ -33,7 +33,7 @@ def list_folders(name: str, media: Tree) -> Listing:
 
 
 def _doubts(entries: list[Entry]) -> Iterator[Caution]:
-    """A class such as `images`, or one that holds the other classes again, was probably taken from the wrong level."""
+    """A caution for each class that seems to be of the wrong level: `images`, or one that holds the others again."""
     inside: dict[str, set[str]] = {entry.label: set() for entry in entries}
     for entry in entries:
         folders = entry.name.split("/")[:-1]

@@ -11,6 +11,8 @@ from bossa_core.datasets.dataset import Caution, Part, Skipped
 
 @dataclass(slots=True)
 class Entry:
+    """One image or video file, with what its source says about it."""
+
     name: str
     path: Path
     label: str
@@ -22,6 +24,8 @@ class Entry:
 
 @dataclass
 class Listing:
+    """A source's labelled files, those that it skips, and notes on it."""
+
     name: str
     entries: list[Entry]
     skipped: list[Skipped] = field(default_factory=list)
@@ -34,7 +38,7 @@ class Listing:
 
 
 def clean_name(name: str) -> str:
-    """One spelling on every system: macOS decomposes accents, and Linux allows names that are not Unicode."""
+    """A name as spelled on every system: macOS decomposes accents, and Linux allows names that are not Unicode."""
     return name if name.isascii() else unicodedata.normalize("NFC", name.encode(errors="backslashreplace").decode())
 
 

@@ -23,7 +23,7 @@ _MISSING = ("NA", "#N/A")  # How R and Excel write an empty cell.
 
 
 def list_manifest(path: Path, name: str, locate: Locate, nearby: Callable[[], Tree]) -> Listing:
-    """When no row's path leads to a file, the files are looked for by name among the images and videos `nearby`."""
+    """The files that a table lists. When no row's path leads to one, they are sought by name among those `nearby`."""
     table = read_table(path, name)
     if not table.rows:
         raise InputError(f"{name} has a header but no rows.")
@@ -51,9 +51,7 @@ def list_manifest(path: Path, name: str, locate: Locate, nearby: Callable[[], Tr
     if search and listing.entries:
         fact = "The manifest's paths lead to no file as written, so the files were found by name"
         listing.cautions.append(Caution(fact, name))
-    _settle_spellings(listing)
-    _settle_repeats(listing)
-    return listing
+    return _settled(listing)
 
 
 def join_parts(tables: Mapping[str, Listing]) -> Listing:
@@ -69,9 +67,7 @@ def join_parts(tables: Mapping[str, Listing]) -> Listing:
         joined.skipped += [Skipped(posixpath.join(folder, each.path), each.reason) for each in listing.skipped]
         joined.cautions += listing.cautions
         joined.columns = tuple(dict.fromkeys(joined.columns + listing.columns))
-    _settle_spellings(joined)
-    _settle_repeats(joined)
-    return joined
+    return _settled(joined)
 
 
 def _leads_to_file(cell: str, locate: Locate) -> bool:
@@ -81,7 +77,7 @@ def _leads_to_file(cell: str, locate: Locate) -> bool:
 
 
 def _groups(table: Table, listing: Listing) -> list[str]:
-    """`NA` may be a real name, and keeping its rows together can leak nothing."""
+    """Each row's group. `NA` counts as one: it may be a real name, and keeping its rows together leaks nothing."""
     column = table.roles.get("group")
     values = [row[column] if column else "" for _, row in table.rows]
     listing.cautions += [
@@ -97,7 +93,7 @@ def _tidy(cell: str) -> str:
 
 
 def _names(cells: list[str], folder: Path) -> list[str]:
-    """Absolute paths lose their common start, so that results do not reveal the user's folders."""
+    """Each row's file name. Absolute paths lose their common start, so that results hide the user's folders."""
     prefix = f"{folder.as_posix()}/"
     if not all(cell.startswith(prefix) for cell in cells if Path(cell).is_absolute()):
         prefix = shared_folder(cell for cell in cells if Path(cell).is_absolute())
@@ -121,8 +117,12 @@ def _parts(table: Table, name: str, listing: Listing) -> list[tuple[Part, ...]]:
     return [(part_named(value) or "unused",) for value in values]
 
 
-def _settle_spellings(listing: Listing) -> None:
-    """Typed labels such as Hand, HAND and "hand." are one class. Codes such as A and a, or Aa and AA, are not."""
+def _settled(listing: Listing) -> Listing:
+    """The listing with one spelling for each label, and without repeated rows.
+
+    Typed labels such as Hand, HAND and "hand." are one class. Codes such as A and a, or Aa and AA, are not.
+    A file listed again in another way is a duplicate, under a name of its own.
+    """
     spellings: dict[str, list[str]] = {}
     for label, _ in Counter(entry.label for entry in listing.entries).most_common():
         word = " ".join(unicodedata.normalize("NFKC", label).casefold().split()).removesuffix(".")
@@ -132,10 +132,6 @@ def _settle_spellings(listing: Listing) -> None:
         entry.label = usual[entry.label]
     if merged := [" / ".join(labels) for labels in spellings.values() if len(labels) > 1]:
         listing.cautions.append(Caution("Spellings of one label are read as one class", some_of(merged)))
-
-
-def _settle_repeats(listing: Listing) -> None:
-    """A repeated row counts once. A file listed again in another way is a duplicate, under a name of its own."""
     distinct = list({(entry.path, entry.label, entry.parts, entry.group): entry for entry in listing.entries}.values())
     if repeats := len(listing.entries) - len(distinct):
         listing.cautions.append(Caution(f"Left out: {counted(repeats, 'repeated row')} of the manifest"))
@@ -144,4 +140,4 @@ def _settle_repeats(listing: Listing) -> None:
         seen[entry.name] += 1
         if seen[entry.name] > 1:
             entry.name += f" ({seen[entry.name]})"
-    listing.entries = distinct
+    return dataclasses.replace(listing, entries=distinct)

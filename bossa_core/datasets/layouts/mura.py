@@ -14,7 +14,7 @@ _PARTS: dict[str, Part] = {"train": "train", "valid": "test"}  # MURA's own test
 
 
 def list_mura(name: str, media: Tree) -> Listing | None:
-    """None unless most files lie as MURA's do."""
+    """The radiographs with their body parts and patients, or None unless most files lie as MURA's do."""
     matches = {file: match for file in media.files if "xr_" in file.lower() and (match := _LAYOUT.search(file))}
     if 2 * len(matches) <= len(media.files):
         return None

@@ -7,8 +7,6 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-from charset_normalizer import from_bytes
-
 from bossa_core.datasets import limits
 from bossa_core.errors import InputError
 from bossa_core.storage.outputs import PREDICTIONS
@@ -46,20 +44,24 @@ _ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # What Excel and LibreOffice write.
 _HEADER_WITHIN = 50  # Rows that are not blank.
 
 
-class NoHeaderError(InputError):
+class NotAManifestError(InputError):
     """The file is not a manifest at all."""
 
 
 class Table(NamedTuple):
+    """A manifest's headings and rows."""
+
     columns: tuple[str, ...]
     roles: dict[str, str]  # The column for path and label, and for split and group where there is one.
     rows: list[tuple[int, dict[str, str]]]  # Each row's line in the file, and its cells by column.
 
 
 def read_table(path: Path, name: str) -> Table:
-    """Every cell stays text, so `01` and `NA` are labels like any other."""
+    """A delimited text file as a table. Every cell stays text, so `01` and `NA` are labels like any other."""
+    from charset_normalizer import from_bytes
+
     if PREDICTIONS.matches(path):
-        raise InputError(
+        raise NotAManifestError(
             f"{name} holds a run's predictions, and is no manifest: it lists only what was tested. "
             "To make one of it, keep just its path and label columns."
         )
@@ -83,14 +85,14 @@ def read_table(path: Path, name: str) -> Table:
             f"{name} has no label column; its columns are {some_of(filter(None, unlabelled))}. "
             "Put each file's class in one column, headed label."
         )
-    raise NoHeaderError(
+    raise NotAManifestError(
         f"{name} has no header row with a path column and a label column. "
         "Begin it with the line: path,label (split and group are optional)."
     )
 
 
 def _trim(cell: str) -> str:
-    """Without what nobody can see: spaces, NULs of fixed-width exports, zero-width spaces, a second file's BOM."""
+    """A cell less its invisible ends: spaces, NULs of fixed-width exports, zero-width spaces, a second file's BOM."""
     return cell.strip().strip("\0\u200b\ufeff").strip()
 
 
