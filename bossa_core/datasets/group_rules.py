@@ -7,7 +7,7 @@ from collections.abc import Hashable, Iterable, Sequence
 import regex
 
 from bossa_core.datasets.dataset import numbered
-from bossa_core.datasets.layouts.listing import Entry
+from bossa_core.datasets.layouts.listing import ListedFile
 from bossa_core.errors import InputError
 
 # A pattern's time for a whole dataset. Ordinary ones take a few microseconds for a file.
@@ -29,7 +29,7 @@ def check_rule(rule: str) -> None:
         raise InputError(f"Unknown group {rule!r}. Use auto, none, column:NAME, folder:LEVEL or pattern:REGEX.")
 
 
-def chosen_keys(rule: str, entries: Sequence[Entry], columns: Sequence[str]) -> list[str]:
+def chosen_keys(rule: str, entries: Sequence[ListedFile], columns: Sequence[str]) -> list[str]:
     """Each file's group under a column, folder or pattern rule; empty where the rule gives none."""
     kind, _, argument = rule.partition(":")
     if kind == "column":

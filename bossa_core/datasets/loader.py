@@ -9,7 +9,7 @@ from bossa_core.datasets import group_rules
 from bossa_core.datasets.cautions import find_cautions, mask_patients
 from bossa_core.datasets.dataset import Caution, Dataset, Image, Part, Skipped, reasons_of
 from bossa_core.datasets.digests import digest_of_patient
-from bossa_core.datasets.layouts.listing import Entry, Listing, clean_name
+from bossa_core.datasets.layouts.listing import ListedFile, Listing, clean_name
 from bossa_core.datasets.layouts.trees import media_of, walk
 from bossa_core.datasets.scans import Scan, scan_file, scan_files
 from bossa_core.datasets.sources import list_source, resolve_spec
@@ -82,7 +82,7 @@ def load_files(paths: Iterable[str | Path]) -> tuple[tuple[Image, ...], tuple[Sk
     return tuple(images), tuple(skipped)
 
 
-def _usable_files(listing: Listing, spec: DatasetSpec, progress: Progress) -> tuple[list[Entry], list[Scan]]:
+def _usable_files(listing: Listing, spec: DatasetSpec, progress: Progress) -> tuple[list[ListedFile], list[Scan]]:
     """The readable files of the chosen classes. What was left out is added to the listing's notes."""
     classes = _chosen_classes(listing, spec.classes)
     chosen = sorted((entry for entry in listing.entries if entry.label in classes), key=lambda entry: entry.name)
@@ -113,7 +113,7 @@ def _chosen_classes(listing: Listing, wanted: Sequence[str]) -> set[str]:
     return chosen or labels
 
 
-def _groups(listing: Listing, entries: list[Entry], scans: list[Scan], rule: str) -> tuple[Sequence[int], ...]:
+def _groups(listing: Listing, entries: list[ListedFile], scans: list[Scan], rule: str) -> tuple[Sequence[int], ...]:
     """Each file's group number under the rule, and under the source's own groups and patients."""
 
     def numbered(key_lists: list[list[str]]) -> Sequence[int]:
@@ -131,7 +131,7 @@ def _groups(listing: Listing, entries: list[Entry], scans: list[Scan], rule: str
     return groups, groups if rule == "auto" else numbered(own)
 
 
-def _given_splits(listing: Listing, entries: list[Entry]) -> list[Sequence[Part]]:
+def _given_splits(listing: Listing, entries: list[ListedFile]) -> list[Sequence[Part]]:
     """The given splits that have a training and a test part. Without the latter, the validation part becomes it."""
     splits: list[Sequence[Part]] = []
     for split in zip(*(entry.parts for entry in entries), strict=True):

@@ -8,7 +8,7 @@ from bossa_core.datasets.builtin import downloads
 from bossa_core.datasets.cached_files import generated_folder, is_generated
 from bossa_core.datasets.dataset import Part
 from bossa_core.datasets.digests import digest_of_file
-from bossa_core.datasets.layouts.listing import Entry
+from bossa_core.datasets.layouts.listing import ListedFile
 from bossa_core.errors import InputError
 from bossa_core.progress import Progress
 from bossa_core.storage import cache
@@ -19,7 +19,7 @@ _PREFIXES: dict[Part, str] = {"train": "trn", "val": "val", "test": "tst"}
 _SPLITS = (1, 2, 3)
 
 
-def list_flowers(record: dict[str, Any], progress: Progress) -> list[Entry]:
+def list_flowers(record: dict[str, Any], progress: Progress) -> list[ListedFile]:
     """The 1,360 images with their parts in the three splits, downloaded and unpacked if need be."""
     archive, splits_file = downloads.fetch(_NAME, record, progress)
     version = f"{_NAME}-{content_id(record['files'])}"
@@ -36,7 +36,7 @@ def list_flowers(record: dict[str, Any], progress: Progress) -> list[Entry]:
         _unpack(archive, missing, progress)
         parts = _read_parts(splits_file, len(names))
         cache.put_json(version, parts)
-    return [Entry(*fields) for fields in zip(names, paths, labels, map(tuple, parts), strict=True)]
+    return [ListedFile(*fields) for fields in zip(names, paths, labels, map(tuple, parts), strict=True)]
 
 
 def _unpack(archive: Path, targets: dict[str, Path], progress: Progress) -> None:

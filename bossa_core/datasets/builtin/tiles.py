@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 
 from bossa_core.datasets.cached_files import generated_folder, is_generated
-from bossa_core.datasets.layouts.listing import Entry
+from bossa_core.datasets.layouts.listing import ListedFile
 from bossa_core.errors import InputError
 from bossa_core.progress import Progress
 from bossa_core.storage.files import content_id, write_atomically
@@ -22,14 +22,14 @@ VIEWS_PER_QUADRANT = 8
 _VERSION = 1
 
 
-def list_tiles(record: dict[str, Any], progress: Progress) -> list[Entry]:
+def list_tiles(record: dict[str, Any], progress: Progress) -> list[ListedFile]:
     """The views, after making those that are missing. Each is always the same, so processes may race to write it."""
     photographs: dict[str, str] = record["photographs"]
     folder = generated_folder() / f"tiles-{content_id(_VERSION, photographs)}"
-    entries: dict[str, list[Entry]] = {label: [] for label in photographs}
+    entries: dict[str, list[ListedFile]] = {label: [] for label in photographs}
     for label, quadrant, view in itertools.product(photographs, range(QUADRANTS), range(VIEWS_PER_QUADRANT)):
         name = f"{label}/quadrant{quadrant + 1}_view{view + 1}.jpg"
-        entries[label].append(Entry(name, folder / name, label, group=f"{label}/{quadrant}"))
+        entries[label].append(ListedFile(name, folder / name, label, group=f"{label}/{quadrant}"))
     if missing := [label for label in photographs if not all(is_generated(entry.path) for entry in entries[label])]:
         progress("Making the tiles", 0, len(missing))
         parallel_map(lambda label: _write_views(photographs[label], entries[label]), missing)
@@ -48,7 +48,7 @@ def make_views(photograph: np.ndarray, seed: int) -> list[np.ndarray]:
     ]
 
 
-def _write_views(file_name: str, entries: list[Entry]) -> None:
+def _write_views(file_name: str, entries: list[ListedFile]) -> None:
     views = make_views(_read_photograph(file_name), seed=zlib.crc32(file_name.encode()))
     for entry, view in zip(entries, views, strict=True):
         content = cv2.imencode(".jpg", view, [cv2.IMWRITE_JPEG_QUALITY, 92])[1].tobytes()

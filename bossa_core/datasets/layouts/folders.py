@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Iterator, Mapping
 
 from bossa_core.datasets.dataset import Caution, Part, Skipped
-from bossa_core.datasets.layouts.listing import Entry, Listing
+from bossa_core.datasets.layouts.listing import ListedFile, Listing
 from bossa_core.datasets.layouts.split_names import is_filler, part_named, parts_among
 from bossa_core.datasets.layouts.trees import Tree
 from bossa_core.wording import some_of
@@ -25,14 +25,14 @@ def list_folders(name: str, media: Tree) -> Listing:
     for file, path in media.files.items():
         inner = file.removeprefix(prefix)
         if placing := placings.get(folders_of[file][depth:]):
-            listing.entries.append(Entry(inner, path, *placing))
+            listing.entries.append(ListedFile(inner, path, *placing))
         else:
             listing.skipped.append(Skipped(inner, "it lies outside the class folders"))
     listing.cautions += _doubts(listing.entries)
     return listing
 
 
-def _doubts(entries: list[Entry]) -> Iterator[Caution]:
+def _doubts(entries: list[ListedFile]) -> Iterator[Caution]:
     """A caution for each class that seems to be of the wrong level: `images`, or one that holds the others again."""
     inside: dict[str, set[str]] = {entry.label: set() for entry in entries}
     for entry in entries:

@@ -10,7 +10,7 @@ from bossa_core.datasets.dataset import Caution, Part, Skipped
 
 
 @dataclass(slots=True)
-class Entry:
+class ListedFile:
     """One image or video file, with what its source says about it."""
 
     name: str
@@ -27,7 +27,7 @@ class Listing:
     """A source's labelled files, those that it skips, and notes on it."""
 
     name: str
-    entries: list[Entry]
+    entries: list[ListedFile]
     skipped: list[Skipped] = field(default_factory=list)
     cautions: list[Caution] = field(default_factory=list)
     description: str = ""

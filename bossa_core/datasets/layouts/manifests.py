@@ -11,7 +11,7 @@ from pathlib import Path
 
 from bossa_core.datasets.dataset import Caution, Part, Skipped
 from bossa_core.datasets.layouts.file_search import Locate, by_name
-from bossa_core.datasets.layouts.listing import Entry, Listing, clean_name, shared_folder
+from bossa_core.datasets.layouts.listing import ListedFile, Listing, clean_name, shared_folder
 from bossa_core.datasets.layouts.split_names import part_named, part_of_table
 from bossa_core.datasets.layouts.tables import Table, read_table
 from bossa_core.datasets.layouts.trees import Tree
@@ -45,7 +45,7 @@ def list_manifest(path: Path, name: str, locate: Locate, nearby: Callable[[], Tr
                 raise LookupError(f"line {line} of {name} has no {'label' if cell else 'path'}")
             found = search(cell) if search else (file_name, locate(cell))
             patient = row[patient_column] if patient_column else ""
-            listing.entries.append(Entry(*found, label, parts, group, patient, row))
+            listing.entries.append(ListedFile(*found, label, parts, group, patient, row))
         except LookupError as problem:
             listing.skipped.append(Skipped(file_name or name, str(problem)))
     if search and listing.entries:

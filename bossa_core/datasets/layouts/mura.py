@@ -3,7 +3,7 @@
 import re
 
 from bossa_core.datasets.dataset import Part, Skipped
-from bossa_core.datasets.layouts.listing import Entry, Listing
+from bossa_core.datasets.layouts.listing import ListedFile, Listing
 from bossa_core.datasets.layouts.trees import Tree
 
 _LAYOUT = re.compile(
@@ -19,7 +19,7 @@ def list_mura(name: str, media: Tree) -> Listing | None:
     if 2 * len(matches) <= len(media.files):
         return None
     entries = [
-        Entry(
+        ListedFile(
             match["name"],
             media.files[file],
             label=match["body_part"].lower(),
