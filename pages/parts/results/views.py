@@ -6,7 +6,14 @@ from bossa_core.analysis import text_tables
 from bossa_core.analysis.comparisons import LENGTH_TOLERANCE, on_largest_partition
 from bossa_core.analysis.conclusions import SCOPE, cautions, findings
 from bossa_core.analysis.effects import varied_parameters
-from bossa_core.analysis.labels import describe, flatten, for_plotly, labels_by_id, machine_label, parameter_title
+from bossa_core.analysis.labels import (
+    entry_labels,
+    for_plotly,
+    labels_by_id,
+    machine_label,
+    parameter_title,
+    shared_settings,
+)
 from bossa_core.analysis.measures import COSTS, machine_names, score_titles
 from bossa_core.analysis.selection import by_method, leading, leading_note
 from bossa_core.papers.differences import describe_data
@@ -22,7 +29,6 @@ from pages.parts.widgets.address import check_address, choose_in_address, choose
 from pages.parts.widgets.cautions import show_data_warnings
 from pages.parts.widgets.charts import show
 from pages.parts.widgets.parameter_control import MAIN_PARAMETERS
-from pages.parts.widgets.sweep_choice import entry_labels
 from pages.parts.widgets.tables import show_scores_table, small_table
 from pages.parts.widgets.text import plain
 
@@ -55,10 +61,8 @@ def _circumstances(shown: ShownResults) -> None:
     partition = store.partition_of(shown.sweep, on_largest_partition(shown.results)[0].partition)
     folds = counted(len(partition.parts), "fold")
     st.caption(plain(f"Data: {partition.dataset}, {describe_data(partition)}. Protocol {partition.protocol}, {folds}."))
-    flats = [flatten(result.config) for result in shown.results]
-    values = {name: {flat[name] for flat in flats} - {None} for name in MAIN_PARAMETERS}
-    if same := {name: own.pop() for name, own in values.items() if len(own) == 1}:
-        st.caption(plain(f"Throughout: {describe(same, same)}."))
+    if same := shared_settings((result.config for result in shown.results), MAIN_PARAMETERS):
+        st.caption(plain(f"Throughout: {same}."))
     show_data_warnings(shown.viewer, partition)
 
 

@@ -10,6 +10,7 @@ from collections.abc import Iterator
 import streamlit as st
 
 from bossa_core.analysis.damage import sweep_damage
+from bossa_core.analysis.labels import entry_labels
 from bossa_core.experiments.spec import Spec
 from bossa_core.jobs import board
 from bossa_core.jobs.background import SweepStatus, ensure_workers, sweep_status
@@ -19,7 +20,6 @@ from bossa_core.serving import allowance
 from bossa_core.serving.viewers import Viewer
 from pages.parts.widgets.problems import show_problem, shown_to_user
 from pages.parts.widgets.rights import fragment
-from pages.parts.widgets.sweep_choice import entry_labels
 from pages.parts.widgets.text import plain
 
 _POLL_SECONDS = 0.5

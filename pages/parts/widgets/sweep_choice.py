@@ -5,7 +5,6 @@ from collections.abc import Sequence
 
 import streamlit as st
 
-from bossa_core.analysis.labels import labels_for
 from bossa_core.errors import InputError
 from bossa_core.results import store
 from bossa_core.results.records import Sweep
@@ -49,9 +48,3 @@ def linked_sweep(viewer: Viewer) -> Sweep | None:
     if not viewer.may_see(sweep := store.load_sweep(identifier)):
         raise InputError("That link is to results on a dataset that the owner does not offer to visitors.")
     return sweep
-
-
-def entry_labels(sweep: Sweep) -> dict[str, str]:
-    """A label for each configuration, by its result's id. Unfinished ones count, so that no label changes later."""
-    labels = labels_for(entry.config for entry in sweep.entries)
-    return {entry.result: label for entry, label in zip(sweep.entries, labels, strict=True)}
