@@ -18,7 +18,6 @@ from bossa_core.threads import parallel_map
 
 _VERSION = 2
 _BATCH = 256
-_SIDE = 64  # Every image is decoded, so that none fails later. A JPEG is quickest at a small size.
 
 
 class Scan(NamedTuple):
@@ -98,7 +97,7 @@ def _examine(path: Path) -> Scan:
         if len(content) < status.st_size:
             limits.check_bytes(status.st_size, limits.MAX_IMAGE_BYTES, "the file")
             content += file.readall()
-    picture = decode_picture(content, colour=False, max_side=_SIDE, verify=True)
+    picture = decode_picture(content, colour=False, max_side=0)
     patient, study = digest_of_patient(picture.patient), digest_of_patient(picture.study)
     return Scan(stamp, digest_of(content), *picture.size, patient=patient, study=study, partly_used=picture.pages > 1)
 

@@ -41,11 +41,11 @@ class Picture(NamedTuple):
         return self.reduced_from or (self.pixels.shape[1], self.pixels.shape[0])
 
 
-def decode_picture(content: bytes, *, colour: bool, max_side: int, verify: bool = False) -> Picture:
+def decode_picture(content: bytes, *, colour: bool, max_side: int) -> Picture:
     """The image in a file's bytes.
 
     `colour` and `max_side` say what the caller needs, so that a JPEG can be decoded faster: it may get more.
-    `verify` also looks for damage that the decoders pass over.
+    A `max_side` of 0 only checks the file: an 8-bit JPEG or PNG then gives no pixels, in a fraction of the time.
     """
     if not content:
         raise InputError("the file is empty")
@@ -59,7 +59,10 @@ def decode_picture(content: bytes, *, colour: bool, max_side: int, verify: bool 
 
                 return Picture(*decode_dicom(content))
             if kind == "JPEG":
-                return _decode_jpeg(content, colour, max_side, verify)
+                return _decode_jpeg(content, colour, max_side)
+            if kind == "PNG" and not max_side and content[24] <= 8 and b"eXIf" not in content:
+                (image := _open(content, kind)).verify()
+                return Picture(np.empty(0), getattr(image, "n_frames", 1), reduced_from=image.size)
             return _decode_tiff(content) if kind == "TIFF" else _decode_with_pillow(content, str(kind))
     except InputError:
         raise
@@ -97,20 +100,24 @@ def _turn_upright(pixels: np.ndarray, orientation: int) -> np.ndarray:
     return pixels if axis is None else cv2.flip(pixels, axis)
 
 
-def _decode_jpeg(content: bytes, colour: bool, max_side: int, verify: bool) -> Picture:
+def _decode_jpeg(content: bytes, colour: bool, max_side: int) -> Picture:
     """Pillow reads the header and OpenCV the pixels, which takes it a tenth to a fifth less time."""
     image = _open(content, "JPEG")
     start = image.fp.tell()  # type: ignore[attr-defined]
-    if verify and (marker := _JPEG_MARKER.search(content, start)) and not _AFTER_PIXEL_DATA.match(marker[0]):
+    if not max_side and (marker := _JPEG_MARKER.search(content, start)) and not _AFTER_PIXEL_DATA.match(marker[0]):
         raise InputError("the JPEG file is damaged")  # Decoders would return a half-garbled picture.
     # OpenCV would fill in a file that lacks its end marker. Searching from `start` passes over a thumbnail's.
     if image.mode != "CMYK" and content.rfind(b"\xff\xd9", start) > 0:
+        orientation = _orientation(image)
+        size = (image.height, image.width) if orientation >= 5 else image.size
+        if not max_side:  # The headers alone hold all that the decoder may object to.
+            (blank := _open(content[:start] + b"\xff\xd9", "JPEG")).draft("L", (1, 1))
+            blank.load()
+            return Picture(np.empty(0), reduced_from=size)
         # A JPEG holds grey as a channel of its own, and can be decoded at a half, a quarter or an eighth of its size.
-        flags = next((flag for factor, flag in _REDUCED.items() if factor * max_side <= max(image.size)), 0)
+        flags = next((flag for factor, flag in _REDUCED.items() if factor * max_side <= max(size)), 0)
         flags |= cv2.IMREAD_IGNORE_ORIENTATION | (cv2.IMREAD_COLOR_RGB if colour else cv2.IMREAD_GRAYSCALE)
         if (pixels := cv2.imdecode(np.frombuffer(content, np.uint8), flags)) is not None:
-            orientation = _orientation(image)
-            size = (image.height, image.width) if orientation >= 5 else image.size
             return Picture(_turn_upright(pixels, orientation), reduced_from=size)
     # An interrupted copy is often padded with zeros, which would decode. Further pictures are previews and depth maps.
     return Picture(_decode_with_pillow(content.rstrip(b"\0"), "JPEG").pixels)
