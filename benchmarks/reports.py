@@ -26,7 +26,7 @@ from bossa_core.export.latex import latex_table
 from bossa_core.jobs.foreground import run_here
 from bossa_core.results import store
 from bossa_core.results.records import Sweep
-from tests.support.browser import chromium, wait_for_script
+from tests.support.browser import VIEWS, chromium, wait_for_script
 from tests.support.server import running_server
 
 COMMON = {"level": [1, 2], "words": [8, 32]}
@@ -35,18 +35,6 @@ GRIDS = (
     COMMON | {"bins": range(1, 12), "radius": np.linspace(1, 3, 9).tolist(), "c": [0.3, 1, 3, 10, 30]},  # 2,000.
 )
 # Each view, and what shows that it is there.
-VIEWS = {
-    "Table": '[data-testid="stDataFrame"] canvas',
-    "Effects": ".st-key-effects .point",
-    "Parallel coordinates": ".st-key-parallel .js-line",
-    "Heat map": ".st-key-heat-map .hm",
-    "Pareto front": ".st-key-trade-off .point",
-    "Costs": ".st-key-storage .point",
-    "Equal length": ".st-key-length .point",
-    "Two results": ".st-key-pair .point",
-    "Share": '[data-testid="stCode"]',
-    "Overview": ".st-key-scores .point",
-}
 
 
 def time_views(page: Page, sweep: Sweep, repeats: int) -> None:

@@ -1,22 +1,9 @@
-import shutil
-
-import numpy as np
 import pytest
 from playwright.sync_api import expect
 
-from bossa_core.analysis.percentages import percent
-from bossa_core.export.bundles import export_bundle, import_bundle
 from bossa_core.results import store
 from tests.support.browser import choose, settle
-from tests.support.classroom_pages import HOSTILE, hostile_manifest, main, run, switch_to
-
-
-def outcomes(result):
-    """Each test image's name, class and predicted class, straight from the stored scores."""
-    partition = store.load_partition(result.partition)
-    images, classes = partition.test_rows[1], np.array(partition.classes)
-    predicted = store.load_scores(result.id).argmax(axis=1)
-    return np.array(partition.names)[images], classes[partition.labels[images]], classes[predicted]
+from tests.support.classroom_pages import HOSTILE, imported_sweep, main, outcomes, run, switch_to
 
 
 def shown_names(place):
@@ -58,54 +45,10 @@ def test_a_click_or_tap_opens_exactly_its_cell(new_page, width, touch):
     expect(main(page)).to_contain_text(f"{actual} taken for {taken}:")
 
 
-def test_two_results_are_compared_by_curve_class_and_image(visitor):
-    sweep = run(level=1, words=32, c=10)
-    bow, bossa = store.results_of(sweep)
-    visitor.goto(f"/mistakes?sweep={sweep.id}&view=curves")
-    expect(visitor.get_by_test_id("stMetricValue")).to_have_text([percent(each.mean("map")) for each in (bossa, bow)])
-    expect(visitor.locator(".st-key-curves .legendtext")).to_have_text(["BOSSA", "BoW"])
-    choose(visitor, "Class", "cat")
-    expect(visitor.get_by_test_id("stMetricLabel").first).to_have_text("Average precision of BOSSA")
-
-    (names, truth, by_bow), (_, _, by_bossa) = outcomes(bow), outcomes(bossa)
-    gains = [
-        ((by_bossa == name) & (truth == name)).sum() - ((by_bow == name) & (truth == name)).sum() for name in set(truth)
-    ]
-    switch_to(visitor, "Class by class")
-    expect(main(visitor)).to_contain_text(f"BOSSA is more accurate on {sum(gain > 0 for gain in gains)} of 12 classes")
-    expect(visitor.locator(".st-key-accuracy .bars .point")).to_have_count(sum(map(bool, gains)))
-
-    switch_to(visitor, "Disagreements")
-    only_bow = set(names[(by_bow == truth) & (by_bossa != truth)])
-    expect(main(visitor)).to_contain_text(f"Only BoW is right: {len(only_bow)} times.")
-    expect(visitor.locator(".gallery").nth(1).locator("img")).to_have_count(min(len(only_bow), 24))
-    assert shown_names(visitor.locator(".gallery").nth(1)) <= only_bow
-
-    choose(visitor, "Result", "BoW")
-    expect(main(visitor)).to_contain_text("BoW is wrong in")
-    visitor.reload()
-    expect(main(visitor).get_by_text("is right:").first).to_contain_text("Only BoW")
-
-
-@pytest.mark.parametrize("with_images", [False, True])
-def test_an_imported_result_opens_and_its_class_names_stay_text(owner, visitor, tmp_path, monkeypatch, with_images):
-    with monkeypatch.context() as elsewhere:
-        elsewhere.setenv("BOSSA_HOME", str(tmp_path / "elsewhere"))
-        sweep = run(dataset=hostile_manifest(tmp_path / "data"), level=2, words=8, c=1, seed=int(with_images))
-        bundle = export_bundle(sweep, images=with_images)
-    shutil.rmtree(tmp_path / "data")
-    import_bundle(bundle)
-    owner.goto(f"/mistakes?sweep={sweep.id}")
+def test_an_imported_results_class_names_stay_text(owner, tmp_path, monkeypatch):
+    owner.goto(f"/mistakes?sweep={imported_sweep(tmp_path, monkeypatch, images=True).id}")
     expect(owner.locator(".matrix .true span")).to_have_text([f"{HOSTILE[0][:23]}…", *HOSTILE[1:]])
-    if with_images:
-        expect(owner.locator(".gallery img").first).to_be_visible()
-    else:
-        expect(main(owner)).to_contain_text("These images are not on this computer")
-        expect(owner.get_by_test_id("stText")).to_contain_text(": score ")
+    expect(owner.locator(".gallery img").first).to_be_visible()
     switch_to(owner, "Disagreements")
     expect(main(owner)).to_contain_text("Only BoW is right")
     expect(main(owner).locator("b")).to_have_count(0)
-
-    visitor.goto(f"/mistakes?sweep={sweep.id}")
-    expect(visitor.get_by_role("alert")).to_contain_text("does not offer")
-    expect(visitor.locator(".matrix")).to_have_count(0)

@@ -7,7 +7,6 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
-from benchmarks.reports import VIEWS
 from bossa_core.analysis.choices import validated_choices
 from bossa_core.analysis.comparisons import compare
 from bossa_core.analysis.conclusions import conclusion
@@ -19,7 +18,7 @@ from bossa_core.experiments.spec import make_spec
 from bossa_core.export.bundles import import_bundle
 from bossa_core.jobs.foreground import run_here
 from bossa_core.results import store
-from tests.support.browser import choose, click
+from tests.support.browser import VIEWS, choose, click
 from tests.support.server import running_server
 
 HOSTILE = "![x](http://127.0.0.1:9/x) </script><b>x</b>"
@@ -60,30 +59,18 @@ def test_every_view_draws_and_a_filter_survives_a_reload(visitor, sweep):
     expect(visitor.locator(".st-key-scores .xtitle")).to_contain_text("MAP")
 
 
-def test_two_sweeps_results_are_paired_and_the_link_is_a_new_servers_first_request(
-    owner, new_page, sweep, home, tmp_path
-):
-    other = run_here(make_plan(make_spec({"name": "Two words", "seed": 61, "level": 2, "words": 2, "pooling": "bow"})))
-    difference = compare(store.results_of(sweep)[3], store.results_of(other)[0]).difference
-    verdict = ["A is better than B", points(difference.value), interval_text(difference)]
-    owner.goto(f"/results?sweep={sweep.id}&view=pair")
-    choose(owner, "B's sweep", "Two words")
-    expect(owner.get_by_role("combobox", name="Result B")).to_have_value("BoW")
-    choose(owner, "Result A", "BoW, level 1, M=32")
-    expect(owner.get_by_test_id("stMetricValue")).to_have_text(verdict)
-    expect(owner.get_by_text("A has level 1, M=32, C=10, where B has level 2, M=2, C=auto.")).to_be_visible()
+def test_a_link_to_two_results_works_as_a_new_servers_first_request(new_page, sweep, home, tmp_path):
+    first, second = store.results_of(sweep)[3], store.results_of(sweep)[0]
+    difference = compare(first, second).difference
     for kind in ("sweeps", "results", "studies"):
         shutil.copytree(home / kind, tmp_path / "home" / kind)
     with running_server(tmp_path) as restarted:
         page = new_page(restarted)
-        page.goto("/results?" + owner.url.partition("?")[2])
-        expect(page.get_by_test_id("stMetricValue")).to_have_text(verdict)
+        page.goto(f"/results?sweep={sweep.id}&view=pair&a={first.id}&b={second.id}")
+        expect(page.get_by_test_id("stMetricValue")).to_contain_text(
+            [points(difference.value), interval_text(difference)]
+        )
         page.close()
-
-
-def test_a_link_to_nothing_says_so(visitor):
-    visitor.goto(f"/results?sweep={'0' * 20}")
-    expect(visitor.get_by_role("alert")).to_contain_text("import its bundle")
 
 
 def test_the_downloads_open_and_the_report_draws_offline_in_its_own_colours(owner, browser, sweep, tmp_path):

@@ -14,14 +14,15 @@ from urllib.parse import urlsplit
 import pytest
 from playwright.sync_api import expect
 
-from tests.datasets.test_catalogue import published
 from tests.support.browser import choose, click
 from tests.support.server import running_server
+from tests.support.small_flowers import publish_flowers
 
 # The dashboard with Flowers 17 published on loopback, and with a fault that no page expects.
 _APP = """
 import sys
-from bossa_core.datasets import catalogue, summary
+from bossa_core.datasets import summary
+from bossa_core.datasets.builtin import catalogue
 from streamlit.web.cli import main
 
 catalogue.records()["flowers17"].update({flowers!r})
@@ -69,7 +70,7 @@ def shared(browser, publisher, tmp_path_factory):
     with serving(proxy) as public, serving(website) as downloads:
         files = [
             {"name": name, "bytes": len(content), "sha256": hashlib.sha256(content).hexdigest()}
-            for name, content in published.__wrapped__(publisher).items()
+            for name, content in publish_flowers(publisher).items()
         ]
         script = _APP.format(flowers={"url": f"{downloads}/", "files": files, "images_per_class": 3})
         environment = {"BOSSA_PUBLIC_URL": public, "BOSSA_ACCESS_CODE": "lesson-7", "no_proxy": "127.0.0.1"}

@@ -1,17 +1,14 @@
 import functools
 import hashlib
 import http.server
-import io
 import socket
 import subprocess
 import sys
-import tarfile
 import threading
 from collections import Counter
 
 import numpy as np
 import pytest
-from scipy.io import savemat
 
 from bossa_core.datasets import cached_files
 from bossa_core.datasets.builtin import catalogue, tiles
@@ -20,9 +17,8 @@ from bossa_core.datasets.decode.pixels import read_pixels
 from bossa_core.datasets.loader import load_dataset
 from bossa_core.datasets.spec import DatasetSpec
 from bossa_core.errors import Cancelled, InputError
-from tests.support.sample_files import encoded, load, picture, write_files
-
-COUNT = 17 * 3
+from tests.support.sample_files import load, picture, write_files
+from tests.support.small_flowers import COUNT, publish_flowers
 
 
 def test_tiles_has_twelve_classes_of_four_regions():
@@ -58,20 +54,7 @@ def test_tiles_are_made_again_the_same_even_by_two_processes_at_once():
 
 @pytest.fixture
 def published(tmp_path):
-    """A small Flowers 17 in the publisher's form. Image n is n pixels wide, and the parts rotate between splits."""
-    members = {f"jpg/image_{n:04}.jpg": encoded(picture(n, width=n), "JPEG") for n in range(COUNT, 0, -1)}
-    with tarfile.open(tmp_path / "17flowers.tgz", "w:gz") as archive:
-        for name, content in {"jpg/files.txt": b"list", **members}.items():
-            member = tarfile.TarInfo(name)
-            member.size = len(content)
-            archive.addfile(member, io.BytesIO(content))
-    rows = {
-        f"{prefix}{split + 1}": np.arange(1 + (offset + split) % 3, COUNT + 1, 3, dtype=np.uint16)[None]
-        for offset, prefix in enumerate(["trn", "val", "tst"])
-        for split in range(3)
-    }
-    savemat(tmp_path / "datasplits.mat", rows)
-    return {name: (tmp_path / name).read_bytes() for name in ("17flowers.tgz", "datasplits.mat")}
+    return publish_flowers(tmp_path)
 
 
 @pytest.fixture

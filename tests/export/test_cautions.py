@@ -7,31 +7,13 @@ import pytest
 
 import bossa_core
 from bossa_core.cli import main
-from bossa_core.experiments.plan import make_plan
-from bossa_core.experiments.spec import make_spec
 from bossa_core.export.bundles import export_bundle, import_bundle
 from bossa_core.export.html import html_report
 from bossa_core.export.latex import latex_table
 from bossa_core.jobs.foreground import run_here
 from bossa_core.results import store
 from bossa_core.storage.files import array_to_json, json_to_array, pack_arrays, unpack_arrays
-
-QUICK = {"pooling": "bow", "words": 8, "level": 0, "c": 10}
-LEAK = "cuts across 16 groups"
-
-
-def manifest(folder, patient=lambda number: number // 3, part=lambda number: "train" if number % 3 else "test"):
-    """By default each patient has two training images and a test image."""
-    rows = [
-        f"{file.parent.name}/{file.name},{file.parent.name},{part(number)},secret{patient(number)}"
-        for number, file in enumerate(sorted(folder.glob("*/*.png")))
-    ]
-    (folder / "list.csv").write_text("\n".join(["path,label,split,patient", *rows]))
-    return folder / "list.csv"
-
-
-def plan(source, group="auto", **fields):
-    return make_plan(make_spec({"dataset": {"source": str(source), "group": group}} | QUICK | fields))
+from tests.support.leaky_split import LEAK, QUICK, manifest, plan
 
 
 def said(source, **fields):

@@ -2,10 +2,8 @@
 
 import shutil
 import tomllib
-from pathlib import Path
 
 import pytest
-from streamlit.testing.v1 import AppTest
 
 from bossa_core.cli import main
 from bossa_core.datasets import saved
@@ -20,8 +18,8 @@ from bossa_core.progress import no_progress
 from bossa_core.results import store
 from bossa_core.results.migrations import upgraded
 from bossa_core.serving.viewers import Viewer
+from tests.support.app import buttons, errors, named, opened
 
-ROOT = Path(__file__).parents[2]
 SMALL = {"level": 1, "words": 8, "c": 1, "protocol": "cv:2"}
 TWO = ["coffee", "rocket"]
 
@@ -29,27 +27,6 @@ TWO = ["coffee", "rocket"]
 @pytest.fixture
 def record(photographs):
     return saved.add_path(photographs, "Mine")
-
-
-def opened(page, **address):
-    app = AppTest.from_file(ROOT / "streamlit_app.py", default_timeout=120)
-    if page:
-        app.switch_page(f"pages/{page}.py")
-    app.query_params.update(address)
-    return app.run()
-
-
-def named(widgets, label):
-    return next(widget for widget in widgets if widget.label.startswith(label))
-
-
-def errors(app):
-    assert not app.exception
-    return " ".join(error.value for error in app.error).replace("\\", "")
-
-
-def buttons(app):
-    return {button.label for button in app.button}
 
 
 def dataset_in_form(app):

@@ -5,8 +5,8 @@ import pytest
 from bossa_core.experiments.spec import load_preset
 from bossa_core.jobs.foreground import run_here
 from bossa_core.papers.catalogue import IMAGES
-from tests.export.test_cautions import LEAK, manifest, plan
-from tests.pages.test_no_substitutes import opened
+from tests.support.app import opened
+from tests.support.leaky_split import LEAK, manifest, plan
 
 
 @pytest.mark.parametrize(("page", "address"), [("", {}), ("results", {"view": "table"}), ("papers", {})])

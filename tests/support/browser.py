@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from functools import partial
 
 from playwright.sync_api import Browser, Locator, Page, WebSocket, sync_playwright
-from playwright.sync_api import TimeoutError as BrowserTimeout
 from streamlit.proto.BackMsg_pb2 import BackMsg
 from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 
@@ -17,6 +16,22 @@ _UNTIL_STILL = """async () => {
     do { await new Promise(requestAnimationFrame); await new Promise(requestAnimationFrame); }
     while (document.getAnimations().some(animation => animation.playState === "running" && ends(animation)));
 }"""
+# The code of charts and widgets is fetched after the script ends. Their arrival moves the page, which closes a list.
+_ALL_DRAWN = """() => !document.querySelector(
+    '[data-testid="stSkeleton"], [data-testid="stPlotlyChart"]:not(:has(.main-svg))')"""
+# By the title of each view of the Results page: something that only that view draws.
+VIEWS = {
+    "Table": '[data-testid="stDataFrame"] canvas',
+    "Effects": ".st-key-effects .point",
+    "Parallel coordinates": ".st-key-parallel .js-line",
+    "Heat map": ".st-key-heat-map .hm",
+    "Pareto front": ".st-key-trade-off .point",
+    "Costs": ".st-key-storage .point",
+    "Equal length": ".st-key-length .point",
+    "Two results": ".st-key-pair .point",
+    "Share": '[data-testid="stCode"]',
+    "Overview": ".st-key-scores .point",
+}
 _sockets: dict[Page, WebSocket] = {}
 _unanswered: set[WebSocket] = set()
 
@@ -65,11 +80,14 @@ def settle(page: Page) -> None:
     """Until the last action is answered and nothing moves. Streamlit drops clicks on what it is replacing."""
     page.evaluate(_UNTIL_STILL)
     wait_for_script(page)
+    page.wait_for_function(_ALL_DRAWN)
     page.evaluate(_UNTIL_STILL)
 
 
 def click(target: Locator) -> None:
     settle(target.page)
+    target.scroll_into_view_if_needed()
+    target.page.evaluate(_UNTIL_STILL)  # The scroll's event comes a frame later, and would close a list again.
     target.click()
 
 
@@ -81,9 +99,14 @@ def choose(page: Page, label: str, *values: str) -> None:
     """Type values into a list on the page, beside those that it holds."""
     box = page.get_by_role("combobox", name=label, exact=True)
     for value in values:
-        # A list closes when the page scrolls, as when a late chart arrives, and ignores a click while it fades.
-        if not any(_pick(box, value) for _ in range(6)):
-            raise BrowserTimeout(f"{label} did not take {value}")
+        click(box)
+        if box.input_value().removeprefix("\u200b") != value:
+            box.fill(value)
+            row = partial(page.get_by_role, "option", exact=True)
+            page.evaluate(_UNTIL_STILL)  # A list ignores a click while it fades in.
+            with _sockets[page].expect_event("framesent", _asks_for_a_run):
+                row(name=value).or_(row(name=f"Add: {value}")).first.click()
+        page.evaluate("document.activeElement.blur()")  # Closes the list.
     settle(page)
 
 
@@ -97,23 +120,6 @@ def enter(page: Page, label: str, text: str) -> None:
     box.press("Enter")
     box.blur()
     settle(page)
-
-
-def _pick(box: Locator, value: str) -> bool:
-    """Whether the server was told of it."""
-    page, taken = box.page, False
-    click(box)
-    if box.input_value().removeprefix("\u200b") == value:
-        taken = True
-    else:
-        box.fill(value)
-        exact = partial(page.get_by_role, "option", exact=True)
-        with contextlib.suppress(BrowserTimeout):
-            with _sockets[page].expect_event("framesent", _asks_for_a_run, timeout=20_000):
-                exact(name=value).or_(exact(name=f"Add: {value}")).first.click(timeout=5000)
-            taken = True
-    page.evaluate("document.activeElement.blur()")  # Closes the list, and clears text that was not taken.
-    return taken
 
 
 def wait_for_comparison(page: Page, rows: int) -> None:

@@ -17,7 +17,7 @@ _LONGEST_LINE = 200
 
 def protocol_controls(viewer: Viewer, start: Spec, key: str) -> dict[str, Any]:
     """The value of each field that says how a sweep is evaluated. A new field of `Spec` appears here by itself."""
-    names = [name for name in Spec.model_fields if name not in _PLACED_BY_THE_PAGE]
+    names = [name for name in type(start).model_fields if name not in _PLACED_BY_THE_PAGE]
     return {name: field_control(viewer, start, name, key) for name in names}
 
 

@@ -1,0 +1,56 @@
+"""Models are trained, refused and deleted on the Search page."""
+
+import shutil
+
+from bossa_core.datasets import saved
+from bossa_core.models import library
+from tests.support.app import (
+    choose,
+    errors,
+    figure,
+    opened,
+    press,
+    text,
+    work,
+)
+from tests.support.classroom_pages import (
+    HOSTILE,
+    hostile_manifest,
+    keep_model,
+)
+
+
+def test_a_model_whose_images_are_gone_still_answers_and_the_owner_deletes_it(tmp_path):
+    keep_model(dataset=saved.add_path(hostile_manifest(tmp_path / "data")).id)
+    shutil.rmtree(tmp_path / "data")
+    app = opened("search")
+    assert figure(app, "Predicted class") == HOSTILE[1]
+    assert "No model is kept yet" in text(press(app, "Delete this model"))
+    assert library.cards() == []
+
+
+def test_the_test_part_is_left_out_unless_asked_for(photographs):
+    for file in list(photographs.glob("*/*.png")):
+        folder = photographs / ("test" if int(file.stem) < 3 else "train") / file.parent.name
+        folder.mkdir(parents=True, exist_ok=True)
+        shutil.move(file, folder)
+    record = saved.add_path(photographs)
+    app = choose(choose(opened("search"), "Dataset", record.id), "Settings", "Fast")
+    assert "Trained on 36 images from the training part of the given split." in text(work(press(app, "Train and keep")))
+    app.checkbox("all-images").check()
+    assert "Trained on 48 images from the whole dataset" in text(work(press(app, "Train and keep")))
+
+
+def test_a_preset_trains_and_a_failure_or_a_refusal_names_its_cause(become):
+    become("visitor")
+    app = press(choose(opened("search"), "Descriptor", "dinov2"), "Train and keep")
+    assert "Only the owner can run" in app.sidebar.error[0].value
+    work(press(choose(choose(app, "Descriptor", "sift"), "Wavelet level", "5"), "Train and keep"))
+    assert "A model could not be trained. At level 5" in errors(app)
+    assert library.cards() == []
+    assert errors(choose(app, "Words (M)", "32")).count("At level 5") == 1
+
+    work(press(choose(app, "Settings", "Fast"), "Train and keep"))
+    assert (figure(app, "Predicted class"), errors(app)) == ("astronaut", "")
+    [card] = library.cards()
+    assert (card.name, len(card.config["channels"])) == ("Fast", 1)
