@@ -17,6 +17,8 @@ from bossa_core.threads import parallel_map
 class MethodTransformer(TransformerMixin, BaseEstimator):
     """A transformer that also takes, as keywords, the parameters that its methods declare. None is the default."""
 
+    _learns = False
+
     def _declared(self) -> Iterable[str]:
         return ()
 
@@ -40,7 +42,8 @@ class MethodTransformer(TransformerMixin, BaseEstimator):
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.requires_fit, tags.input_tags.two_d_array = False, False  # X is a list with an entry per image.
+        tags.requires_fit = self._learns
+        tags.input_tags.two_d_array = False  # X is a list with an entry per image.
         return tags
 
 

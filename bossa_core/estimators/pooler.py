@@ -46,6 +46,8 @@ class Pooler(MethodTransformer):
     (10, 32)
     """
 
+    _learns = True
+
     def __init__(
         self,
         pooling: str = "bossa",
@@ -98,11 +100,6 @@ class Pooler(MethodTransformer):
                 f"These descriptors have {length} values, and those fitted on had {self.descriptor_length_}."
             )
         return kernels.join_blocks(self._blocks(images), self.weights_, self.channel_.channel.kernel)
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.requires_fit = True
-        return tags
 
     def _blocks(self, images: list[LocalFeatures]) -> list[np.ndarray]:
         if self.channel_.channel.encoder.pyramid and any(len(each.positions) != len(each.values) for each in images):

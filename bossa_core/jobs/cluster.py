@@ -48,9 +48,6 @@ def _run_batch(sweep: str, wanted: list[str]) -> dict[str, runner.Outcome]:
     outcomes: dict[str, runner.Outcome] = {}
     with _one_task_at_a_time:
         plan = plan_again(Sweep.model_validate_json(sweep))
-        runner.run(
-            plan,
-            entries=[entry for entry in plan.sweep.entries if entry.result in wanted],
-            deliver=outcomes.__setitem__,
-        )
+        entries = [entry for entry in plan.sweep.entries if entry.result in wanted]
+        runner.run(plan, entries=entries, deliver=outcomes.__setitem__)
     return outcomes

@@ -1,8 +1,10 @@
 """The cache of stages' outputs. Each is kept with what it cost, so that a hit is charged like the real thing."""
 
+import contextlib
 import threading
-from collections import OrderedDict
 from typing import NamedTuple
+
+from cachetools import LRUCache
 
 from bossa_core.pipeline.costs import Ledger
 from bossa_core.storage import cache
@@ -20,8 +22,9 @@ class StageCache:
     """The disk cache, with a run's most recently used outputs also in memory."""
 
     def __init__(self) -> None:
-        self._recent: OrderedDict[str, Output] = OrderedDict()
-        self._bytes = 0
+        self._recent: LRUCache[str, Output] = LRUCache(
+            _MEMORY, lambda output: sum(each.nbytes for each in output.arrays.values())
+        )
         self._lock = threading.Lock()
 
     def __contains__(self, key: str) -> bool:
@@ -30,7 +33,6 @@ class StageCache:
     def get(self, key: str, *, remember: bool = True) -> Output | None:
         with self._lock:
             if key in self._recent:
-                self._recent.move_to_end(key)
                 return self._recent[key]
         if (arrays := cache.get_arrays(key)) is None:
             return None
@@ -45,13 +47,5 @@ class StageCache:
             self._remember(key, output)
 
     def _remember(self, key: str, output: Output) -> None:
-        with self._lock:
-            if key not in self._recent:
-                self._recent[key] = output
-                self._bytes += _size(output)
-            while self._bytes > _MEMORY:
-                self._bytes -= _size(self._recent.popitem(last=False)[1])
-
-
-def _size(output: Output) -> int:
-    return sum(array.nbytes for array in output.arrays.values())
+        with self._lock, contextlib.suppress(ValueError):  # One that is larger than the whole budget.
+            self._recent[key] = output

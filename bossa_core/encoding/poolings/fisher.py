@@ -19,14 +19,7 @@ def pool_fisher(
     return [l2(signed_power(moments.reshape(n_regions, -1), power))]
 
 
-_PCA = Parameter(
-    "PCA",
-    "The principal components that Fisher vectors keep of each descriptor.",
-    ranged(int, ge=1, le=4096),
-    64,
-    (32, 64, 80),
-    form="PCA {}",
-)
+_PCA = Parameter("PCA", "Principal components to keep.", ranged(int, ge=1, le=4096), 64, (32, 64, 80), form="PCA {}")
 FISHER = Pooling(
     "Fisher",
     "Improved Fisher vectors of a Gaussian mixture, after PCA.",

@@ -44,13 +44,7 @@ def gather(
     return pooled
 
 
-_SOFTNESS = Parameter(
-    "Softness",
-    "The width of soft assignment's kernel, as a share of the mean σ².",
-    ranged(float, gt=0, le=100),
-    0.25,
-    (0.1, 0.25, 1),
-)
+_SOFTNESS = Parameter("Softness", "Soft assignment's width in σ².", ranged(float, gt=0, le=100), 0.25, (0.1, 0.25, 1))
 _SETTINGS = {"neighbours": neighbours_parameter(5), "softness": _SOFTNESS}
 SOFT_SUM = Pooling("Soft, sum", "Each descriptor is shared among its nearest words.", pool_sum, settings=_SETTINGS)
 SOFT_MAX = Pooling(

@@ -1,5 +1,6 @@
 """Which training descriptors a codebook learns from."""
 
+import itertools
 import math
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -89,15 +90,9 @@ class Blocks(Sequence[np.ndarray]):
 
     def __init__(self, read: Callable[[Any], np.ndarray], quotas: dict[Any, int]) -> None:
         self._read, self._quotas = read, quotas
-        self._members: list[list[Any]] = []
-        rows = BLOCK_ROWS
-        for image, count in quotas.items():
-            if count:
-                if rows >= BLOCK_ROWS:
-                    self._members.append([])
-                    rows = 0
-                self._members[-1].append(image)
-                rows += count
+        starts = itertools.accumulate(quotas.values(), initial=0)
+        blocks = {image: start // BLOCK_ROWS for image, start in zip(quotas, starts, strict=False) if quotas[image]}
+        self._members = [list(images) for _, images in itertools.groupby(blocks, blocks.get)]
         small = sum(quotas.values()) <= _SMALL_SAMPLE_ROWS
         self._joined = [self._join(members) for members in self._members] if small else None
 
