@@ -15,7 +15,7 @@ def inspect(parser: argparse.ArgumentParser) -> Action:
 
 def _inspect(options: argparse.Namespace) -> None:
     from bossa_core.datasets.loader import load_dataset
-    from bossa_core.datasets.summary import summarise
+    from bossa_core.datasets.summary import grouping_text, summarise
 
     spec = spec_from(options)
     with progress_bars() as progress:
@@ -26,7 +26,7 @@ def _inspect(options: argparse.Namespace) -> None:
         return
     kind = f"videos with {summary['images']:,} key frames" if dataset.is_video else "images"
     say(f"{dataset.name}: {summary['items']:,} {kind}, {len(summary['classes'])} classes, {summary['groups']:,} groups")
-    for text in filter(None, (dataset.description, dataset.credit)):
+    for text in filter(None, (grouping_text(summary), dataset.description, dataset.credit)):
         say(text)
     examples = {image.label: image.name for image in reversed(dataset.images)}
     print_table(

@@ -20,6 +20,7 @@ def add_dataset_options(parser: argparse.ArgumentParser, *, optional: bool = Fal
     group = parser.add_argument_group("dataset")
     for name in ("classes", "group", "max_side"):
         _add(group, name, (fields | Spec.model_fields)[name].description)
+    _add(group, "near_copies", fields["near_copies"].description, action=argparse.BooleanOptionalAction)
 
 
 def add_spec_options(parser: argparse.ArgumentParser, *, sweep: bool) -> None:

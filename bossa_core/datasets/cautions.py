@@ -4,7 +4,7 @@ import dataclasses
 import itertools
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 
 import numpy as np
 
@@ -65,21 +65,26 @@ def _mixing(dataset: Dataset, effect: str) -> Caution:
     return Caution(f"{fact}. The group auto keeps them together", undermines=True, scope="items")
 
 
-def _copies(dataset: Dataset) -> list[list[int]]:
-    """The sets of identical files."""
-    by_content = defaultdict(list)
+def copy_sets(dataset: Dataset) -> list[list[int]]:
+    """For each set of identical files and near copies, the position of one image of each file."""
+    return _sets(dataset, dataset.copy_groups)
+
+
+def _sets(dataset: Dataset, keys: Sequence[Hashable]) -> list[list[int]]:
+    by_key = defaultdict(list)
     for file in file_indices(dataset):
-        by_content[dataset.images[file].file_digest].append(file)
-    return [same for same in by_content.values() if len(same) > 1]
+        by_key[keys[file]].append(file)
+    return [same for same in by_key.values() if len(same) > 1]
 
 
 def _name_copies(dataset: Dataset, copies: Iterable[list[int]]) -> str:
-    return some_of(f"{dataset.images[same[0]].name} = {dataset.images[same[-1]].name}" for same in copies)
+    pairs = ((dataset.images[same[0]], dataset.images[same[-1]]) for same in copies)
+    return some_of(f"{a.name} {'=' if a.file_digest == b.file_digest else '≈'} {b.name}" for a, b in pairs)
 
 
 def _copies_across(dataset: Dataset, sides: Sides) -> Iterator[Caution]:
     learned, pairs = sides.train | sides.validation, []
-    for same in _copies(dataset):
+    for same in copy_sets(dataset):
         tests, learns = sides.test[:, same], learned[:, same]
         for fold in np.flatnonzero(tests.any(axis=1) & learns.any(axis=1))[:1]:
             pairs.append([same[tests[fold].argmax()], same[learns[fold].argmax()]])
@@ -89,10 +94,16 @@ def _copies_across(dataset: Dataset, sides: Sides) -> Iterator[Caution]:
 
 
 def _about_files(dataset: Dataset, files: list[int]) -> Iterator[Caution]:
-    if copies := _copies(dataset):
-        count = counted(sum(len(same) - 1 for same in copies), "file")
+    digests, copies = [image.file_digest for image in dataset.images], copy_sets(dataset)
+    if identical := _sets(dataset, digests):
+        count = counted(sum(len(same) - 1 for same in identical), "file")
         fact = f"Duplicates: {count} with the same content as another. Each stays with its twin in every drawn fold"
-        yield Caution(fact, _name_copies(dataset, copies))
+        yield Caution(fact, _name_copies(dataset, identical))
+    distinct = (list({digests[file]: file for file in same}.values()) for same in copies)
+    if near := [same for same in distinct if len(same) > 1]:
+        count = counted(sum(len(same) - 1 for same in near), "file")
+        fact = f"Near copies: {count} with the same picture as another. Each stays with its twin in every drawn fold"
+        yield Caution(fact, _name_copies(dataset, near))
     by_label = [list({dataset.images[file].label: file for file in same}.values()) for same in copies]
     if conflicts := [same for same in by_label if len(same) > 1]:
         fact = "Duplicates have different labels, so one of each must be wrong"

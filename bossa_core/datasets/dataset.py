@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from bossa_core.wording import some_of
 
@@ -65,13 +65,21 @@ def sentences(cautions: Iterable[Caution]) -> list[str]:
     ]
 
 
+@dataclass(frozen=True, slots=True)
+class Grouping:
+    """How a dataset's groups were formed."""
+
+    rule: str = ""  # Words that follow "Grouped by". They go wherever the scores go, so they name no file or patient.
+    example: str = ""  # Two files of one group. It stays on this computer.
+
+
 @dataclass(frozen=True)
 class Dataset:
     """The readable images of a source, in order of name. No pixels are held."""
 
     name: str  # For display; never an absolute path.
     images: tuple[Image, ...]
-    # Per image, numbered from 0 by first appearance. Images of one patient or video, and identical files, share one.
+    # Per image, numbered from 0 by first appearance. Images of one patient or video, and copies, share one.
     groups: tuple[int, ...]
     # The given splits, if any; each holds one part per image.
     splits: tuple[tuple[Part, ...], ...] = ()
@@ -81,6 +89,9 @@ class Dataset:
     cautions: tuple[Caution, ...] = ()
     # As `groups`, but by the source's own patients or groups, whatever rule was chosen.
     own_groups: tuple[int, ...] = ()
+    # As `groups`, but by copies alone: identical files and, unless that is switched off, near copies.
+    copy_groups: tuple[int, ...] = ()
+    grouping: Grouping = Grouping()
     # A digest of the patient's id by file name, where the source gives one.
     patients: Mapping[str, str] = field(default_factory=dict, repr=False, hash=False)
     # What `DatasetSpec.classes` and `column:NAME` can choose from, whatever was chosen this time.
@@ -108,10 +119,11 @@ class Dataset:
 
     def subset(self, kept: Sequence[int]) -> "Dataset":
         """The images at these positions, with their groups numbered anew and no given split."""
-        groups, own_groups = (numbered(each[index] for index in kept) for each in (self.groups, self.own_groups))
-        return replace(
-            self, images=tuple(self.images[n] for n in kept), groups=groups, own_groups=own_groups, splits=()
-        )
+        numbers: dict[str, Any] = {
+            name: numbered(getattr(self, name)[index] for index in kept)
+            for name in ("groups", "own_groups", "copy_groups")
+        }
+        return replace(self, images=tuple(self.images[index] for index in kept), splits=(), **numbers)
 
 
 def numbered(keys: Iterable[Hashable]) -> tuple[int, ...]:

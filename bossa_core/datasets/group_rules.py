@@ -2,11 +2,10 @@
 
 import re
 import time
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Sequence
 
 import regex
 
-from bossa_core.datasets.dataset import numbered
 from bossa_core.datasets.layouts.listing import ListedFile
 from bossa_core.errors import InputError
 
@@ -42,24 +41,6 @@ def chosen_keys(rule: str, entries: Sequence[ListedFile], columns: Sequence[str]
     if not any(keys):
         raise InputError(f"The group rule {rule} fits none of the files, whose names are like {entries[0].name}.")
     return keys
-
-
-def number_groups(links: Sequence[Iterable[Hashable]]) -> list[int]:
-    """Number the items by first appearance, so that any two with a link in common, however indirectly, share one."""
-    parent = list(range(len(links)))
-
-    def root(item: int) -> int:
-        while parent[item] != item:
-            parent[item] = parent[parent[item]]
-            item = parent[item]
-        return item
-
-    first_with: dict[Hashable, int] = {}
-    for item, own_links in enumerate(links):
-        for link in own_links:
-            if (first := first_with.setdefault(link, item)) != item:
-                parent[root(item)] = root(first)
-    return list(numbered(map(root, range(len(links)))))
 
 
 def _find_column(name: str, columns: Sequence[str]) -> str:

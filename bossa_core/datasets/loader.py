@@ -8,7 +8,7 @@ from pathlib import Path
 from bossa_core.datasets import group_rules
 from bossa_core.datasets.cautions import find_cautions, mask_patients
 from bossa_core.datasets.dataset import Caution, Dataset, Image, Part, Skipped, reasons_of
-from bossa_core.datasets.digests import digest_of_patient
+from bossa_core.datasets.grouping import group_files
 from bossa_core.datasets.layouts.listing import ListedFile, Listing, clean_name
 from bossa_core.datasets.layouts.trees import media_of, walk
 from bossa_core.datasets.scans import Scan, scan_file, scan_files
@@ -17,7 +17,7 @@ from bossa_core.datasets.spec import DatasetSpec
 from bossa_core.errors import InputError
 from bossa_core.progress import Progress, no_progress
 from bossa_core.threads import parallel_map
-from bossa_core.wording import counted, some_of
+from bossa_core.wording import some_of
 
 
 def load_dataset(spec: DatasetSpec, progress: Progress = no_progress) -> Dataset:
@@ -29,31 +29,30 @@ def load_dataset(spec: DatasetSpec, progress: Progress = no_progress) -> Dataset
     group_rules.check_rule(spec.group)
     listing = list_source(spec.source, progress)
     entries, scans = _usable_files(listing, spec, progress)
-    file_groups, own_groups = _groups(listing, entries, scans, spec.group)
     by_image = listing.is_mura and spec.group == "none"
     file_splits = [] if by_image else _given_splits(listing, entries)
 
-    images: list[Image] = []
-    files: list[int] = []
-    for file, (entry, scan) in enumerate(zip(entries, scans, strict=True)):
-        images += scan.images(entry.name, entry.label, entry.path, listing.origin)
-        files += [file] * (len(images) - len(files))
+    of_file = [
+        scan.images(entry.name, entry.label, entry.path, listing.origin)
+        for entry, scan in zip(entries, scans, strict=True)
+    ]
+    images, files = [image for own in of_file for image in own], [n for n, own in enumerate(of_file) for _ in own]
+    # A video is compared by its middle key frame, since titles and credits are shared by many.
+    found = group_files(listing, entries, scans, [own[len(own) // 2] for own in of_file], spec, progress)
     dataset = Dataset(
         name=listing.name,
         images=tuple(images),
-        groups=tuple(file_groups[file] for file in files),
+        groups=tuple(found.groups[file] for file in files),
         splits=tuple(tuple(split[file] for file in files) for split in file_splits),
         description=listing.description,
         credit=listing.credit,
         skipped=tuple(sorted(listing.skipped, key=lambda file: file.path)),
         all_classes=tuple(sorted({entry.label for entry in listing.entries})),
         columns=listing.columns,
-        own_groups=tuple(own_groups[file] for file in files),
-        patients={
-            entry.name: scan.patient or digest_of_patient(entry.patient)
-            for entry, scan in zip(entries, scans, strict=True)
-            if scan.patient or entry.patient
-        },
+        own_groups=tuple(found.own_groups[file] for file in files),
+        copy_groups=tuple(found.copy_groups[file] for file in files),
+        grouping=found.grouping,
+        patients=found.patients,
     )
     cautions = dict.fromkeys([*listing.cautions, *find_cautions(dataset)])
     return dataclasses.replace(dataset, cautions=mask_patients(cautions, dataset.patients))
@@ -111,24 +110,6 @@ def _chosen_classes(listing: Listing, wanted: Sequence[str]) -> set[str]:
             raise InputError(f"{listing.name} has no class {name!r}. Its classes are: {', '.join(sorted(labels))}.")
         chosen |= matches
     return chosen or labels
-
-
-def _groups(listing: Listing, entries: list[ListedFile], scans: list[Scan], rule: str) -> tuple[Sequence[int], ...]:
-    """Each file's group number under the rule, and under the source's own groups and patients."""
-
-    def numbered(key_lists: list[list[str]]) -> Sequence[int]:
-        rows = zip(*key_lists, [scan.digest for scan in scans], strict=True)
-        return group_rules.number_groups([[(kind, key) for kind, key in enumerate(row) if key] for row in rows])
-
-    key_lists = own = [[entry.group for entry in entries], [scan.patient for scan in scans]]
-    if rule != "auto":
-        key_lists = [] if rule == "none" else [group_rules.chosen_keys(rule, entries, listing.columns)]
-    loose = [entry.name for entry, *keys in zip(entries, *key_lists, strict=True) if not any(keys)]
-    if 0 < len(loose) < len(entries):
-        fact = f"No group was found for {counted(len(loose), 'file')}, so each stands alone"
-        listing.cautions.append(Caution(fact, some_of(loose)))
-    groups = numbered(key_lists)
-    return groups, groups if rule == "auto" else numbered(own)
 
 
 def _given_splits(listing: Listing, entries: list[ListedFile]) -> list[Sequence[Part]]:

@@ -18,6 +18,12 @@ class DatasetSpec(BaseModel):
         default="auto",
         description="What keeps images on one side of a fold: auto, none, column:NAME, folder:LEVEL or pattern:REGEX.",
     )
+    near_copies: bool = Field(
+        default=True,
+        exclude_if=bool,
+        title="Keep near copies together",
+        description="Keep resized, mirrored, augmented and other near copies on one side of each fold. On by default.",
+    )
     saved_choices: bool = Field(
         default=True,
         exclude_if=bool,  # It is written only where it is false, which concerns saved datasets alone.

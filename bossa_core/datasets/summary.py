@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
-from bossa_core.datasets.cautions import file_indices
+from bossa_core.datasets.cautions import copy_sets, file_indices
 from bossa_core.datasets.dataset import Dataset, sentences
 from bossa_core.wording import counted
 
@@ -31,6 +31,8 @@ def summarise(dataset: Dataset, max_side: int) -> dict[str, Any]:
         "is_video": dataset.is_video,
         "classes": dict(classes),
         "groups": len(set(dataset.groups)),
+        "grouping": dataclasses.asdict(dataset.grouping),
+        "copies": [[dataset.images[file].name for file in same] for same in copy_sets(dataset)],
         "splits": [
             {part: sum(split[file] == part for file in files) for part in ("train", "val", "test", "unused")}
             for split in dataset.splits
@@ -49,3 +51,9 @@ def summarise(dataset: Dataset, max_side: int) -> dict[str, Any]:
 
 def _spread(values: Sequence[int]) -> dict[str, int]:
     return {"min": min(values), "median": statistics.median_low(values), "max": max(values)}
+
+
+def grouping_text(summary: dict[str, Any]) -> str:
+    """A summary's grouping rule as a sentence, with its example."""
+    rule, example = summary["grouping"]["rule"], summary["grouping"]["example"]
+    return f"Grouped by {rule}." + f" For example, {example}." * bool(example)

@@ -38,7 +38,7 @@ def make_partition(
     elif protocol == "given":
         parts = np.tile(_checked_given(_given_parts(dataset)[:, kept], labels, classes, advice), (repeats, 1))
     else:
-        parts = _random_parts(protocol, labels, groups, classes, spec, advice)
+        parts = _random_parts(protocol, labels, groups, classes, spec, advice or _fewer_joins(dataset, spec))
     sizes = np.array([(image.width, image.height) for image in images])
     partition = Partition(
         "",
@@ -59,6 +59,7 @@ def make_partition(
         [image.name for image in images],
         list(find_leaks(dataset.subset(kept.tolist()), sides_of(parts))),
         _notes(dataset, protocol),
+        dataset.grouping.rule,
     )
     return replace(partition, id=partition_id(partition, images)), images
 
@@ -85,6 +86,16 @@ def _notes(dataset: Dataset, protocol: str) -> list[Caution]:
     scopes = ("files", "split") if protocol == "given" else ("files",)
     skipped = [Caution("Skipped a file", f"{file.path} ({file.reason})") for file in dataset.skipped]
     return [caution for caution in dataset.cautions if caution.scope in scopes] + skipped
+
+
+def _fewer_joins(dataset: Dataset, spec: Spec) -> str:
+    """Advice on the settings that give more groups, for whoever knows that joined files are unrelated."""
+    groups, copies = len(set(dataset.groups)), len(set(dataset.copy_groups))
+    ways = ["the group none (--group none)"] * (groups < copies and spec.dataset.group != "none")
+    ways += ["near copies off (--no-near-copies)"] * (copies < len({image.file_digest for image in dataset.images}))
+    if not ways:
+        return ""
+    return f" The files are grouped by {dataset.grouping.rule}. If they are unrelated, set {' and '.join(ways)}."
 
 
 def _given_parts(dataset: Dataset) -> np.ndarray:

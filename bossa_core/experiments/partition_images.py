@@ -19,11 +19,14 @@ def partition_images(
 
     No fold is drawn again, so this also serves partitions that were made under other rules for groups and folds.
     """
-    if sweep.spec["dataset"]["source"]:
-        dataset = load(DatasetSpec(**sweep.spec["dataset"]))
+    spec = DatasetSpec(**sweep.spec["dataset"])
+    # Names need no search for copies. Without names the images are drawn again, and format 1 drew without that search.
+    searches = (False,) if partition.names else (False, True)
+    for near_copies in searches if spec.source else ():
+        dataset = load(spec.model_copy(update={"near_copies": near_copies}))
         if partition.names:
             images = _by_name(dataset, partition)
-        else:  # It came in a bundle without names.
+        else:
             drawn = draw_images(dataset, partition.protocol, len(set(partition.items.tolist())), partition.seed)
             images = [dataset.images[index] for index in drawn]
         if partition_id(partition, images) == partition.id:

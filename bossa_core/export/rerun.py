@@ -27,7 +27,7 @@ def rerun_command(spec: Spec) -> str:
     words = ["bossa-lab", "run", spec.dataset.source]
     if {} in spec.channels or any("," in name or name != name.strip() for name in spec.dataset.classes):
         return shlex.join([*words, "--spec", SPEC_FILE])
-    dataset = spec.dataset.model_dump(exclude_defaults=True, include={"classes", "group"})
+    dataset = spec.dataset.model_dump(exclude_defaults=True, include={"classes", "group", "near_copies"})
     protocol = spec.model_dump(exclude_defaults=True, include={"protocol", "repeats", "seed", "max_side"})
     channels = [("channel", [f"{name}={value}" for name, value in channel.items()]) for channel in spec.channels]
     words += option_words([*(dataset | spec.grid | protocol).items(), *channels])
@@ -40,5 +40,8 @@ def option_words(settings: Iterable[tuple[str, Any]]) -> list[str]:
     for name, value in settings:
         option = f"--{name.replace('_', '-')}"
         text = ",".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
-        words += [f"{option}={text}"] if text.startswith("-") else [option, text]
+        if isinstance(value, bool) and name in DatasetSpec.model_fields:
+            words.append(option if value else f"--no-{option[2:]}")
+        else:
+            words += [f"{option}={text}"] if text.startswith("-") else [option, text]
     return words

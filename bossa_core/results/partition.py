@@ -45,6 +45,7 @@ class Partition:
     leaks: list[Caution] = field(default_factory=list)
     # About the source's files. Two sources can give one partition, so a sweep has its own: see `store.partition_of`.
     notes: list[Caution] = field(default_factory=list)
+    grouping: str = ""  # The rule of its dataset's `Grouping`. Format 1 did not record it.
 
     @functools.cached_property
     def cautions(self) -> list[Caution]:
@@ -76,6 +77,23 @@ class Partition:
         """The fold and the image of each row of a result's scores."""
         folds, images = np.nonzero(self.parts == splits.TEST)
         return folds, images
+
+    @functools.cached_property
+    def clean_rows(self) -> np.ndarray:
+        """A mask of the `test_rows` whose group their fold neither trains nor validates on."""
+        folds = zip(*sides_of(self.parts), strict=True)
+        return np.concatenate([~np.isin(self.groups[test], self.groups[train | val]) for train, val, test in folds])
+
+    @functools.cached_property
+    def leaked_groups(self) -> set[int]:
+        """The groups that some fold both learns from and tests on."""
+        return set(self.groups[self.test_rows[1][~self.clean_rows]].tolist())
+
+    @property
+    def cross_validation(self) -> str | None:
+        """A protocol of up to four folds that every class has enough groups for, or None if one has a single group."""
+        folds = min(4, int(splits.groups_per_class(self.labels, self.groups).min()))
+        return f"cv:{folds}" if folds > 1 else None
 
     @property
     def shrunk(self) -> int:

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bossa_core.datasets.group_rules import number_groups
+from bossa_core.datasets.grouping import number_groups
 from bossa_core.datasets.summary import summarise
 from bossa_core.errors import InputError
 from tests.support.sample_files import dicom, images_named, load, parts, picture, warning, write_files

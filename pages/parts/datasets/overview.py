@@ -8,6 +8,7 @@ import streamlit as st
 from bossa_core.analysis.labels import for_plotly
 from bossa_core.analysis.percentages import percent
 from bossa_core.datasets.dataset import Dataset
+from bossa_core.datasets.summary import grouping_text
 from bossa_core.plots.style import class_labels, row_axis
 from bossa_core.serving.viewers import Viewer
 from pages.parts.widgets import charts
@@ -45,7 +46,7 @@ def show_figures(summary: dict[str, Any]) -> None:
     ]
     given = f"Given split{'s' * (len(splits) > 1)}: {'; '.join(splits)}." if splits else "It has no splits of its own."
     frames = f" The videos give {summary['images']:,} key frames." if summary["is_video"] else ""
-    st.caption(f"{sizes} {given}{frames}")
+    st.caption(f"{sizes} {given}{frames} {plain(grouping_text(summary))}")
 
 
 def show_problems(viewer: Viewer, summary: dict[str, Any]) -> None:

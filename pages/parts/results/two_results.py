@@ -33,7 +33,7 @@ def pair(shown: ShownResults) -> None:
     value.metric(
         f"A − B, in points of {in_a_sentence(shown.metric)}", points(difference.value), help="Mean over folds."
     )
-    interval.metric("95% interval", interval_text(difference), help=f"Over {difference.groups:,} independent groups.")
+    interval.metric("95% interval", interval_text(difference), help=f"Over {difference.groups:,} groups of test items.")
     chart, costs = st.columns([3, 2], gap="large")
     with chart:
         show(scores_figure([first, second], shown.metric, {first.id: "A", second.id: "B"}), "pair")

@@ -29,9 +29,14 @@ def spec_form(viewer: Viewer, start: Spec, key: str) -> Spec:
         grid |= _grid(others, start, key, columns=3)
     with st.expander("Combine channels", expanded=bool(start.channels)):
         channels = _channels(start.channels, key)
-    with st.expander("Protocol, data and notes", expanded=bool(dataset.classes) or dataset.group != "auto"):
+    with st.expander(
+        "Protocol, data and notes", expanded=bool(dataset.classes) or dataset.group != "auto" or not dataset.near_copies
+    ):
         fields |= protocol_controls(viewer, start, key)
-        own = {name: field_control(viewer, dataset, name, f"{key}-{dataset.source}") for name in ("classes", "group")}
+        own = {
+            name: field_control(viewer, dataset, name, f"{key}-{dataset.source}")
+            for name in ("classes", "group", "near_copies")
+        }
         fields["notes"] = field_control(viewer, start, "notes", key)
     with shown_to_user():
         return make_spec(fields | {"dataset": dataset.model_copy(update=own), "grid": grid, "channels": channels})
