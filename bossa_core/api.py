@@ -53,8 +53,9 @@ def compare(
     -------
     DataFrame of shape (n_configurations, n_columns)
         Each finished configuration's settings, its means over the folds, and `folds` with each fold's scores.
-        `attrs` holds the `sweep` id, the `conclusion`, what it is `undermined_by`, `cautions`, validated `choices`,
-        `failures` and, with `select=True`, the `selection`.
+        `attrs` holds the `sweep` id, the leading `metric`, the `majority` baseline's score in it, the `conclusion`,
+        what it is `undermined_by`, `cautions`, validated `choices`, `failures`
+        and, with `select=True`, the `selection`.
 
     Raises
     ------

@@ -40,6 +40,8 @@ class Parameter:
         For a parameter that takes a name: returns the names.
     form : str, optional
         How a value is written in a configuration's label, such as "B={}".
+    single : bool, optional
+        Whether a sweep takes only one value of it.
 
     Examples
     --------
@@ -55,6 +57,7 @@ class Parameter:
     usual: tuple[Any, ...] = ()
     choices: Callable[[], Iterable[str]] | None = None
     form: str = ""
+    single: bool = False
 
     def check(self, name: str, value: Any) -> Any:
         """`value`, which may be text, in this parameter's type. Raises InputError, which calls the parameter `name`."""

@@ -17,7 +17,7 @@ from pages.parts.widgets.text import plain
 viewer = frame("Results")
 with st.container(horizontal=True, vertical_alignment="bottom"):
     sweep, titles = choose_sweep(viewer)
-    metric = choose_metric()
+    metric = choose_metric(sweep)
     stored = store.results_of(sweep)
     results, only = filtered(sweep, stored)
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from bossa_core.analysis.comparisons import fair_sides, on_largest_partition, rival_methods
 from bossa_core.analysis.labels import labels_by_id, method_label
-from bossa_core.analysis.measures import in_a_sentence
+from bossa_core.analysis.measures import in_a_sentence, metric_of
 from bossa_core.analysis.percentages import percent
 from bossa_core.analysis.selection import Selection, by_method, by_partition, choose, validation_key
 from bossa_core.results.records import Result
@@ -23,11 +23,12 @@ class Choice(NamedTuple):
     method: str
     chosen: str  # Which configurations, in how many folds.
     selection: Selection
+    metric: str
 
-    def sentence(self, metric: str = "accuracy") -> str:
+    def sentence(self) -> str:
         """The choice's score and what was chosen, as a sentence."""
         among = f"{self.selection.candidates:,} configurations"
-        return f"{self.label} ({percent(self.selection.mean(metric))}, among {among}): {self.chosen}."
+        return f"{self.label} ({percent(self.selection.mean(self.metric))}, among {among}): {self.chosen}."
 
     def summary(self) -> dict[str, Any]:
         """The choice as plain values, for JSON."""
@@ -35,15 +36,16 @@ class Choice(NamedTuple):
 
 
 def validated_choices(
-    results: Sequence[Result], metric: str = "accuracy", *, overall: bool = False, named: Sequence[str] = ()
+    results: Sequence[Result], metric: str | None = None, *, overall: bool = False, named: Sequence[str] = ()
 ) -> list[Choice]:
     """Each pooling's choice among its configurations, and every narrower one that a conclusion rests on.
 
     `overall` adds the choice among all poolings, and those of the smaller limits. `named` is as for `labels_by_id`.
     """
     labels, partitions = labels_by_id(results, named), list(by_partition(results).values())
+    metric = metric or metric_of(results)
     by = validation_key(metric, results)[0].removeprefix("validation_")
-    kind = "validated choice" + f" by {in_a_sentence(by)}" * (by != "accuracy")
+    kind = "validated choice" + f" by {in_a_sentence(by)}" * (by != metric_of(results))
     choices = []
     for own in partitions if overall else [on_largest_partition(results)]:
         for method, rival, selection in _selections(own, metric, overall):
@@ -51,7 +53,7 @@ def validated_choices(
                 against = f" against {method_label(rival)}" if rival else ""
                 items = f", {own[0].config.get('limit') or 'all'} items" if len(partitions) > 1 else ""
                 label = f"{method_label(method)}, {kind}{against}{items}"
-                choices.append(Choice(label, method, selection.describe(labels), selection))
+                choices.append(Choice(label, method, selection.describe(labels), selection, metric))
     return choices
 
 

@@ -6,15 +6,17 @@ from typing import NamedTuple
 import numpy as np
 
 from bossa_core.analysis.labels import flatten
+from bossa_core.analysis.majority import majority
 from bossa_core.analysis.selection import Selection, by_method, by_partition, choose, grouped, validation_key
 from bossa_core.errors import InputError
-from bossa_core.evaluation.statistics import Difference, ScoreRows, paired_difference
+from bossa_core.evaluation.predictions import Predictions
+from bossa_core.evaluation.statistics import Difference, paired_difference
 from bossa_core.results import store
 from bossa_core.results.records import Result
 
 # What two poolings must have in common for the difference to be theirs.
 _DESCRIBING = ("level", "wavelet", "descriptor", "step", "scales", "position")
-_SHARED = (*_DESCRIBING, "pyramid", "c", "solver", "channels", "weights")
+_SHARED = (*_DESCRIBING, "pyramid", "c", "class_weight", "solver", "channels", "weights")
 LENGTH_TOLERANCE = 1.25
 
 
@@ -26,7 +28,7 @@ class PairedComparison(NamedTuple):
     difference: Difference
 
 
-def compare(first: Result | Selection, second: Result | Selection, metric: str = "accuracy") -> PairedComparison:
+def compare(first: Result | Selection, second: Result | Selection, metric: str) -> PairedComparison:
     """The paired difference in a metric. Raises InputError unless both were tested on the same partition."""
     one, other = (side if isinstance(side, Selection) else Selection.of(side) for side in (first, second))
     if one.partition != other.partition:
@@ -34,28 +36,35 @@ def compare(first: Result | Selection, second: Result | Selection, metric: str =
             "These results were tested on different images or folds, so they cannot be paired. "
             "Run both with the same dataset, protocol, repeats, seed and limit."
         )
-    rows = _test_rows(one.partition)
-    difference = paired_difference(_scores(one, rows.folds), _scores(other, rows.folds), rows, metric)
-    return PairedComparison(one, other, difference)
+    return PairedComparison(one, other, against(one, _predictions(other), metric))
+
+
+def against(side: Result | Selection, rival: Sequence[Predictions], metric: str) -> Difference:
+    """The paired difference to predictions that are no stored result, such as a baseline's."""
+    selection = side if isinstance(side, Selection) else Selection.of(side)
+    partition = store.load_partition(selection.partition)
+    return paired_difference(_predictions(selection), rival, partition.parts, partition.groups, metric)
 
 
 def accuracy_interval(result: Result) -> tuple[float, float] | None:
     """The 95% interval of one result's accuracy, from its difference to a perfect one. None with too few groups."""
-    rows, scores = _test_rows(result.partition), store.load_scores(result.id)
-    perfect = (rows.labels[:, None] == np.arange(scores.shape[1])).astype(scores.dtype)
-    interval = paired_difference(scores, perfect, rows).interval
+    folds = _predictions(Selection.of(result))
+    perfect = [Predictions(np.eye(each.scores.shape[1])[each.labels], each.labels, each.items) for each in folds]
+    interval = against(result, perfect, "accuracy").interval
     return interval and (1 + interval[0], min(1 + interval[1], 1))
 
 
-def _test_rows(identifier: str) -> ScoreRows:
-    partition = store.load_partition(identifier)
-    folds, images = partition.test_rows
-    return ScoreRows(folds, partition.labels[images], partition.items[images], partition.groups[images])
-
-
-def _scores(selection: Selection, folds: np.ndarray) -> np.ndarray:
+def _predictions(selection: Selection) -> list[Predictions]:
+    """In each fold, the test predictions of the result that it chose."""
+    partition = store.load_partition(selection.partition)
     stored = {identifier: store.load_scores(identifier) for identifier in {each.id for each in selection.chosen}}
-    return np.concatenate([stored[result.id][folds == number] for number, result in enumerate(selection.chosen)])
+    folds, images = partition.test_rows
+    return [
+        Predictions(
+            stored[result.id][folds == n], partition.labels[images[folds == n]], partition.items[images[folds == n]]
+        )
+        for n, result in enumerate(selection.chosen)
+    ]
 
 
 def fair_match(first: Sequence[Result], second: Sequence[Result], metric: str) -> PairedComparison | None:
@@ -110,3 +119,10 @@ def equal_length_matches(results: Sequence[Result], metric: str) -> list[PairedC
         if ratio <= LENGTH_TOLERANCE and (match := fair_match(bossa[nearest], bow[length], metric)):
             matches.append(match)
     return matches
+
+
+def majority_score(results: Sequence[Result], metric: str) -> float | None:
+    """The majority baseline on the largest partition, if there are results and the metric has one."""
+    own = on_largest_partition(results)
+    baseline = majority(store.load_partition(own[0].partition), metric) if own else None
+    return baseline.score if baseline else None

@@ -2,27 +2,32 @@
 
 from collections.abc import Sequence
 
-from bossa_core.analysis.comparisons import fair_match, on_largest_partition, rival_methods
+from bossa_core.analysis.comparisons import against, fair_match, on_largest_partition, rival_methods
 from bossa_core.analysis.labels import labels_by_id, method_label, method_of
-from bossa_core.analysis.measures import in_a_sentence, machine_names
+from bossa_core.analysis.majority import majority
+from bossa_core.analysis.measures import in_a_sentence, machine_names, metric_of
 from bossa_core.analysis.percentages import percent, points, rounded_percent
-from bossa_core.analysis.selection import by_method, choose
+from bossa_core.analysis.selection import Selection, by_method, choose
 from bossa_core.evaluation.statistics import FEWEST_GROUPS, Difference
 from bossa_core.results import store
 from bossa_core.results.records import Result
 
 SCOPE = (
-    "The 95% interval comes from a paired bootstrap over groups of test items. "
-    "It holds for these trained models; other training data would move the scores further."
+    "The 95% interval is paired. It covers the luck of the test items, by a bootstrap over their groups, "
+    "and the luck of training: the split and the vocabulary's seed."
 )
 _FEW_GROUPS = 60
+_MOST_NAMED = 3
 
 
-def conclusion(results: Sequence[Result], metric: str = "accuracy") -> str:
-    """One sentence on which pooling is ahead and by how much. No test score has a say in what is compared."""
+def conclusion(results: Sequence[Result], metric: str | None = None) -> str:
+    """Which pooling is ahead and by how much, and a remark if it fails to beat the majority baseline.
+
+    Without a `metric`, the results' own is used. No test score has a say in what is compared.
+    """
     if not (own := on_largest_partition(results)):
         return "No configuration has finished yet."
-    methods = by_method(own)
+    methods, metric = by_method(own), metric or metric_of(own)
     if len(methods) == 1:
         return _alone(own, metric)
     first, second = rival_methods(methods, metric)[0]
@@ -30,11 +35,40 @@ def conclusion(results: Sequence[Result], metric: str = "accuracy") -> str:
     return sentence if len(methods) == 2 else f"Of {len(methods)} poolings, these two lead in validation: {sentence}"
 
 
-def findings(results: Sequence[Result], metric: str = "accuracy") -> list[str]:
+def findings(results: Sequence[Result], metric: str | None = None) -> list[str]:
     """The conclusion, and then BoW against BOSSA where other poolings took their place in it."""
-    methods = by_method(on_largest_partition(results))
+    methods, metric = by_method(on_largest_partition(results)), metric or metric_of(results)
     further = [_between(methods[one], methods[other], metric) for one, other in rival_methods(methods, metric)[1:]]
     return [conclusion(results, metric), *further]
+
+
+def _against_majority(sides: Sequence[Selection], metric: str) -> str:
+    """A sentence to append on those of one or two quoted sides that do not clearly beat the baseline, if any."""
+    if not (baseline := majority(store.load_partition(sides[0].partition), metric)):
+        return ""
+    rival = f"always answering {baseline.answer}, which scores {percent(baseline.score)}"
+    failing = [side for side in sides if not baseline.is_beaten_by(side.mean(metric))]
+    if clearly := "clearly " * (not failing):
+        intervals = [against(side, baseline.predictions, metric).interval for side in sides]
+        failing = [side for side, interval in zip(sides, intervals, strict=True) if interval and interval[0] <= 0]
+    if len(failing) == 2:
+        return f" Neither {clearly}beats {rival}."
+    return "".join(
+        f" {method_label(method_of(side.chosen[0].config))} does not {clearly}beat {rival}." for side in failing
+    )
+
+
+def _below_majority(results: Sequence[Result], metric: str) -> list[str]:
+    """A sentence on the configurations that do not beat the baseline. For a single one, the conclusion says so."""
+    baseline, labels = majority(store.load_partition(results[0].partition), metric), labels_by_id(results)
+    if not baseline or len(results) == len(by_method(results)) <= 2:
+        return []
+    failing = [labels[each.id] for each in results if not baseline.is_beaten_by(each.mean(metric) or 0)]
+    named = "; ".join(failing[:_MOST_NAMED]) + f"; and {len(failing) - _MOST_NAMED:,} more" * (
+        len(failing) > _MOST_NAMED
+    )
+    score = f"{percent(baseline.score)} {in_a_sentence(metric)}"
+    return [f"No better than always answering {baseline.answer} ({score}): {named}."] if failing else []
 
 
 def _alone(results: Sequence[Result], metric: str) -> str:
@@ -42,14 +76,14 @@ def _alone(results: Sequence[Result], metric: str) -> str:
     name, measure = method_label(method_of(results[0].config)), in_a_sentence(metric)
     scores = [result.mean(metric) or 0 for result in results]
     if len(results) == 1:
-        return f"{name} reaches {percent(scores[0])} {measure}."
+        return f"{name} reaches {percent(scores[0])} {measure}." + _against_majority([Selection.of(results[0])], metric)
     if not (selection := choose(results, metric)):
         return f"{name} reaches {percent(min(scores))} to {percent(max(scores))} {measure}, depending on its settings."
     labels = labels_by_id(results)
     settled = f" ({selection.describe(labels)})" if len({each.id for each in selection.chosen}) == 1 else ""
     return (
         f"{name} reaches {percent(selection.mean(metric))} {measure} with the best of "
-        f"{selection.candidates:,} settings on validation data{settled}."
+        f"{selection.candidates:,} settings on validation data{settled}.{_against_majority([selection], metric)}"
     )
 
 
@@ -63,7 +97,8 @@ def _between(first: Sequence[Result], second: Sequence[Result], metric: str) -> 
         how = "with settings chosen on validation data"
     elif len(first) + len(second) > 2:
         how = "at the first settings that both share"
-    return state_difference(match.difference, names[0], names[1], metric, how)
+    remark = _against_majority([match.first, match.second], metric)
+    return state_difference(match.difference, names[0], names[1], metric, how) + remark
 
 
 def state_difference(difference: Difference, first: str, second: str, metric: str, how: str = "") -> str:
@@ -94,16 +129,18 @@ def undermining(results: Sequence[Result]) -> list[str]:
     return [f"{caution.fact}." for partition in partitions for caution in partition.cautions if caution.undermines]
 
 
-def cautions(results: Sequence[Result]) -> list[str]:
+def cautions(results: Sequence[Result], metric: str | None = None) -> list[str]:
     """Sentences on what else limits these scores, such as few groups or shrunk images. None of them names a file."""
     if not (own := on_largest_partition(results)):
         return []
-    partition, notes = store.load_partition(own[0].partition), []
+    partition, notes = store.load_partition(own[0].partition), _below_majority(own, metric or metric_of(own))
     if len(own) > len(by_method(own)):
         notes.append(
             f"The best test score of {len(own):,} configurations is optimistic, because part of its lead is luck. "
             "Report the score of a choice made on validation data instead."
         )
+    if len(partition.parts) == 1:
+        notes.append("This is one training run on one split, so the scores have no spread. Repeats would show it.")
     if len(own) < len(results):
         notes.append("Each limit is tested on its own images. The conclusion is drawn from the largest set.")
     if (machines := len(machine_names(results))) > 1:

@@ -1,5 +1,6 @@
 """The scores and costs that results are compared by, and their names."""
 
+import math
 import statistics
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -7,7 +8,7 @@ from typing import Protocol
 
 from bossa_core.analysis.labels import format_bytes, format_seconds
 from bossa_core.evaluation.metrics.registry import METRICS
-from bossa_core.results.records import FoldScore, Machine, Result
+from bossa_core.results.records import Entry, FoldScore, Machine, Result
 
 RETRIEVAL_METRICS = {"retrieval_map": "Retrieval MAP", "retrieval_precision_at_10": "Retrieval precision at 10"}
 ARTEFACTS = {
@@ -80,3 +81,15 @@ def machine_names(results: Iterable[Result]) -> dict[Machine, str]:
     """ "Machine 1", "Machine 2" and so on, for the machines that these results were measured on."""
     machines = dict.fromkeys(result.machine for result in results)
     return {machine: f"Machine {number}" for number, machine in enumerate(machines, 1)}
+
+
+def metric_of(results: Iterable[Result | Entry]) -> str:
+    """The metric that leads: the one that chose C, on the largest set where the limits differ in it."""
+    ran = [each.config for each in results if each.partition]
+    return max(ran, key=lambda config: config.get("limit") or math.inf)["metric"] if ran else "accuracy"
+
+
+def headline_metrics(results: Iterable[Result]) -> tuple[str, str]:
+    """The two scores that a short table or a pair of charts shows: the leading one, and MAP or else accuracy."""
+    metric = metric_of(results)
+    return metric, "accuracy" if metric == "map" else "map"

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from bossa_core.analysis.labels import method_of
-from bossa_core.analysis.measures import metric_titles
+from bossa_core.analysis.measures import metric_of, metric_titles
 from bossa_core.results.records import FoldScore, Result
 
 Item = TypeVar("Item")
@@ -70,12 +70,12 @@ def validation_key(metric: str, results: Iterable[Result]) -> tuple[str, str]:
     return name, "validation_accuracy" if name == "validation_map" else "validation_map"
 
 
-def choose(results: Sequence[Result], metric: str = "accuracy", pooling: str | None = None) -> Selection | None:
+def choose(results: Sequence[Result], metric: str | None = None, pooling: str | None = None) -> Selection | None:
     """Each fold's best result in validation, among results of one partition. None without validation scores.
 
-    The earlier result wins a full tie.
+    Without a `metric`, the results' own decides. The earlier result wins a full tie.
     """
-    main, tie = validation_key(metric, results)
+    main, tie = validation_key(metric or metric_of(results), results)
     usable = [result for result in results if result.mean(main) is not None]
     if not usable:
         return None
@@ -86,7 +86,7 @@ def choose(results: Sequence[Result], metric: str = "accuracy", pooling: str | N
     return Selection(tuple(map(best, range(len(usable[0].folds)))), len(usable), pooling)
 
 
-def select(results: Sequence[Result], metric: str = "accuracy") -> list[Selection]:
+def select(results: Sequence[Result], metric: str | None = None) -> list[Selection]:
     """The choice among all results of each partition and, if there are several poolings, the choice within each."""
     selections = []
     for own in by_partition(results).values():

@@ -4,7 +4,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from bossa_core.analysis.choices import validated_choices
+from bossa_core.analysis.comparisons import majority_score
 from bossa_core.analysis.conclusions import conclusion, undermining
+from bossa_core.analysis.measures import metric_of
 from bossa_core.analysis.selection import select
 from bossa_core.results.records import Result, Sweep
 
@@ -14,6 +16,8 @@ def summarise_sweep(sweep: Sweep, results: Sequence[Result]) -> dict[str, Any]:
     return {
         "sweep": sweep.id,
         "choices": [choice.summary() for choice in validated_choices(results)],
+        "metric": (metric := metric_of(results or sweep.entries)),
+        "majority": majority_score(results, metric),
         "conclusion": conclusion(results),
         "undermined_by": undermining(results),
     } | ({"selection": [each.summary() for each in select(results)]} if sweep.spec["select"] else {})

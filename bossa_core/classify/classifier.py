@@ -2,13 +2,14 @@
 
 import functools
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 import numpy as np
 
 from bossa_core.classify.feature_map import LANDMARKS, MappedSolver
 from bossa_core.classify.kernels import mean_distance, similarity, weighted_sum
+from bossa_core.classify.objective import Objective
 from bossa_core.classify.svm import fit_exact
 from bossa_core.evaluation.metrics.registry import METRICS
 from bossa_core.evaluation.predictions import Predictions
@@ -55,6 +56,7 @@ class Problem:
     n_classes: int
     exponential: bool
     mapped: bool = False
+    objective: Objective = field(default_factory=Objective)
 
     @functools.cached_property
     def scales(self) -> np.ndarray:
@@ -96,13 +98,18 @@ class Trainer:
         training = self.kernel[:n_train]
         solver = MappedSolver(training) if problem.mapped else functools.partial(fit_exact, training)
         self._solve = functools.partial(solver, problem.labels[:n_train], problem.n_classes)
+        self.objective = problem.objective.settled(problem.labels[:n_train], problem.items[:n_train])
         self._validations: dict[float, Validation] = {}
 
     def fit(self, c: float | str) -> Classifier:
-        """Fit on every training row. With "auto", C has the best validation accuracy, and MAP settles a tie."""
+        """Fit on every training row. With "auto", C has the best metric in validation, and MAP settles a tie."""
         if c == "auto":
             self._validate(C_GRID)
-            c = max(self._validations, key=lambda c: self.quality(c, "accuracy", "map"), default=USUAL_C)
+            c = max(
+                self._validations,
+                key=lambda c: self.quality(c, self.objective.metric, "map", "accuracy"),
+                default=USUAL_C,
+            )
         return self._classifiers([float(c)], np.ones(len(self.problem.inner_folds), bool))[0]
 
     def validation(self, c: float) -> Validation | None:
@@ -117,7 +124,8 @@ class Trainer:
         return [METRICS[name].compute(validation.predictions) or 0 for name in metrics] if validation else []
 
     def _classifiers(self, cs: Sequence[float], used: np.ndarray) -> list[Classifier]:
-        fits = zip(cs, *self._solve(cs, used), strict=True)
+        weights = self.objective.row_weights(self.problem.labels[: len(used)], used)
+        fits = zip(cs, *self._solve(cs, weights), strict=True)
         return [Classifier(c, coefficients, biases, bool(done.all())) for c, coefficients, biases, done in fits]
 
     def _validate(self, cs: Sequence[float]) -> None:

@@ -32,11 +32,11 @@ class MappedSolver:
         self.centre = self.features.mean(axis=0)
         self.features -= self.centre
 
-    def __call__(self, labels: np.ndarray, n_classes: int, cs: Sequence[float], used: np.ndarray) -> Fits:
+    def __call__(self, labels: np.ndarray, n_classes: int, cs: Sequence[float], row_weights: np.ndarray) -> Fits:
         """As `fit_exact`, with one coefficient per landmark."""
-        rows, path = np.flatnonzero(used), np.array(cs, np.float64)
+        rows, factors, path = np.flatnonzero(row_weights), row_weights.astype(np.float64), np.array(cs, np.float64)
         fits = parallel_map(
-            lambda label: _descend(self.features, np.where(labels == label, 1.0, -1.0), rows, path, PASSES),
+            lambda label: _descend(self.features, np.where(labels == label, 1.0, -1.0), rows, factors, path, PASSES),
             range(n_classes),
         )
         weights, biases, converged = (np.stack(part, axis=-1) for part in zip(*fits, strict=True))
@@ -45,7 +45,7 @@ class MappedSolver:
 
 @compiled
 def _descend(
-    features: np.ndarray, signs: np.ndarray, rows: np.ndarray, cs: np.ndarray, passes: int
+    features: np.ndarray, signs: np.ndarray, rows: np.ndarray, factors: np.ndarray, cs: np.ndarray, passes: int
 ) -> tuple[np.ndarray, ...]:
     """Dual coordinate descent on the hinge loss (Hsieh et al. 2008).
 
@@ -56,7 +56,7 @@ def _descend(
     weight, bias, alpha, state = np.zeros(length, np.float32), 0.0, np.zeros(len(signs)), 1
     order, converged = rows.copy(), np.zeros(len(cs), np.bool_)
     for index in range(len(cs)):
-        c, active = cs[index], len(order)
+        active = len(order)
         for _ in range(passes):
             everyone, kept, worst = active == len(order), 0, 0.0
             for at in range(active):
@@ -68,7 +68,7 @@ def _descend(
                 for k in range(length):
                     margin += weight[k] * x[k]
                     square += x[k] * x[k]
-                slope = signs[t] * (margin + bias) - 1
+                c, slope = cs[index] * factors[t], signs[t] * (margin + bias) - 1
                 if (alpha[t] == 0 and slope > 0) or (alpha[t] == c and slope < 0):
                     continue  # Resting on a bound: set aside until the others have settled.
                 order[at], order[kept] = order[kept], order[at]

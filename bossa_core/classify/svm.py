@@ -25,12 +25,14 @@ class Fits(NamedTuple):
     converged: np.ndarray  # (cs, classes): False where the solver stopped at its limit of steps.
 
 
-def fit_exact(kernel: np.ndarray, labels: np.ndarray, n_classes: int, cs: Sequence[float], used: np.ndarray) -> Fits:
-    """Fit on the `used` rows of a square kernel, for each of the rising values `cs`."""
-    path = np.array(cs, np.float64)
+def fit_exact(kernel: np.ndarray, labels: np.ndarray, n_classes: int, cs: Sequence[float], weights: np.ndarray) -> Fits:
+    """Fit on a square kernel, for each of the rising values `cs`. A row's weight scales its C; 0 leaves it out."""
+    path, weights = np.array(cs, np.float64), weights.astype(np.float64)
     # With two classes, the second problem is the first with its signs swapped.
     fits = parallel_map(
-        lambda label: _solve_path(kernel, np.where(labels == label, 1.0, -1.0), used, path, STEPS + 1000 * len(labels)),
+        lambda label: _solve_path(
+            kernel, np.where(labels == label, 1.0, -1.0), weights, path, STEPS + 1000 * len(labels)
+        ),
         range(n_classes if n_classes > 2 else 1),
         at_once=None if len(labels) > 1500 else 1,
     )
@@ -41,16 +43,16 @@ def fit_exact(kernel: np.ndarray, labels: np.ndarray, n_classes: int, cs: Sequen
 
 @compiled
 def _solve_path(
-    kernel: np.ndarray, signs: np.ndarray, used: np.ndarray, cs: np.ndarray, steps: int
+    kernel: np.ndarray, signs: np.ndarray, weights: np.ndarray, cs: np.ndarray, steps: int
 ) -> tuple[np.ndarray, ...]:
-    """Solve the dual in β = yα for each C, from the last: maximise y·β − βᵀKβ/2 with Σβ = 0 and 0 ≤ yβ ≤ C."""
+    """Solve the dual in β = yα for each C, from the last: maximise y·β − βᵀKβ/2 with Σβ = 0 and 0 ≤ yβ ≤ wC."""
     n = len(signs)
     betas, biases, converged = np.empty((len(cs), n)), np.empty(len(cs)), np.empty(len(cs), np.bool_)
     beta, gradient = np.zeros(n), signs.copy()
     low, high, diagonal = np.empty(n), np.empty(n), np.empty(n, np.float32)
     for index in range(len(cs)):
         for t in range(n):
-            bound = cs[index] * signs[t] * used[t]
+            bound = cs[index] * signs[t] * weights[t]
             low[t], high[t], diagonal[t] = min(bound, 0.0), max(bound, 0.0), kernel[t, t]
         biases[index], converged[index] = _optimise(kernel, diagonal, low, high, beta, gradient, steps)
         for t in range(n):

@@ -4,6 +4,7 @@ import argparse
 from dataclasses import asdict
 from pathlib import Path
 
+from bossa_core.analysis.measures import in_a_sentence
 from bossa_core.analysis.percentages import percent
 from bossa_core.cli.options import add_spec_options, spec_from
 from bossa_core.cli.terminal import Action, add_json_option, print_json, print_table, progress_bars, say, warn
@@ -49,10 +50,12 @@ def _train(options: argparse.Namespace) -> None:
     with progress_bars() as progress:
         model = train_model(spec_from(options), progress, all_images=options.all_images, notify=warn)
     save_model(model, options.output, names=options.names)
-    checked = "" if model.validation_accuracy is None else f", inner-fold accuracy {percent(model.validation_accuracy)}"
+    score, metric = model.validation_score, in_a_sentence(model.config.metric)
+    checked = "" if score is None else f", inner-fold {metric} {percent(score)}"
+    weighed = " weighed equally" * (model.config.class_weight == "balanced")
     say(
         f"Wrote {options.output}: {len(model.labels):,} images from {model.trained_on}, "
-        f"{len(model.classes)} classes, C = {model.classifier.c:g}{checked}."
+        f"{len(model.classes)} classes{weighed}, C = {model.classifier.c:g}{checked}."
     )
 
 

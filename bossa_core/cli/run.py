@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from bossa_core.analysis.labels import entry_labels, format_bytes, format_seconds, labels_for
+from bossa_core.analysis.measures import headline_metrics, metric_of, score_titles
 from bossa_core.analysis.percentages import percent
 from bossa_core.cli.options import add_spec_options, spec_from
 from bossa_core.cli.terminal import Action, add_json_option, print_json, print_table, progress_bars, say, warn
@@ -102,11 +103,14 @@ def _as_json(plan: "Plan", results: list["Result"], failures: dict[str, str], pr
 
 def _print_findings(plan: "Plan", results: list["Result"], labels: dict[str, str], preset: str | None) -> None:
     from bossa_core.analysis.choices import validated_choices
+    from bossa_core.analysis.comparisons import majority_score
     from bossa_core.analysis.conclusions import cautions, findings, undermining
     from bossa_core.papers.claims import check_claims
 
-    def scores(folds: list["FoldScore"]) -> tuple[str, str]:
-        return _percent([fold.accuracy for fold in folds]), _percent([fold.map for fold in folds])
+    metrics = headline_metrics(results)
+
+    def scores(folds: list["FoldScore"]) -> list[str]:
+        return [_percent([score for fold in folds if (score := fold.score(name)) is not None]) for name in metrics]
 
     def costs(result: "Result") -> tuple[str, str]:
         return format_seconds(sum(result.seconds.values())), format_bytes(result.bytes["signatures"])
@@ -114,7 +118,11 @@ def _print_findings(plan: "Plan", results: list["Result"], labels: dict[str, str
     choices = validated_choices(results, overall=plan.sweep.spec["select"])
     rows = [(labels[result.id], *scores(result.folds), *costs(result)) for result in results]
     rows += [(choice.label, *scores(choice.selection.folds), "", "") for choice in choices]
-    print_table(["Configuration", "Accuracy %", "MAP %", "CPU per fold", "Signatures"], rows)
+    baselines = (majority_score(results, name) for name in metrics)
+    rows.append(("Majority baseline", *("" if each is None else percent(each, "") for each in baselines), "", ""))
+    print_table(
+        ["Configuration", *(f"{score_titles()[name]} %" for name in metrics), "CPU per fold", "Signatures"], rows
+    )
     say("")
     for result in (result for result in results if result.config["channels"]):
         _print_channels(result, labels[result.id])
@@ -139,11 +147,11 @@ def _print_channels(result: "Result", label: str) -> None:
         for name, *folds in zip(names, *(fold.channels for fold in result.folds), strict=True)
     ]
     say(f"The channels of {label}:")
-    print_table(["Channel", "Weight", "Accuracy alone %", "Without it %"], rows)
+    print_table(["Channel", "Weight", f"{score_titles()[metric_of([result])]} alone %", "Without it %"], rows)
     say("")
 
 
 def _percent(values: list[float]) -> str:
     """The mean, and the standard deviation between folds."""
     spread = f" ± {percent(statistics.stdev(values), '')}" if len(values) > 1 else ""
-    return percent(statistics.fmean(values), "") + spread
+    return percent(statistics.fmean(values), "") + spread if values else ""

@@ -12,6 +12,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from bossa_core.classify.classifier import NOT_CONVERGED, Problem, train
 from bossa_core.classify.distances import distances
 from bossa_core.classify.kernels import similarity
+from bossa_core.classify.objective import Objective
 from bossa_core.classify.registry import KERNELS
 from bossa_core.errors import InputError
 from bossa_core.estimators.base import checked_config, seed_of
@@ -28,6 +29,12 @@ class KernelSVM(ClassifierMixin, BaseEstimator):
         The first three are for histograms, and take no negative values.
     c : float or "auto", default="auto"
         The penalty. "auto" tries 0.1 to 1,000 on inner folds.
+    metric : str, default="auto"
+        The score that chooses `c`, such as "accuracy" or "map". "auto" is "balanced_accuracy" where one class has
+        over 1.5 times the images of another, and otherwise "accuracy".
+    class_weight : {"auto", "balanced", "none"} or None, default="auto"
+        "balanced" scales each image's penalty so that all classes weigh the same. "auto" does so where `metric`
+        finds them unequal. None is "none", as in scikit-learn.
     random_state : int, RandomState or None, default=0
         The seed of the inner folds.
 
@@ -36,6 +43,8 @@ class KernelSVM(ClassifierMixin, BaseEstimator):
     classes_ : ndarray of shape (n_classes,)
     c_ : float
         The penalty that was used.
+    metric_, class_weight_ : str
+        The metric and the class weight that were used.
 
     Examples
     --------
@@ -47,10 +56,18 @@ class KernelSVM(ClassifierMixin, BaseEstimator):
     """
 
     def __init__(
-        self, kernel: str = "chi2", *, c: float | str = "auto", random_state: int | np.random.RandomState | None = 0
+        self,
+        kernel: str = "chi2",
+        *,
+        c: float | str = "auto",
+        metric: str = "auto",
+        class_weight: str | None = "auto",
+        random_state: int | np.random.RandomState | None = 0,
     ) -> None:
         self.kernel = kernel
         self.c = c
+        self.metric = metric
+        self.class_weight = class_weight
         self.random_state = random_state
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
@@ -78,9 +95,15 @@ class KernelSVM(ClassifierMixin, BaseEstimator):
         items = np.arange(len(y))
         numbers = items if groups is None else np.unique(groups, return_inverse=True)[1]
         inner = splits.inner_folds(labels, numbers, [seed_of(self.random_state), 1])
+        objective = Objective(config.metric, config.class_weight if self.class_weight else "none").settled(
+            labels, items
+        )
+        self.metric_, self.class_weight_ = objective.metric, objective.class_weight
         with single_threaded_libraries():
             matrix = distances(signatures, len(y), self.kernel_.metric)
-            problem = Problem([matrix], labels, items, inner, len(self.classes_), self.kernel_.exponential)
+            problem = Problem(
+                [matrix], labels, items, inner, len(self.classes_), self.kernel_.exponential, objective=objective
+            )
             self.classifier_, _ = train(problem, config.c)
         if not self.classifier_.converged:
             warnings.warn(NOT_CONVERGED, ConvergenceWarning, stacklevel=2)

@@ -1,15 +1,18 @@
-"""The interval of the difference between two methods: a paired bootstrap over groups of out-of-fold predictions.
+"""The 95% interval of the difference between two methods, over the luck of both testing and training.
 
-Each group's share of the difference is worked out once, as one number, and those numbers are resampled.
+Testing: each group's share of the difference is worked out once, as one number, and those numbers are resampled.
 An item's repeats, a patient's images and a video's frames are in one group, and are resampled together.
-The interval covers the luck of which items were tested. It holds for these trained models, not for retraining.
+Training: each fold is one run with its own split and vocabulary, whose luck shifts all of its predictions at once.
+`docs/sweeps.md` states the method, and `benchmarks/verdicts.py` measures it.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from typing import Literal
 
 import numpy as np
 
+from bossa_core.evaluation import splits
 from bossa_core.evaluation.metrics.metric import Metric, mean_of_defined
 from bossa_core.evaluation.metrics.registry import METRICS
 from bossa_core.evaluation.predictions import Predictions
@@ -20,21 +23,13 @@ _MOST_GROUPS = 256  # More are merged at random, which keeps the cost in proport
 Verdict = Literal["better", "worse", "cannot tell"]
 
 
-class ScoreRows(NamedTuple):
-    """The fold, true class, item and group of each row of out-of-fold scores."""
-
-    folds: np.ndarray
-    labels: np.ndarray
-    items: np.ndarray
-    groups: np.ndarray
-
-
 @dataclass(frozen=True)
 class Difference:
     first: float
     second: float
     interval: tuple[float, float] | None  # 95%, for first − second. None with too few groups.
     groups: int
+    test_interval: tuple[float, float] | None = None  # The narrower one that holds for these trained models only.
 
     @property
     def value(self) -> float:
@@ -47,22 +42,58 @@ class Difference:
         return "better" if low > 0 else "worse" if high < 0 else "cannot tell"
 
 
-def paired_difference(first: np.ndarray, second: np.ndarray, rows: ScoreRows, metric: str = "accuracy") -> Difference:
-    """The difference in a metric between two methods' decision values, each of shape (rows, classes)."""
-    names, groups = np.unique(rows.groups, return_inverse=True)
-    groups = np.random.default_rng(0).permutation(len(names))[groups] % _MOST_GROUPS
-    (one, of_one), (other, of_other) = (_shares(scores, rows, groups, METRICS[metric]) for scores in (first, second))
-    if len(names) < FEWEST_GROUPS:
+def paired_difference(
+    first: Sequence[Predictions], second: Sequence[Predictions], parts: np.ndarray, groups: np.ndarray, metric: str
+) -> Difference:
+    """The difference in a metric between two methods' test predictions in each fold.
+
+    `parts`, of shape (folds, images), holds the folds, and `groups` each image's group.
+    """
+    tested, trained = ([groups[part == side] for part in parts] for side in (splits.TEST, splits.TRAIN))
+    names = np.unique(np.concatenate(tested))
+    order = np.random.default_rng(0).permutation(len(names)) % _MOST_GROUPS
+    merged = [order[names.searchsorted(own)] for own in tested]
+    (ones, of_ones), (others, of_others) = (_shares(side, merged, METRICS[metric]) for side in (first, second))
+    one, other = (float(mean_of_defined(scores)) for scores in (ones, others))
+    if len(names) < FEWEST_GROUPS or not (scored := np.isfinite(ones - others)).any():
         return Difference(one, other, None, len(names))
-    margin = _margin(of_one - of_other, one_item=1 / len(np.unique(rows.items)))
-    return Difference(one, other, (max(one - other - margin, -1), min(one - other + margin, 1)), len(names))
+    shares, one_item = (of_ones - of_others)[scored], 1 / len(np.unique(np.concatenate([fold.items for fold in first])))
+    ratios = np.array(
+        [len(np.unique(test)) / len(np.unique(train)) for test, train in zip(tested, trained, strict=True)]
+    )
+    allowed, excess = _training_variances((ones - others)[scored], shares, ratios[scored])
+    shares = shares.mean(axis=0)
+    # One item's worth of variance is always added, since agreeing so far does not prove equality.
+    pivots, of_testing = _pivots(shares, one_item), float(shares @ shares) + one_item**2
+
+    def interval(variance: float, estimated: float) -> tuple[float, float]:
+        # The part `estimated` is known only from the few runs, which widens the tails (Satterthwaite).
+        freedom = scored.sum() * (variance / estimated) ** 2 if estimated else 0
+        doubt = np.random.default_rng(0).chisquare(freedom, RESAMPLES) / freedom if freedom else 1
+        margin = max(float(np.quantile(pivots / np.sqrt(doubt), 0.95)), 1.96) * variance**0.5
+        return max(one - other - margin, -1), min(one - other + margin, 1)
+
+    return Difference(one, other, interval(of_testing + allowed + excess, excess), len(names), interval(of_testing, 0))
 
 
-def _margin(shares: np.ndarray, one_item: float) -> float:
-    """Half the width of a symmetric bootstrap-t interval for the sum of `shares`.
+def _training_variances(differences: np.ndarray, shares: np.ndarray, ratios: np.ndarray) -> tuple[float, float]:
+    """What training adds to the variance of the runs' mean difference: an allowance, and any excess that they show.
+
+    The allowance treats a run's training groups as a sample too (Nadeau and Bengio 2003): its test variance, times
+    its `ratios` of test to training groups. So it needs no second run. The excess is the variance between runs that
+    neither the test groups' `shares`, of shape (runs, groups), nor the allowance explains. Few runs
+    measure it badly, so it is pooled with the allowance, which counts as one degree of freedom.
+    """
+    runs, allowed = len(differences), float(np.mean(np.square(shares).sum(axis=1) * ratios))
+    observed = float(differences.var(ddof=1) - shares.var(axis=0, ddof=1).sum()) if runs > 1 else 0.0
+    return allowed / runs, max(observed - allowed, 0) * (runs - 1) / runs**2
+
+
+def _pivots(shares: np.ndarray, one_item: float) -> np.ndarray:
+    """The absolute bootstrap-t statistic of the sum of `shares`, in each resample.
 
     Plain percentiles are too narrow with few or unequal groups; dividing each resample by its own standard error
-    corrects that. One item's worth of variance is always added, since agreeing so far does not prove equality.
+    corrects that.
     """
     shares = shares * (np.sign(np.sum(shares**3)) or 1)  # So that swapping the two sides draws the same resamples.
     n, step = len(shares), np.abs(shares).max() / 100 or 1.0
@@ -71,17 +102,14 @@ def _margin(shares: np.ndarray, one_item: float) -> float:
     values = (levels - levels @ counts / n) * step
     drawn = np.random.default_rng(0).multinomial(n, counts / n, RESAMPLES)
     sums, squares = drawn @ values, drawn @ values**2
-    errors = np.sqrt(np.maximum(squares - sums**2 / n, 0) + one_item**2)
-    critical = max(float(np.quantile(np.abs(sums) / errors, 0.95)), 1.96)
-    return critical * float(np.sqrt(shares @ shares + one_item**2))
+    return np.abs(sums) / np.sqrt(np.maximum(squares - sums**2 / n, 0) + one_item**2)
 
 
-def _shares(scores: np.ndarray, rows: ScoreRows, groups: np.ndarray, metric: Metric) -> tuple[float, np.ndarray]:
-    """The metric's mean over the folds, and each group's share: what is lost by leaving it out (the jackknife)."""
-    whole, without = [], []
-    for own in (rows.folds == fold for fold in np.unique(rows.folds)):
-        predictions = Predictions(scores[own], rows.labels[own], rows.items[own])
-        whole.append(metric.compute(predictions))
-        without.append(metric.without_each(predictions, groups[own], int(groups.max()) + 1))
-    rest = mean_of_defined(without)
-    return float(np.nanmean(np.array(whole, float))), rest.mean() - rest
+def _shares(
+    folds: Sequence[Predictions], groups: Sequence[np.ndarray], metric: Metric
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each fold's score, and each group's share of it: what is lost by leaving the group out (the jackknife)."""
+    count = max(int(own.max()) for own in groups) + 1
+    rest = np.array([metric.without_each(fold, own, count) for fold, own in zip(folds, groups, strict=True)])
+    scores = np.array([metric.compute(fold) for fold in folds], float)
+    return scores, np.nan_to_num(mean_of_defined(rest.T)[:, None] - rest)

@@ -1,12 +1,14 @@
 """A configuration: one method to evaluate."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any, Self
 
 from bossa_core.channel import Channel
+from bossa_core.classify.objective import Objective
 from bossa_core.experiments.parameters import CLASSIFIER_PARAMETERS, parameters
 from bossa_core.parameter import with_defaults
+from bossa_core.results.partition import Partition
 
 
 @dataclass(frozen=True)
@@ -15,6 +17,8 @@ class Config:
 
     channels: tuple[Channel, ...]
     c: float | str
+    metric: str
+    class_weight: str
     solver: str
     weights: str | None  # None with a single channel.
     limit: int | None
@@ -53,6 +57,15 @@ class Config:
             weights = descriptor.weights and descriptor.weights.name()
             channels.append((channel.values(), descriptor.version, weights, pooling.version))
         return channels, [getattr(self, name) for name in CLASSIFIER_PARAMETERS]
+
+    @property
+    def objective(self) -> Objective:
+        return Objective(self.metric, self.class_weight)
+
+    def settled(self, partition: Partition) -> Self:
+        """The configuration with its objective decided, once for all folds, by the first fold's training labels."""
+        train = partition.folds[0].train
+        return replace(self, **asdict(self.objective.settled(partition.labels[train], partition.items[train])))
 
     @property
     def exponential(self) -> bool:

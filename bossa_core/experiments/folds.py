@@ -32,7 +32,7 @@ def make_partition(
     advice = f" With a limit of {limit} too few are drawn; raise it." if len(kept) < len(dataset.images) else ""
     if len(missing := np.setdiff1d(np.arange(len(classes)), labels)):
         raise InputError(f"The class {classes[missing[0]]!r} has no items.{advice}")
-    repeats = 1 if whole else spec.repeats
+    repeats = 1 if whole else spec.repeat_count
     if whole:
         parts = np.full((1, len(images)), splits.TRAIN)
     elif protocol == "given":
@@ -131,6 +131,6 @@ def _random_parts(
             splits.cross_validation(labels, groups, needed, [spec.seed, repeat])
             if kind == "cv"
             else splits.holdout(labels, groups, float(value), [spec.seed, repeat])
-            for repeat in range(spec.repeats)
+            for repeat in range(spec.repeat_count)
         ]
     )

@@ -18,7 +18,7 @@ LIMIT = Parameter(
     form="{} items",
 )
 # These belong to a whole configuration. Every other parameter belongs to a channel.
-CLASSIFIER_PARAMETERS = ("c", "solver", "weights", "limit")
+CLASSIFIER_PARAMETERS = ("c", "metric", "class_weight", "solver", "weights", "limit")
 
 
 def parameters() -> Mapping[str, Parameter]:
@@ -33,6 +33,7 @@ def parameters() -> Mapping[str, Parameter]:
 def _gathered(*revisions: int) -> dict[str, Parameter]:
     # Imported here, like the methods themselves, since they bring in Numba.
     from bossa_core.classify.classifier import SOLVER, WEIGHTS, C
+    from bossa_core.classify.objective import CLASS_WEIGHT, METRIC
     from bossa_core.classify.registry import KERNEL
     from bossa_core.encoding.encoder import POOLING, PYRAMID
     from bossa_core.features.extractor import DESCRIPTOR, POSITION
@@ -49,7 +50,7 @@ def _gathered(*revisions: int) -> dict[str, Parameter]:
         **common(level=LEVEL, wavelet=WAVELET, descriptor=DESCRIPTOR),
         **_merged((each.label, each.parameters) for each in DESCRIPTORS.values()),
         **common(position=POSITION) | vocabulary | common(pooling=POOLING) | pooled | common(pyramid=PYRAMID) | kernel,
-        **common(c=C, solver=SOLVER, weights=WEIGHTS, limit=LIMIT),
+        **common(c=C, metric=METRIC, class_weight=CLASS_WEIGHT, solver=SOLVER, weights=WEIGHTS, limit=LIMIT),
     }
 
 

@@ -122,6 +122,8 @@ def _new_plan(spec: Spec, progress: Progress, here: bool = True) -> Plan:
             by_limit[limit], images[partition.id] = partition, drawn
         except InputError as error:
             by_limit[limit] = str(error)
+    # Settings that "auto" turns out to equal make one configuration.
+    configs = list(dict.fromkeys(_settled(config, by_limit[config.limit]) for config in configs))
     entries = [make_entry(config, by_limit[config.limit], here) for config in configs]
     if all(entry.objection for entry in entries):
         raise InputError(entries[0].objection)
@@ -139,6 +141,10 @@ def _new_plan(spec: Spec, progress: Progress, here: bool = True) -> Plan:
     )
     partitions = {partition.id: partition for partition in by_limit.values() if isinstance(partition, Partition)}
     return Plan(sweep, partitions, images, dict(zip((entry.result for entry in entries), configs, strict=True)))
+
+
+def _settled(config: Config, partition: Partition | str) -> Config:
+    return config if isinstance(partition, str) else config.settled(partition)
 
 
 def plan_again(sweep: Sweep, progress: Progress = no_progress) -> Plan:

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from bossa_core.experiments.config import Config
 
 MAX_GRID = 100_000
+HOLDOUT_REPEATS = 5
 
 
 class Spec(BaseModel):
@@ -35,12 +36,13 @@ class Spec(BaseModel):
         description="given, cv:K or holdout:TRAIN_FRACTION. By default given where the dataset has splits, else cv:4.",
         examples=["given", "cv:2", "cv:3", "cv:4", "cv:5", "cv:10", "holdout:0.3", "holdout:0.5", "holdout:0.8"],
     )
-    repeats: int = Field(
-        default=1,
+    repeats: int | None = Field(
+        default=None,
         ge=1,
         le=100,
         title="Repeats",
-        description="How often to repeat the protocol with new folds and vocabularies.",
+        description="How often to repeat the protocol with new folds and vocabularies. "
+        f"By default {HOLDOUT_REPEATS} for a holdout, since one split misleads, and otherwise 1.",
     )
     seed: int = Field(
         default=0, ge=0, lt=2**32, title="Seed", description="The same seed gives the same folds and scores."
@@ -99,6 +101,11 @@ class Spec(BaseModel):
         for name in {name for channel in channels for name in channel} & {*CLASSIFIER_PARAMETERS}:
             raise ValueError(f"{name} applies to the whole configuration, so it belongs in the grid")
         return [{name: _checked(name, [value])[0] for name, value in channel.items()} for channel in channels]
+
+    @property
+    def repeat_count(self) -> int:
+        """`repeats`, or else the default for the protocol."""
+        return self.repeats or (HOLDOUT_REPEATS if (self.protocol or "").startswith("holdout") else 1)
 
     def configs(self) -> list["Config"]:
         """The grid's combinations, without repeats: BoW has no bins, so it comes once however many are listed."""
@@ -205,7 +212,10 @@ def _checked(name: str, values: list[Any]) -> list[Any]:
         raise InputError(_unknown(name))
     if not values:
         raise InputError(f"{name} has no values. List at least one, or leave it out.")
-    return list(dict.fromkeys(parameters()[name].check(name, value) for value in values))
+    checked = list(dict.fromkeys(parameters()[name].check(name, value) for value in values))
+    if len(checked) > 1 and parameters()[name].single:
+        raise InputError(f"{name} takes one value for the whole sweep, and {len(checked)} are listed.")
+    return checked
 
 
 def _unknown(name: str) -> str:

@@ -15,7 +15,7 @@ from bossa_core.analysis import conclusions, text_tables
 from bossa_core.analysis.choices import validated_choices
 from bossa_core.analysis.effects import varied_parameters
 from bossa_core.analysis.labels import labels_by_id, machine_label, parameter_title, shared_settings
-from bossa_core.analysis.measures import machine_names
+from bossa_core.analysis.measures import headline_metrics, machine_names, metric_of, score_titles
 from bossa_core.analysis.percentages import percent
 from bossa_core.analysis.selection import leading, leading_note
 from bossa_core.datasets.dataset import sentences
@@ -51,13 +51,14 @@ def html_report(sweep: Sweep, *, names: bool = False, images: bool = False) -> s
         sweep=sweep,
         partition=partition,
         done=len(results),
-        findings=conclusions.findings(results) + conclusions.findings(results, "map")[: bool(results)],
+        findings=conclusions.findings(results)
+        + conclusions.findings(results, headline_metrics(results)[1])[: bool(results)],
         scope=conclusions.SCOPE,
         cautions=conclusions.cautions(results),
         undermining=sentences(caution for caution in shared if caution.undermines),
         notes=sentences(caution for caution in shared if not caution.undermines),
         failures=Counter(shared_reasons(failures, partitions, names=names).values()),
-        selection=text_tables.selection_rows(results, "accuracy") if len(results) > 1 else [],
+        selection=text_tables.selection_rows(results, metric_of(results)) if len(results) > 1 else [],
         charts=charts,
         figures=to_json_plotly([chart.figure for chart in charts]),
         table=_table(results),
@@ -75,30 +76,30 @@ def html_report(sweep: Sweep, *, names: bool = False, images: bool = False) -> s
 
 
 def _charts(results: Sequence[Result]) -> Iterator[_Chart]:
-    shown, names = leading(results, "accuracy", figures.MOST_ROWS), varied_parameters(results)
+    lead, second = headline_metrics(results)
+    titles = score_titles() | {"map": "Classification MAP"}
+    shown, names = leading(results, lead, figures.MOST_ROWS), varied_parameters(results)
     part = leading_note(shown, results)
-    for metric, title in (("accuracy", "Accuracy"), ("map", "Classification MAP")):
+    for metric in (lead, second):
         choices = validated_choices(results, metric)
-        note = " ".join([*(choice.sentence(metric) for choice in choices), part]).strip()
-        yield _Chart(title, figures.scores_figure(shown, metric, chart_labels(results), choices), note)
+        note = " ".join([*(choice.sentence() for choice in choices), part]).strip()
+        yield _Chart(titles[metric], figures.scores_figure(shown, metric, chart_labels(results), choices), note)
     yield _Chart("Time by stage", figures.time_figure(shown, machine_names(results)), part)
     yield _Chart("Storage by artefact", figures.storage_figure(shown), part)
     for cost in ("time", "storage") if names else ():
-        front = text_tables.front_rows(results, "accuracy", cost)
-        yield _Chart(f"Accuracy against {cost}", figures.cost_figure(results, "accuracy", cost), rows=front)
+        front = text_tables.front_rows(results, lead, cost)
+        yield _Chart(f"{titles[lead]} against {cost}", figures.cost_figure(results, lead, cost), rows=front)
     if len(names) > 1:
-        effects = sweep_figures.effects_figure(results, "accuracy")
-        yield _Chart("Each parameter's effect", effects, sweep_figures.effects_note(results, "accuracy"))
-        yield _Chart("Parallel coordinates", parallel_figure(results, "accuracy"), PARALLEL)
+        effects = sweep_figures.effects_figure(results, lead)
+        yield _Chart("Each parameter's effect", effects, sweep_figures.effects_note(results, lead))
+        yield _Chart("Parallel coordinates", parallel_figure(results, lead), PARALLEL)
         across, down = sweep_figures.usual_axes(results, names)
-        heat_map = sweep_figures.heat_map_figure(results, "accuracy", across, down)
+        heat_map = sweep_figures.heat_map_figure(results, lead, across, down)
         yield _Chart(f"{parameter_title(across)} and {parameter_title(down)}", heat_map, sweep_figures.HEAT_MAP)
     if len({result.signature_length for result in results}) > 2:
-        length = sweep_figures.length_figure(results, "accuracy")
-        yield _Chart(
-            "Signature length", length, sweep_figures.LENGTH, text_tables.equal_length_rows(results, "accuracy")
-        )
-    for result in leading([result for result in results if result.config.get("channels")], "accuracy", 1):
+        length = sweep_figures.length_figure(results, lead)
+        yield _Chart("Signature length", length, sweep_figures.LENGTH, text_tables.equal_length_rows(results, lead))
+    for result in leading([result for result in results if result.config.get("channels")], lead, 1):
         yield _Chart("What each channel adds", sweep_figures.channels_figure(result), labels_by_id(results)[result.id])
 
 
@@ -110,6 +111,8 @@ def _table(results: Sequence[Result]) -> dict[str, Any]:
             return percent(value) if title in tables.score_columns() else f"{float(f'{value:.3g}'):g}"
         return str(value)
 
-    frame = tables.results_table(results, validated_choices(results) + validated_choices(results, "map"))
+    frame = tables.results_table(
+        results, [each for metric in headline_metrics(results) for each in validated_choices(results, metric)]
+    )
     columns = [[text(title, value) for value in frame[title].tolist()] for title in frame]
     return {"header": list(frame), "rows": list(zip(*columns, strict=True))}

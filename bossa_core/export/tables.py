@@ -1,6 +1,7 @@
 """Results as tables, and tables as CSV. Scores are fractions."""
 
 from collections.abc import Sequence
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,17 @@ from bossa_core.analysis.choices import Choice
 from bossa_core.analysis.decisions import decisions
 from bossa_core.analysis.filters import NO_FILTER, Filter
 from bossa_core.analysis.labels import flatten, format_value, labels_by_id, parameter_title, varying
-from bossa_core.analysis.measures import ARTEFACTS, COSTS, Scored, machine_names, score_titles, spread
+from bossa_core.analysis.measures import (
+    ARTEFACTS,
+    COSTS,
+    Scored,
+    in_a_sentence,
+    machine_names,
+    metric_of,
+    metric_titles,
+    score_titles,
+    spread,
+)
 from bossa_core.analysis.selection import by_partition
 from bossa_core.results import store
 from bossa_core.results.records import STAGES, Result
@@ -22,7 +33,8 @@ _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 def score_columns() -> list[str]:
     """The titles of the columns that hold fractions, to be shown as percentages."""
-    return [*score_titles().values(), "Accuracy SD", "MAP SD", "Validation accuracy"]
+    further = [(f"{title} SD", f"Validation {in_a_sentence(metric)}") for metric, title in metric_titles().items()]
+    return [*score_titles().values(), *chain(*further)]
 
 
 def results_table(results: Sequence[Result], choices: Sequence[Choice] = (), only: Filter = NO_FILTER) -> pd.DataFrame:
@@ -38,9 +50,11 @@ def results_table(results: Sequence[Result], choices: Sequence[Choice] = (), onl
         for name in varying(flats, ["pooling", *only.varied])
     }
     columns[parameter_title("pooling")][: len(choices)] = [choice.label for choice in choices]
-    for metric, title in (score_titles() | {"validation_accuracy": "Validation accuracy"}).items():
+    lead = metric_of(results)
+    titles = {lead: ""} | score_titles() | {f"validation_{lead}": f"Validation {in_a_sentence(lead)}"}
+    for metric, title in titles.items():
         columns[title] = np.array([row.mean(metric) for row in rows], float)
-        if f"{title} SD" in score_columns():
+        if metric in (lead, "accuracy", "map"):
             columns[f"{title} SD"] = np.array([spread(row, metric) for row in rows], float)
     if choices:
         columns[CHOSEN] = [*(choice.chosen for choice in choices), *[None] * len(results)]
@@ -81,7 +95,15 @@ def folds_table(results: Sequence[Result], only: Filter = NO_FILTER) -> pd.DataF
             **{f"{name}_bytes": result.bytes[name] for name in ARTEFACTS},
         }
         for number, fold in enumerate(result.folds, 1):
-            scores = {name: fold.score(name) for name in (*score_titles(), "validation_accuracy", "validation_map")}
+            scores = {
+                name: fold.score(name)
+                for name in (
+                    *score_titles(),
+                    "validation_accuracy",
+                    "validation_map",
+                    f"validation_{result.config['metric']}",
+                )
+            }
             rows.append(settings | {"fold": number, "chosen_c": fold.c} | scores | costs)
     return _stating(only, "filter", pd.DataFrame(rows, dtype=object).convert_dtypes())
 

@@ -22,7 +22,16 @@ from bossa_core.results.store import path_of
 from bossa_core.storage.files import array_to_json, json_to_array, pack_arrays, unpack_arrays, write_atomically
 from bossa_core.storage.outputs import MODEL
 
-_HEADER = ("dataset", "trained_on", "max_side", "validation_accuracy", "classes", "names_id", "frames")
+_HEADER = (
+    "dataset",
+    "trained_on",
+    "max_side",
+    "validation_accuracy",
+    "validation_score",
+    "classes",
+    "names_id",
+    "frames",
+)
 
 
 def save_model(model: Model, path: str | Path, *, names: bool = False) -> None:

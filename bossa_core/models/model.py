@@ -64,6 +64,8 @@ class Model:
         The names of the classes.
     dataset, trained_on : str
         The dataset's name, and which part of it was used, in words.
+    validation_score : float or None
+        The score in `config.metric` over inner folds of the training images.
     validation_accuracy : float or None
         Over inner folds of the training images.
     labels : ndarray of shape (n_training_images,)
@@ -84,6 +86,7 @@ class Model:
     max_side: int
     classifier: Classifier
     validation_accuracy: float | None
+    validation_score: float | None
     classes: list[str]
     names_id: str  # What the machine that trained it keeps `names` under. They cannot be worked out from it.
     # Per training image:

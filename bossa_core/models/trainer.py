@@ -39,10 +39,10 @@ def plan_model(spec: Spec, progress: Progress = no_progress, *, all_images: bool
         )
     dataset, trained_on = _training_part(load_dataset(spec.dataset, progress), all_images)
     partition, images = make_partition(dataset, spec, configs[0].limit, whole=True)
-    entry = make_entry(configs[0], partition)
+    entry = make_entry(config := configs[0].settled(partition), partition)
     if entry.objection:
         raise InputError(entry.objection)
-    return ModelPlan(configs[0], entry.result, partition, images, trained_on)
+    return ModelPlan(config, entry.result, partition, images, trained_on)
 
 
 def _training_part(dataset: Dataset, all_images: bool) -> tuple[Dataset, str]:
@@ -98,6 +98,7 @@ def train_model(
         max_side=partition.max_side,
         classifier=classifier,
         validation_accuracy=next(iter(trainer.quality(classifier.c, "accuracy")), None),
+        validation_score=next(iter(trainer.quality(classifier.c, config.metric)), None),
         classes=partition.classes,
         names_id=content_id(partition.id, names),  # With the images' content, so that no guess can be checked.
         names=names,

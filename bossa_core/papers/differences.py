@@ -51,6 +51,8 @@ def _about_protocol(preset_name: str, spec: Spec, partition: Partition) -> list[
         notes.append(f"The paper averages three given splits, and this run has {len(partition.parts)}.")
     if preset_name == VIDEO and not partition.is_video:
         notes.append("This data holds still images, so each counts as a video of one shot and nothing votes.")
+    if preset_name == WAVELET and partition.repeats > 1:
+        notes.append(f"The paper reports one split. Here each score is the mean of {len(partition.parts)}.")
     if spec.dataset.group == "none":
         notes.append("The split is by image. It mixes patients, or any other groups, which flatters the scores.")
     elif preset_name == WAVELET and len(np.unique(partition.groups)) < len(partition.groups):

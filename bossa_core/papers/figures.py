@@ -6,11 +6,12 @@ from typing import Any
 import plotly.graph_objects as go
 
 from bossa_core.analysis.labels import in_order
-from bossa_core.analysis.measures import in_a_sentence
+from bossa_core.analysis.measures import in_a_sentence, metric_of, spread
 from bossa_core.analysis.percentages import percent
 from bossa_core.papers.bossa import with_settings
 from bossa_core.papers.levels import Measure, by_level, by_size
 from bossa_core.plots.palette import NEUTRAL, PARTS, colour_of, symbol_of
+from bossa_core.plots.score_scale import scaled
 from bossa_core.plots.style import Trace, axis, draw, hovers, log_axis, method_trace, score_axis, series
 from bossa_core.results.records import Result
 
@@ -25,7 +26,7 @@ def levels_figure(results: Sequence[Result], measure: Measure) -> go.Figure:
     for name, colour, control in (("Wavelet", colour_of("bow"), False), ("Plain resize (control)", NEUTRAL, True)):
         if (levels := by_level(results, control=control)).keys() - {0} or not control:
             traces.append(_series(name, levels, measure, colour, "circle", control))
-    return _measure_figure(traces, measure, axis("Wavelet level", dtick=1))
+    return _measure_figure(traces, results, measure, axis("Wavelet level", dtick=1))
 
 
 def growth_figure(results: Sequence[Result], measure: Measure) -> go.Figure:
@@ -38,7 +39,7 @@ def growth_figure(results: Sequence[Result], measure: Measure) -> go.Figure:
             name = f"Level {level}{', resize' * control}"
             trace = _series(name, line, measure, _LEVEL_COLOURS[level], _LEVEL_SYMBOLS[level], control)
             traces.append(trace | {"legendgroup": str(level), "showlegend": not control})
-    return _measure_figure(traces, measure, axis("Items in the dataset", tickvals=list(sizes), tickformat=","))
+    return _measure_figure(traces, results, measure, axis("Items in the dataset", tickvals=list(sizes), tickformat=","))
 
 
 def penalty_figure(results: Sequence[Result], metric: str, words: int, bins: int) -> go.Figure:
@@ -52,22 +53,25 @@ def penalty_figure(results: Sequence[Result], metric: str, words: int, bins: int
         traces.append(trace | {"text": texts, "textposition": place, "hoverinfo": "text+name"})
     count = len({result.config["c"] for result in own})
     x_axis = axis(f"M = {words}, and B = {bins} for BOSSA", type="category", showgrid=False, range=[-0.6, count - 0.4])
-    return draw(traces, xaxis=x_axis, yaxis=score_axis(f"Test {in_a_sentence(metric)}"), height=_HEIGHT)
+    figure = draw(traces, xaxis=x_axis, yaxis=score_axis(f"Test {in_a_sentence(metric)}"), height=_HEIGHT)
+    return scaled(figure, "y", results, metric)
 
 
 def validation_figure(results: Sequence[Result]) -> go.Figure:
-    """Validation accuracy against B, with a line per M: the scores by which M and B are chosen."""
-    own = [result for result in with_settings(results, c="auto") if result.mean("validation_accuracy") is not None]
+    """The validation score against B, with a line per M: the scores by which M and B are chosen."""
+    metric = metric_of(results)
+    own = [result for result in with_settings(results, c="auto") if result.mean(f"validation_{metric}") is not None]
     traces = []
     for index, words in enumerate(in_order(result.config["words"] for result in own)):
         line = sorted(with_settings(own, words=words), key=lambda result: result.config["bins"] or 0)
         colour = _LEVEL_COLOURS[index % len(_LEVEL_COLOURS)]
         x = [f"B = {each.config['bins']}" if each.config["bins"] else "BoW" for each in line]
-        y = [result.mean("validation_accuracy") or 0 for result in line]
+        y = [result.mean(f"validation_{metric}") or 0 for result in line]
         symbols = [symbol_of(each.config["pooling"]) for each in line]
         traces.append(series(f"M = {words}", colour, symbols, x=x, y=y) | _score_hovers(y))
     x_axis = axis("BoW, and BOSSA by its bins", type="category")
-    return draw(traces, xaxis=x_axis, yaxis=score_axis("Validation accuracy"), height=_HEIGHT)
+    figure = draw(traces, xaxis=x_axis, yaxis=score_axis(f"Validation {in_a_sentence(metric)}"), height=_HEIGHT)
+    return scaled(figure, "y", results, metric)
 
 
 def _score_hovers(scores: Sequence[float]) -> Trace:
@@ -80,13 +84,18 @@ def _penalty_name(c: float | str) -> str:
 
 def _series(name: str, points: dict[int, Result], measure: Measure, colour: str, symbol: str, control: bool) -> Trace:
     x, y = list(points), [measure.of(result) for result in points.values()]
-    return series(name, colour, symbol + "-open" * control, dash="dot" if control else "solid", x=x, y=y)
+    spreads = [None if measure.is_cost else spread(result, "accuracy") for result in points.values()]
+    trace = series(name, colour, symbol + "-open" * control, dash="dot" if control else "solid", x=x, y=y)
+    return trace | {"error_y": {"array": spreads, "color": colour, "thickness": 1}}
 
 
-def _measure_figure(traces: list[Trace], measure: Measure, x_axis: dict[str, Any]) -> go.Figure:
+def _measure_figure(
+    traces: list[Trace], results: Sequence[Result], measure: Measure, x_axis: dict[str, Any]
+) -> go.Figure:
     """The figure of a measure's lines. Costs fall about fourfold per level, so their axis is logarithmic."""
     values = [value for trace in traces for value in trace["y"]]
     cost_axis = log_axis(f"{measure.unit} (log)", values) | {"hoverformat": ".3~r"}
     traces = traces if measure.is_cost else [trace | _score_hovers(trace["y"]) for trace in traces]
-    y_axis = cost_axis if measure.is_cost else score_axis(measure.unit)
-    return draw(traces, xaxis=x_axis, yaxis=y_axis, height=_HEIGHT, showlegend=True)
+    y_axis = cost_axis if measure.is_cost else score_axis(f"{measure.unit} (mean ± SD)")
+    figure = draw(traces, xaxis=x_axis, yaxis=y_axis, height=_HEIGHT, showlegend=True)
+    return figure if measure.is_cost else scaled(figure, "y", results, "accuracy")

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from bossa_core.analysis.comparisons import accuracy_interval, compare
 from bossa_core.analysis.labels import format_bytes, format_seconds
 from bossa_core.analysis.percentages import percent
+from bossa_core.evaluation.statistics import Difference
 from bossa_core.papers.catalogue import NOT_MEASURED, Finding
 from bossa_core.papers.leads import all_hold, describe_lead, exceeds, judge_lead, opposite
 from bossa_core.papers.levels import (
@@ -75,13 +76,15 @@ def best_trade(results: Sequence[Result], level: int) -> Finding:
     if not set(range(level + 2)) <= (found := by_level(results)).keys():
         return NOT_MEASURED
 
+    def lead(own: int, other: int) -> Difference:
+        return compare(found[own], found[other], "accuracy").difference
+
     def is_near_best(own: int) -> bool | None:
-        leads = (compare(found[own], found[other]).difference for other in found if other != own)
-        return all_hold(exceeds(lead.interval, -TOLERANCE) for lead in leads)
+        return all_hold(exceeds(lead(own, other).interval, -TOLERANCE) for other in found if other != own)
 
     rival = max((other for other in found if other != level), key=lambda other: accuracy(found[other]))
     leads = [
-        f"Level {own} against level {other} has {describe_lead(compare(found[own], found[other]).difference)}"
+        f"Level {own} against level {other} has {describe_lead(lead(own, other))}"
         for own, other in ((level, rival), (level + 1, level))
     ]
     return Finding(

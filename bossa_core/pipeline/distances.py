@@ -66,6 +66,7 @@ class DistanceStage:
             len(self.partition.classes),
             config.exponential,
             mapped=config.solver == "map",
+            objective=config.objective,
         )
         return problem, outputs
 

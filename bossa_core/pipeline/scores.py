@@ -7,7 +7,7 @@ import numpy as np
 
 from bossa_core.classify.classifier import Problem, Trainer, train
 from bossa_core.classify.kernels import weighted_sum
-from bossa_core.evaluation.metrics.accuracy import accuracy
+from bossa_core.evaluation.metrics.registry import METRICS
 from bossa_core.evaluation.predictions import Predictions
 from bossa_core.evaluation.retrieval import retrieval_scores
 from bossa_core.experiments.config import Config
@@ -95,12 +95,13 @@ def _add_derived_costs(
 def _channel_scores(
     problem: Problem, shares: np.ndarray, c: float, partition: Partition, fold: Fold
 ) -> list[ChannelScore]:
-    def accuracy_with(kept: np.ndarray) -> float:
+    def score_with(kept: np.ndarray) -> float:
         trainer = Trainer(problem, kept / kept.sum())
         scores = trainer.fit(c).scores(trainer.kernel[-len(fold.test) :])
-        return accuracy(Predictions(scores, partition.labels[fold.test], partition.items[fold.test]))
+        predictions = Predictions(scores, partition.labels[fold.test], partition.items[fold.test])
+        return METRICS[trainer.objective.metric].compute(predictions) or 0
 
     return [
-        ChannelScore(weight=share, alone=accuracy_with(only), without=accuracy_with(shares * (1 - only)))
+        ChannelScore(weight=share, alone=score_with(only), without=score_with(shares * (1 - only)))
         for share, only in zip(shares, np.eye(len(shares)), strict=True)
     ]

@@ -15,6 +15,7 @@ from bossa_core.analysis.percentages import percent
 from bossa_core.analysis.selection import by_method, grouped
 from bossa_core.plots import style
 from bossa_core.plots.palette import NEUTRAL, PARTS, colour_of
+from bossa_core.plots.score_scale import scaled
 from bossa_core.plots.style import Trace, axis, chart_labels, hovers, method_trace, row_axis, rows_height, score_axis
 from bossa_core.results.records import STAGES, Machine, Result
 
@@ -31,7 +32,7 @@ class _Row(NamedTuple):
 
 def scores_figure(
     results: Sequence[Result],
-    metric: str = "accuracy",
+    metric: str,
     labels: Mapping[str, str] | None = None,
     choices: Sequence[Choice] = (),
 ) -> go.Figure:
@@ -71,13 +72,15 @@ def scores_figure(
         ]
     key = "mean ± SD; dots are folds" if has_folds else "one split"
     band = {"type": "rect", "xref": "paper", "x0": 0, "x1": 1, "y0": -0.5, "y1": len(choices) - 0.45, "layer": "below"}
-    return style.draw(
+    figure = style.draw(
         traces,
         xaxis=score_axis(f"{score_titles()[metric]} ({key})"),
         yaxis=row_axis([f"{row.label}  <b>{percent(means[row.place])}</b>" for row in rows]),
         shapes=[band | {"fillcolor": style.GRID, "opacity": 0.5, "line": {"width": 0}}] if choices else [],
-        height=rows_height(len(rows)),
+        height=rows_height(len(rows)) + 16,
     )
+    figure.update_yaxes(range=[len(rows) - 0.1, -0.6])  # Room for the baseline's label.
+    return scaled(figure, "x", results, metric)
 
 
 def time_figure(results: Sequence[Result], machines: Mapping[Machine, str] | None = None) -> go.Figure:
@@ -127,7 +130,7 @@ def storage_figure(results: Sequence[Result]) -> go.Figure:
     )
 
 
-def cost_figure(results: Sequence[Result], metric: str = "accuracy", cost: str = "time") -> go.Figure:
+def cost_figure(results: Sequence[Result], metric: str, cost: str = "time") -> go.Figure:
     """Score against cost, with the Pareto front. `cost` is a key of `COSTS`; for times, each machine has a panel."""
     scope = ", on the largest set" * (len({result.partition for result in results}) > 1)
     if not (results := having(on_largest_partition(results), metric)):
@@ -151,4 +154,4 @@ def cost_figure(results: Sequence[Result], metric: str = "accuracy", cost: str =
         traces.append(front | points(front_of(own, metric, cost)))
         costs = [price.of(result) for result in own]
         panels.append((style.log_axis(f"{title} (log scale)", costs, in_bytes=not price.is_time), traces))
-    return style.side_by_side(panels, yaxis=score_axis(score_titles()[metric] + scope))
+    return scaled(style.side_by_side(panels, yaxis=score_axis(score_titles()[metric] + scope)), "y", results, metric)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import plotly.graph_objects as go
 
-from bossa_core.analysis.comparisons import on_largest_partition
+from bossa_core.analysis.comparisons import majority_score, on_largest_partition
 from bossa_core.analysis.effects import (
     Effect,
     cells,
@@ -26,12 +26,13 @@ from bossa_core.analysis.labels import (
     labels_by_id,
     parameter_title,
 )
-from bossa_core.analysis.measures import in_a_sentence, score_titles
+from bossa_core.analysis.measures import in_a_sentence, metric_of, score_titles
 from bossa_core.analysis.pareto import having
 from bossa_core.analysis.percentages import percent, points
 from bossa_core.analysis.selection import by_method, choose, grouped
 from bossa_core.plots import style
 from bossa_core.plots.palette import PARTS, SEQUENTIAL
+from bossa_core.plots.score_scale import baseline_label, scaled, score_range
 from bossa_core.plots.style import axis, chart_labels, method_trace, score_axis
 from bossa_core.results.records import Result
 
@@ -61,8 +62,13 @@ def heat_map_figure(results: Sequence[Result], metric: str, across: str, down: s
     grid = [[found.get((x, y), []) for x in columns] for y in rows]
     short = incomplete_cells(found, (across, down), varied_parameters(having(results, metric)))
     texts = {place: percent(mean_score(own)) + "*" * (place in short) for place, own in found.items()}
+    baseline = majority_score(results, metric)
+    low, high = score_range(map(mean_score, found.values()), baseline)
+    title = score_titles()[metric] + ("" if baseline is None else f"<br>{baseline_label(baseline)}")
     trace = {
         "type": "heatmap",
+        "zmin": low,
+        "zmax": high,
         "z": [[mean_score(cell) if cell else None for cell in row] for row in grid],
         "customdata": [[len(cell) for cell in row] for row in grid],
         "text": [[texts.get((x, y), "") for x in columns] for y in rows],
@@ -71,7 +77,7 @@ def heat_map_figure(results: Sequence[Result], metric: str, across: str, down: s
         "hovertemplate": "%{text}, the mean of %{customdata}<extra></extra>",
         "hoverongaps": False,
         "colorscale": SEQUENTIAL,
-        "colorbar": {"title": {"text": score_titles()[metric], "side": "right"}, "tickformat": ".1~%"},
+        "colorbar": {"title": {"text": title, "side": "right"}, "tickformat": ".1~%"},
         "xgap": 3,
         "ygap": 3,
     }
@@ -109,8 +115,9 @@ def effects_figure(results: Sequence[Result], metric: str) -> go.Figure:
         panels.append((span, x_axis, traces or [{"type": "scatter", "name": "", "showlegend": False}]))
     panels.sort(key=lambda panel: -panel[0])
     columns = 4 if len(panels) in (4, 7, 8) else 3
-    return style.side_by_side(
-        [panel[1:] for panel in panels], columns=columns, yaxis=score_axis(f"Mean {in_a_sentence(metric)}")
+    y_axis = score_axis(f"Mean {in_a_sentence(metric)}")
+    return scaled(
+        style.side_by_side([panel[1:] for panel in panels], columns=columns, yaxis=y_axis), "y", results, metric
     )
 
 
@@ -160,14 +167,15 @@ def length_figure(results: Sequence[Result], metric: str) -> go.Figure:
             ),
         ]
     x_axis = style.log_axis("Values per signature (log scale)", [result.signature_length for result in results])
-    return style.draw(traces, xaxis=x_axis, yaxis=score_axis(score_titles()[metric]))
+    return scaled(style.draw(traces, xaxis=x_axis, yaxis=score_axis(score_titles()[metric])), "y", results, metric)
 
 
 def channels_figure(result: Result) -> go.Figure:
-    """Bars for a result with several channels: the accuracy of each alone, and of the others without it."""
+    """Bars for a result with several channels: the score of each alone, and of the others without it."""
     flats = [flatten(result.config | {"channels": []}), *map(flatten, result.config["channels"])]
     differing = [name for name in ("descriptor", "pooling", "level") if len({flat[name] for flat in flats}) > 1]
-    whole, labels = result.mean("accuracy") or 0, []
+    metric = metric_of([result])
+    whole, labels = result.mean(metric) or 0, []
     means = {
         field: [fmean(getattr(fold.channels[number], field) for fold in result.folds) for number in range(len(flats))]
         for field in ("weight", "alone", "without")
@@ -181,7 +189,8 @@ def channels_figure(result: Result) -> go.Figure:
         | {"textposition": "outside", "cliponaxis": False}
         for (name, values), colour in zip(series.items(), PARTS[:3], strict=True)
     ]
-    return style.draw(traces, xaxis=score_axis("Accuracy"), yaxis=style.row_axis(labels), height=130 + 90 * len(flats))
+    layout = {"xaxis": score_axis(score_titles()[metric]), "yaxis": style.row_axis(labels)}
+    return scaled(style.draw(traces, height=130 + 90 * len(flats), **layout), "x", [result], metric)
 
 
 def _places(values: Iterable[Any]) -> dict[Any, int]:

@@ -9,6 +9,7 @@ from bossa_core.results.old_warnings import as_cautions
 from bossa_core.results.records import FORMAT
 
 Fields = dict[str, Any]
+_PLAIN_OBJECTIVE = {"metric": "accuracy", "class_weight": "none"}
 
 
 def _sweep_with_work(fields: Fields) -> Fields:
@@ -33,11 +34,27 @@ def _model_with_origin(fields: Fields) -> Fields:
     return fields | {"trained_on": "the whole dataset", "names_id": secrets.token_hex(10)}
 
 
-# By kind of record and by format, the step to the next format. A record without one has not changed.
-_STEPS: dict[tuple[str, int], Callable[[Fields], Fields]] = {
-    ("model", 1): _model_with_origin,
-    ("partition", 1): _partition_with_cautions,
-    ("sweep", 1): _sweep_with_work,
+def _with_objective(fields: Fields) -> Fields:
+    """In format 1, accuracy chose C and no class was weighed. `fields` are a result's, an entry's or a model's."""
+    return fields | {"config": {**fields["config"], **_PLAIN_OBJECTIVE}}
+
+
+def _sweep_with_objective(fields: Fields) -> Fields:
+    """The objective is written into the spec too, so that a copy of the sweep means what the sweep did."""
+    grid = {**fields["spec"]["grid"], **{name: [value] for name, value in _PLAIN_OBJECTIVE.items()}}
+    return fields | {"spec": fields["spec"] | {"grid": grid}, "entries": list(map(_with_objective, fields["entries"]))}
+
+
+def _model_with_objective(fields: Fields) -> Fields:
+    return _with_objective(fields) | {"validation_score": fields["validation_accuracy"]}
+
+
+# By kind of record and by format, the steps to the next format. A record without any has not changed.
+_STEPS: dict[tuple[str, int], list[Callable[[Fields], Fields]]] = {
+    ("model", 1): [_model_with_origin, _model_with_objective],
+    ("partition", 1): [_partition_with_cautions],
+    ("result", 1): [_with_objective],
+    ("sweep", 1): [_sweep_with_work, _sweep_with_objective],
 }
 
 
@@ -53,5 +70,6 @@ def upgraded(kind: str, fields: Any, name: str) -> Fields:
     if fields["format"] < 1:
         raise ValueError("there is no such format")
     for version in range(fields["format"], FORMAT):
-        fields = _STEPS.get((kind, version), dict)(fields)
+        for step in _STEPS.get((kind, version), ()):
+            fields = step(fields)
     return fields | {"format": FORMAT}

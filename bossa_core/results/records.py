@@ -21,7 +21,7 @@ class Record(BaseModel):
 
 
 class ChannelScore(Record):
-    """What one channel of several adds: its weight, and test accuracy with it alone and without it."""
+    """What one channel of several adds: its weight, and the test score in its metric with it alone and without it."""
 
     weight: float
     alone: float

@@ -96,8 +96,8 @@ def _check_settings(viewer: Viewer, spec: Spec) -> None:
     size = math.prod(map(len, spec.grid.values()))
     if size > 50 * MAX_CONFIGURATIONS or (size := len(configs := spec.configs())) > MAX_CONFIGURATIONS:
         raise InputError(f"This makes {size:,} configurations, and visitors may run {MAX_CONFIGURATIONS}. List fewer.")
-    if spec.repeats > MAX_REPEATS:
-        raise InputError(f"Visitors may use up to {MAX_REPEATS} repeats, not {spec.repeats}.")
+    if spec.repeat_count > MAX_REPEATS:
+        raise InputError(f"Visitors may use up to {MAX_REPEATS} repeats, not {spec.repeat_count}.")
     if spec.max_side > DEFAULT_MAX_SIDE:
         raise InputError(f"Visitors may use a longest side of up to {DEFAULT_MAX_SIDE} px, not {spec.max_side}.")
     if any(channel.extractor.method.weights for config in configs for channel in config.channels):

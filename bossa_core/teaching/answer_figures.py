@@ -9,6 +9,7 @@ import plotly.graph_objects as go
 from bossa_core.analysis.labels import for_plotly
 from bossa_core.analysis.percentages import percent
 from bossa_core.plots.palette import NEUTRAL, colour_of
+from bossa_core.plots.score_scale import LEAST_SPAN
 from bossa_core.plots.style import axis, bars, class_labels, draw, hovers, row_axis, score_axis, series
 from bossa_core.teaching.mistakes import RECALLS
 
@@ -42,7 +43,7 @@ def differences_figure(
     """A bar per tested class, from the first result's largest lead to its largest loss."""
     gaps, names = 100 * (first - second), class_labels(classes)
     order = [index for index in np.argsort(-gaps, kind="stable") if not np.isnan(gaps[index])]
-    traces = []
+    traces, least = [], {"include": [-50 * LEAST_SPAN, 50 * LEAST_SPAN]}
     for side, sign in zip(of, (1, -1), strict=True):
         own = {row: index for row, index in enumerate(order) if sign * gaps[index] > 0}
         hover = [f"{names[index]}: {percent(first[index])} against {percent(second[index])}" for index in own.values()]
@@ -50,7 +51,7 @@ def differences_figure(
         traces.append(bars(f"{side.label} ahead", side.colour, lengths, y=list(own)) | hovers(hover))
     return draw(
         traces,
-        xaxis=axis(f"Difference in {title}, in points", zeroline=True, zerolinecolor=NEUTRAL),
+        xaxis=axis(f"Difference in {title}, in points", zeroline=True, zerolinecolor=NEUTRAL, autorangeoptions=least),
         yaxis=row_axis([names[index] for index in order]),
         barmode="overlay",
         showlegend=True,

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from bossa_core.analysis.comparisons import on_largest_partition
+from bossa_core.analysis.measures import metric_of
 from bossa_core.analysis.selection import by_method, leading
 from bossa_core.evaluation.predictions import Predictions
 from bossa_core.results.partition import Partition
@@ -22,7 +23,7 @@ def cell_name(classes: Sequence[str], truth: int, predicted: int) -> str:
 def natural_first(results: Sequence[Result]) -> Result:
     """The result to show first: the best on validation data, among BOSSA's if there are any."""
     own = on_largest_partition(results)
-    return leading(by_method(own).get("bossa", own), "accuracy", 1)[0]
+    return leading(by_method(own).get("bossa", own), metric_of(own), 1)[0]
 
 
 def natural_rival(result: Result, others: Sequence[Result]) -> Result | None:

@@ -7,10 +7,12 @@ from sklearn.datasets import load_digits
 from sklearn.metrics.pairwise import additive_chi2_kernel
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.preprocessing import normalize
-from sklearn.svm import SVC
+from sklearn.svm import SVC, LinearSVC
+from sklearn.utils.class_weight import compute_sample_weight
 
 from bossa_core.classify.classifier import C_GRID, Problem, train
 from bossa_core.classify.distances import distances
+from bossa_core.classify.feature_map import MappedSolver
 from bossa_core.classify.kernels import balanced_distances, join_blocks, mean_distance
 from bossa_core.classify.registry import KERNELS
 from bossa_core.classify.svm import fit_exact
@@ -131,3 +133,25 @@ def test_a_solver_says_when_it_stops_at_its_limit(n_reference, monkeypatch):
     monkeypatch.setattr("bossa_core.classify.svm.STEPS", 3 - 1000 * 300)
     monkeypatch.setattr("bossa_core.classify.feature_map.PASSES", 1)
     assert not train(problem("chi2", n_reference=n_reference), 10)[0].converged
+
+
+@pytest.mark.parametrize("n_reference", [300, 299], ids=["exact", "map"])
+@pytest.mark.parametrize("labels", [(LABELS == 8).astype(int), np.minimum(LABELS, 2)], ids=["two", "three"])
+def test_class_weights_are_scikit_learns(n_reference, labels):
+    kernel, weights = literal_kernel("chi2"), compute_sample_weight("balanced", labels[:300])
+    classifier, trainer = train(problem("chi2", n_reference=n_reference, labels=labels), 0.3)
+    ours = classifier.scores(trainer.kernel[300:])[:, 1]
+
+    def reference(weights):
+        if n_reference == 300:
+            svm, rows = SVC(kernel="precomputed", C=0.3), kernel
+        else:
+            mapped = MappedSolver(trainer.kernel[:300])
+            svm, rows = (
+                LinearSVC(C=0.3, loss="hinge", max_iter=20_000),
+                trainer.kernel @ mapped.projection - mapped.centre,
+            )
+        return svm.fit(rows[:300], labels[:300] == 1, weights).decision_function(rows[300:])
+
+    np.testing.assert_allclose(ours, reference(weights), atol=0.01 if n_reference == 300 else 0.06)
+    assert np.abs(ours - reference(None)).max() > 0.3

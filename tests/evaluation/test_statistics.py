@@ -1,6 +1,7 @@
 """The paired bootstrap, against its definition and in seeded simulations."""
 
 import dataclasses
+from collections import namedtuple
 
 import numpy as np
 import pytest
@@ -8,11 +9,23 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.metrics import average_precision_score
 
+from bossa_core.evaluation import splits
 from bossa_core.evaluation.metrics.registry import METRICS
 from bossa_core.evaluation.predictions import Predictions
-from bossa_core.evaluation.statistics import ScoreRows, paired_difference
+from bossa_core.evaluation.statistics import paired_difference
 
 TRIALS = 600
+ScoreRows = namedtuple("ScoreRows", "folds labels items groups")
+
+
+def difference_of(first, second, rows, metric="accuracy"):
+    """Each fold trains on the images of the others. A single fold trains on as many images as it tests."""
+    own = [rows.folds == fold for fold in np.unique(rows.folds)]
+    sides = [[Predictions(scores[o], rows.labels[o], rows.items[o]) for o in own] for scores in (first, second)]
+    parts, groups = np.where(own, splits.TEST, splits.TRAIN), rows.groups
+    if len(own) == 1:
+        parts, groups = np.hstack([parts, np.full_like(parts, splits.TRAIN)]), np.append(groups, -1 - groups)
+    return paired_difference(*sides, parts, groups, metric)
 
 
 def rows_for(groups, *, classes=2, folds=4, repeats=1):
@@ -28,7 +41,7 @@ def scores_for(right, rows):
 
 def verdicts(make_pair, rows, metric="accuracy", trials=TRIALS):
     generator = np.random.default_rng(5)
-    return np.array([paired_difference(*make_pair(generator), rows, metric).verdict for _ in range(trials)])
+    return np.array([difference_of(*make_pair(generator), rows, metric).verdict for _ in range(trials)])
 
 
 def disagreeing(rows, only_first, only_second):
@@ -41,7 +54,22 @@ def disagreeing(rows, only_first, only_second):
 
 def test_equal_methods_are_called_different_in_at_most_7_percent_of_trials():
     rows = rows_for(np.arange(1360))
-    assert 0.02 <= np.mean(verdicts(disagreeing(rows, 0.1, 0.1), rows, trials=1000) != "cannot tell") <= 0.07
+    assert 0.01 <= np.mean(verdicts(disagreeing(rows, 0.1, 0.1), rows, trials=1000) != "cannot tell") <= 0.07
+
+
+@pytest.mark.parametrize(
+    ("folds", "repeats", "luck"), [(1, 1, 0.02), (4, 1, 0.025), (4, 3, 0.06)], ids=["one split", "folds", "repeats"]
+)
+def test_the_luck_of_a_training_run_is_not_taken_for_a_better_method(folds, repeats, luck):
+    rows, generator = rows_for(np.arange(600), folds=folds, repeats=repeats), np.random.default_rng(6)
+
+    def one():
+        accuracies = 0.7 + generator.normal(0, luck * 0.8, folds * repeats)
+        return scores_for(generator.random(len(rows.folds)) < accuracies[rows.folds], rows)
+
+    found = [difference_of(one(), one(), rows) for _ in range(400)]
+    alone = np.mean([not each.test_interval[0] <= 0 <= each.test_interval[1] for each in found])
+    assert np.mean([each.verdict != "cannot tell" for each in found]) <= 0.07 < alone
 
 
 def test_a_4_point_gap_on_1360_items_is_found_in_at_least_80_percent_of_trials():
@@ -75,11 +103,12 @@ def test_map_is_as_honest_and_still_finds_a_gap(groups, size, classes, skill):
     assert np.mean(verdicts(lambda draw: (one(draw, 3), one(draw, 0)), rows, "map", 20) == "better") >= 0.8
 
 
-def test_repeating_the_same_predictions_narrows_nothing():
+def test_repeating_the_same_predictions_adds_no_test_items():
     once, often = (rows_for(np.arange(300), repeats=repeats) for repeats in (1, 10))
     pair = disagreeing(once, 0.12, 0.08)(np.random.default_rng(0))
-    repeated = paired_difference(*(np.tile(scores, (10, 1)) for scores in pair), often)
-    assert repeated.interval == pytest.approx(paired_difference(*pair, once).interval)
+    repeated = difference_of(*(np.tile(scores, (10, 1)) for scores in pair), often)
+    assert repeated.test_interval == pytest.approx(difference_of(*pair, once).test_interval)
+    assert repeated.interval[0] < repeated.test_interval[0]
 
 
 def test_the_interval_agrees_with_literally_resampling_groups():
@@ -87,8 +116,8 @@ def test_the_interval_agrees_with_literally_resampling_groups():
     first, second = (generator.random(1200) < generator.beta(3, 1, 400)[rows.groups] for _ in range(2))
     by_group = (first.astype(int) - second).reshape(400, 3).mean(axis=1)
     literal = np.quantile([generator.choice(by_group, 400).mean() for _ in range(5000)], [0.025, 0.975])
-    found = paired_difference(scores_for(first, rows), scores_for(second, rows), rows)
-    assert found.interval == pytest.approx(literal, abs=0.003)
+    found = difference_of(scores_for(first, rows), scores_for(second, rows), rows)
+    assert found.test_interval == pytest.approx(literal, abs=0.003)
 
 
 def test_map_without_each_group_equals_leaving_it_out():
@@ -122,7 +151,7 @@ def test_the_two_scores_are_the_means_of_the_folds_also_when_videos_vote(seed, m
     means = [
         np.mean([METRICS[metric].compute(Predictions(s[o], rows.labels[o], rows.items[o])) for o in own]) for s in pair
     ]
-    found, reverse = paired_difference(*pair, rows, metric), paired_difference(*pair[::-1], rows, metric)
+    found, reverse = difference_of(*pair, rows, metric), difference_of(*pair[::-1], rows, metric)
     assert [found.first, found.second] == pytest.approx(means)
     assert found.interval[0] < found.value < found.interval[1]
     assert reverse.value == -found.value
@@ -132,8 +161,8 @@ def test_a_handful_of_lucky_items_or_of_groups_proves_nothing():
     rows = rows_for(np.arange(1000))
     perfect = scores_for(np.ones(1000, bool), rows)
     for wrong in range(5):
-        found = paired_difference(perfect, scores_for(np.arange(1000) >= wrong, rows), rows)
+        found = difference_of(perfect, scores_for(np.arange(1000) >= wrong, rows), rows)
         assert found.verdict == "cannot tell"
         assert 0 < found.interval[1] < 0.02
-    few = paired_difference(perfect, 1 - perfect, rows._replace(groups=rows.groups % 7))
+    few = difference_of(perfect, 1 - perfect, rows._replace(groups=rows.groups % 7))
     assert (few.value, few.interval, few.verdict) == (pytest.approx(1), None, "cannot tell")

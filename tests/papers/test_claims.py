@@ -33,7 +33,9 @@ def run(spec):
 @pytest.fixture
 def ladder():
     """Makes results at levels 0 to 5 with the given accuracies. Each level costs `share` of the one above."""
-    [real] = run(make_spec({"dataset": {"group": "none"}, "protocol": "holdout:0.3", "level": 2, **CHEAPEST}))
+    [real] = run(
+        make_spec({"dataset": {"group": "none"}, "protocol": "holdout:0.3", "repeats": 1, "level": 2, **CHEAPEST})
+    )
     partition = store.load_partition(real.partition)
     truth = partition.labels[partition.test_rows[1]]
 

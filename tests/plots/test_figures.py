@@ -215,6 +215,6 @@ def test_a_smaller_dataset_takes_no_place_on_the_pareto_front(results):
         update={"partition": "0" * 20, "seconds": dict.fromkeys(best.seconds, 0.0)}
     )
     assert front_of([small, *results], "accuracy", "time") == front_of(results, "accuracy", "time")
-    figure = figures.cost_figure([small, *results])
+    figure = figures.cost_figure([small, *results], "accuracy")
     assert min(min(trace.x) for trace in figure.data) > 0
     assert figure.layout.yaxis.title.text == "Accuracy, on the largest set"

@@ -8,8 +8,9 @@ import streamlit as st
 from bossa_core.analysis import conclusions
 from bossa_core.analysis.choices import Choice, validated_choices
 from bossa_core.analysis.labels import labels_for, method_label, method_of
-from bossa_core.analysis.measures import COSTS
+from bossa_core.analysis.measures import COSTS, headline_metrics, metric_of
 from bossa_core.errors import InputError
+from bossa_core.evaluation.metrics.registry import METRICS
 from bossa_core.export.thumbnails import samples, stored_thumbnails
 from bossa_core.plots import figures
 from bossa_core.plots.sweep_figures import channels_figure
@@ -27,10 +28,8 @@ from pages.parts.widgets.tables import csv_button, show_scores_table
 from pages.parts.widgets.text import plain
 
 _MOST_ROWS = 60  # Beyond this, a chart with a row per result no longer reads.
-_HOW_CHOSEN = "Each fold chooses by its validation accuracy, and only then is tested. These are the scores to report."
-_CHARTS = {
-    "accuracy": ("Accuracy", "The share of test items given the right class."),
-    "map": ("MAP", "Mean average precision: how well each class's own images are ranked above the others."),
+_HOW_CHOSEN = "Each fold chooses by its validation score, and only then is tested. These are the scores to report."
+_COST_CHARTS = {
     "time": ("Time", "What each configuration would cost alone, in processor seconds summed over threads."),
     "storage": ("Storage", "What each stage's output takes for the whole dataset."),
 }
@@ -62,24 +61,24 @@ def show_conclusion(sweep: Sweep, results: Sequence[Result], *, is_final: bool) 
 
 
 def show_charts(sweep: Sweep, results: Sequence[Result]) -> None:
-    """Draw the charts of accuracy, MAP, time and storage, with a row per result."""
+    """Draw the charts of the two headline scores, time and storage, with a row per result."""
     rows, choices = results[:_MOST_ROWS], _choices(sweep, results)
     if len(rows) < len(results):
         st.info(f"These charts show the first {len(rows)} of {len(results):,} results. The Results page has them all.")
-    drawn = {metric: figures.scores_figure(rows, metric, choices=choices) for metric in ("accuracy", "map")}
+    drawn = {metric: figures.scores_figure(rows, metric, choices=choices) for metric in headline_metrics(results)}
     drawn |= {"time": figures.time_figure(rows), "storage": figures.storage_figure(rows)}
     for cell, (key, figure) in zip(
         [*st.columns(2, gap="medium"), *st.columns(2, gap="medium")], drawn.items(), strict=True
     ):
         with cell:
-            _heading(*_CHARTS[key])
+            _heading(*_COST_CHARTS.get(key) or (METRICS[key].label, METRICS[key].help))
             charts.show(figure, key)
 
 
 def show_channels(results: Sequence[Result]) -> None:
     """Draw what each channel adds, for the first result that joins several, if any."""
     if combined := [result for result in results if result.config.get("channels")]:
-        _heading("What each channel adds", "The test accuracy with a channel alone, and without it, at the same C.")
+        _heading("What each channel adds", "The test score with a channel alone, and without it, at the same C.")
         if len(combined) > 1:
             label = labels_for(result.config for result in combined)[0]
             st.caption(plain(f"For {label}. The Results page has the others."))
@@ -88,10 +87,13 @@ def show_channels(results: Sequence[Result]) -> None:
 
 @fragment
 def show_cost(results: Sequence[Result]) -> None:
-    """Draw accuracy against a cost that the user chooses, with the Pareto front."""
-    _heading("Accuracy against cost", "No configuration is both cheaper and more accurate than one on the front.")
+    """Draw the leading score against a cost that the user chooses, with the Pareto front."""
+    metric = metric_of(results)
+    _heading(
+        f"{METRICS[metric].label} against cost", "No configuration is both cheaper and better than one on the front."
+    )
     cost = st.selectbox("Cost", list(COSTS), format_func=lambda name: COSTS[name].title, help="The horizontal axis.")
-    charts.show(figures.cost_figure(results, "accuracy", cost), "cost", height=340)
+    charts.show(figures.cost_figure(results, metric, cost), "cost", height=340)
 
 
 def show_table(sweep: Sweep, results: Sequence[Result]) -> None:

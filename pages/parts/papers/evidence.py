@@ -8,7 +8,7 @@ from plotly.graph_objects import Figure
 
 from bossa_core.analysis.comparisons import on_largest_partition
 from bossa_core.analysis.labels import describe, method_label
-from bossa_core.analysis.measures import metric_titles
+from bossa_core.analysis.measures import metric_of, metric_titles
 from bossa_core.analysis.percentages import percent
 from bossa_core.papers import figures, levels
 from bossa_core.papers.bossa import validated
@@ -56,7 +56,7 @@ def images_evidence(sweep: Sweep, results: list[Result]) -> None:
             rows = [f"| Fold | {method_label(pooling)}'s choice | Validation | Test |", "|--:|--|--:|--:|"]
             for number, (result, fold) in enumerate(zip(selection.chosen, selection.folds, strict=True), 1):
                 chosen = describe(result.config | {"c": fold.c}, ["words", "bins", "c"])
-                validation, test = percent(fold.validation_accuracy or 0), percent(fold.accuracy)
+                validation, test = (percent(fold.score(key + metric_of(results)) or 0) for key in ("validation_", ""))
                 rows.append(f"| {number} | {plain(chosen)} | {validation} | {test} |")
             column.container(key=f"choices-{pooling}").markdown("\n".join(rows))
 

@@ -6,16 +6,17 @@ import streamlit as st
 
 from bossa_core.analysis.filters import NO_FILTER, Filter
 from bossa_core.analysis.labels import flatten, format_value, in_order, parameter_title, varying
-from bossa_core.analysis.measures import metric_titles
+from bossa_core.analysis.measures import metric_of, metric_titles
 from bossa_core.results.records import Result, Sweep
 from pages.parts.results.views import VIEWS
 from pages.parts.widgets.address import check_address, choose_in_address
 
 
-def choose_metric() -> str:
-    """The name of the metric that the page shows."""
+def choose_metric(sweep: Sweep) -> str:
+    """The name of the metric that the page shows: at first, the one that leads the sweep."""
     explanation = "Balanced accuracy weighs every class equally. MAP is the mean average precision of classification."
-    return choose_in_address(st.segmented_control, "Score", "metric", metric_titles(), help=explanation)
+    lead = metric_of(sweep.entries)
+    return choose_in_address(st.segmented_control, "Score", "metric", metric_titles(), default=lead, help=explanation)
 
 
 def filtered(sweep: Sweep, results: list[Result]) -> tuple[list[Result], Filter]:

@@ -42,13 +42,13 @@ def overview(shown: ShownResults) -> None:
         labels = {result: for_plotly(label) for result, label in entry_labels(shown.sweep).items()}
         show(figures.scores_figure(best, metric, labels, choices), "scores")
         if choices:
-            st.caption("  \n".join(plain(choice.sentence(metric)) for choice in choices))
+            st.caption("  \n".join(plain(choice.sentence()) for choice in choices))
     with words:
         for line in shown.sweep.notes.splitlines():
             st.text(line)
         for finding in findings(results, metric)[1:]:
             st.markdown(plain(finding))
-        st.markdown("\n".join(f"- {plain(caution)}" for caution in cautions(results)))
+        st.markdown("\n".join(f"- {plain(caution)}" for caution in cautions(results, metric)))
         if len(results) > 1:
             _selection(shown)
         if len(by_method(results)) > 1:
@@ -167,7 +167,7 @@ def channels(shown: ShownResults) -> None:
     combined, labels = [each for each in shown.results if each.config["channels"]], labels_by_id(shown.results)
     chosen = choose_result("Result", "result", combined, labels, pin=True, help="A combination of channels.")
     show(sweep_figures.channels_figure(chosen), "channels")
-    st.caption("What a channel adds is the test accuracy lost without it, at the same C.")
+    st.caption("What a channel adds is the test score lost without it, at the same C.")
 
 
 def _as_many_as_fit(shown: ShownResults) -> list[Result]:

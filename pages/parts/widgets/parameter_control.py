@@ -44,7 +44,7 @@ def parameter_control(name: str, key: str, *, default: Any = None, several: bool
     elif not parameter.choices:
         spelling = functools.partial(_spelling, name)
         chosen = open_list(suggestions=values, start=start, several=several, spelling=spelling, **lists)
-    elif several:
+    elif several and not parameter.single:
         chosen = st.multiselect(default=start, select_all=False, **named | lists)
     else:
         chosen = [st.selectbox(index=values.index(start[0]) if start else None, **named | lists)]
