@@ -16,7 +16,9 @@ import numpy as np
 from playwright.sync_api import Page
 
 from benchmarks.pages import timed
-from bossa_core.evaluation.statistics import ScoreRows, paired_difference
+from bossa_core.evaluation import splits
+from bossa_core.evaluation.predictions import Predictions
+from bossa_core.evaluation.statistics import paired_difference
 from bossa_core.experiments.plan import make_plan
 from bossa_core.experiments.spec import make_spec
 from bossa_core.export import tables
@@ -79,8 +81,12 @@ def time_exports(sweep: Sweep) -> None:
 def time_bootstrap() -> None:
     for items, classes in ((384, 12), (1360, 17), (13_600, 100)):
         numbers, scores = np.arange(items), np.random.default_rng(0).normal(size=(2, items, classes))
-        rows = ScoreRows(numbers // classes % 4, numbers % classes, numbers, numbers)
-        seconds = [timed(partial(paired_difference, *scores, rows, metric)) for metric in ("accuracy", "map")]
+        parts = np.where(numbers // classes % 4 == np.arange(4)[:, None], splits.TEST, splits.TRAIN)
+        sides = [
+            [Predictions(each, numbers % classes, numbers).subset(part == splits.TEST) for part in parts]
+            for each in scores
+        ]
+        seconds = [timed(partial(paired_difference, *sides, parts, numbers, metric)) for metric in ("accuracy", "map")]
         print(
             f"Paired bootstrap, {items:,} items, {classes} classes: accuracy {seconds[0]:.3f} s, MAP {seconds[1]:.3f} s"
         )

@@ -84,7 +84,7 @@ def _column(name: str, values: Sequence[Any]) -> Any:
 
 def folds_table(results: Sequence[Result], only: Filter = NO_FILTER) -> pd.DataFrame:
     """A row per result and fold, with every setting, under the names that the options and the JSON use."""
-    machines, rows = machine_names(results), []
+    machines, lead, rows = machine_names(results), metric_of(results), []
     for result, label in zip(results, labels_by_id(results, only.varied).values(), strict=True):
         settings = {"result": result.id, "label": label, **flatten(result.config)}
         costs = {
@@ -101,7 +101,7 @@ def folds_table(results: Sequence[Result], only: Filter = NO_FILTER) -> pd.DataF
                     *score_titles(),
                     "validation_accuracy",
                     "validation_map",
-                    f"validation_{result.config['metric']}",
+                    f"validation_{lead}",
                 )
             }
             rows.append(settings | {"fold": number, "chosen_c": fold.c} | scores | costs)

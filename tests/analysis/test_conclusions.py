@@ -79,7 +79,7 @@ def test_each_fold_takes_its_best_validation_score_and_reports_the_test_score(re
     for number, chosen in enumerate(overall.chosen):
         assert chosen.folds[number].validation_accuracy == max(r.folds[number].validation_accuracy for r in results)
     assert overall.summary()["accuracy"] == np.mean([r.folds[n].accuracy for n, r in enumerate(overall.chosen)]).item()
-    difference = compare(bossa, bow).difference
+    difference = compare(bossa, bow, "accuracy").difference
     assert (difference.first, difference.second) == pytest.approx((bossa.mean("accuracy"), bow.mean("accuracy")))
 
 
@@ -136,7 +136,7 @@ def test_equal_length_pairs_bow_with_a_bossa_of_fewer_words(results):
 
 def test_results_on_other_folds_are_not_paired(results):
     with pytest.raises(InputError, match="different images or folds"):
-        compare(results[0], results[1].model_copy(update={"partition": "0" * 20}))
+        compare(results[0], results[1].model_copy(update={"partition": "0" * 20}), "accuracy")
 
 
 def test_the_command_line_gets_conclusions_without_heavy_imports():
