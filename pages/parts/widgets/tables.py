@@ -18,9 +18,10 @@ def show_scores_table(results: Sequence[Result], choices: Sequence[Choice], only
     from bossa_core.export import tables
 
     frame = tables.results_table(results, choices, only)
+    scores = [title for title in frame if title in tables.score_columns()]
     # Rounded here, because the browser would round halves by a rule of its own.
-    frame[tables.score_columns()] = frame[tables.score_columns()].map(rounded_percent)
-    formats = dict.fromkeys(tables.score_columns(), "%.1f%%") | {tables.TIME: "%.2f", tables.QUERY_TIME: "%.2f"}
+    frame[scores] = frame[scores].map(rounded_percent)
+    formats = dict.fromkeys(scores, "%.1f%%") | {tables.TIME: "%.2f", tables.QUERY_TIME: "%.2f"}
     formats |= {title: "%.2f" for title in frame if title.endswith("(MB)")}
     columns = {title: st.column_config.NumberColumn(format=form) for title, form in formats.items()}
     if choices:  # Streamlit sizes a column to its usual values, and would cut these longer ones off.
