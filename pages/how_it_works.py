@@ -44,5 +44,5 @@ with shown_to_user():
     if step == PLAYGROUND:
         show_playground(*settings)
     else:
-        grey = pixels_of(upload or image, colour=False, max_side=walkthrough.MAX_SIDE)
+        grey = pixels_of(upload or image, colour=False, max_side=walkthrough.MAX_SIDE, scales=dataset.scales)
         STEPS[step](Subject(grey, level, words, tuple(walkthrough.choose_sample(dataset))))

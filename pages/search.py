@@ -4,7 +4,7 @@ import streamlit as st
 
 from bossa_core.analysis.damage import damaged_models
 from bossa_core.models import library
-from pages.parts.search.answers import choose_model, examples_for, model_actions, show_answer
+from pages.parts.search.answers import choose_model, examples_for, model_actions, model_scales, show_answer
 from pages.parts.search.model_form import training_form, watch_training
 from pages.parts.widgets.dataset_list import choose_dataset
 from pages.parts.widgets.frame import frame
@@ -43,7 +43,8 @@ with asking, shown_to_user():
     if not upload:
         st.caption("Or one of the dataset's. A model that was trained on it finds it again, at distance 0.")
     query = upload or choose_image(examples_for(first, source), "example")
-    preview.image(inline(pixels_of(query, colour=True, max_side=PREVIEW_SIDE)), width="stretch", alt="The query")
+    pixels = pixels_of(query, colour=True, max_side=PREVIEW_SIDE, scales=model_scales(first))
+    preview.image(inline(pixels), width="stretch", alt="The query")
 
 for side, card in enumerate(filter(None, (first, second))):
     with sides[side]:

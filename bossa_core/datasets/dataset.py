@@ -4,11 +4,19 @@ from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from bossa_core.wording import some_of
 
 Part = Literal["train", "val", "test", "unused"]
+
+
+class GreyScale(NamedTuple):
+    """The values that become black and white, when images of one kind, such as "16-bit", are read at 8 bits."""
+
+    kind: str
+    black: float
+    white: float
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,6 +34,13 @@ class Image:
     stamp: str = field(default="", compare=False)
     # For a file in the cache folder, which may be cleared at any time: the zip or catalogue name that makes it again.
     origin: str = field(default="", compare=False)
+    # A deep image is read by the one for its kind, and without one by its own values. None reads it as format 1 did.
+    scales: tuple[GreyScale, ...] | None = ()
+
+    @property
+    def pixels_id(self) -> str:
+        """A name for the 8-bit pixels, for ids and cache keys: the digest, and the grey scale if there is one."""
+        return self.digest + "".join(f" {scale.black!r} {scale.white!r}" for scale in self.scales or ())
 
     @property
     def file_digest(self) -> str:
@@ -103,6 +118,11 @@ class Dataset:
         return sorted({image.label for image in self.images})
 
     @property
+    def scales(self) -> tuple[GreyScale, ...]:
+        """The grey scale of each kind of deep image that it holds."""
+        return scales_of(self.images)
+
+    @property
     def is_video(self) -> bool:
         return any(image.frame is not None for image in self.images)
 
@@ -124,6 +144,11 @@ class Dataset:
             for name in ("groups", "own_groups", "copy_groups")
         }
         return replace(self, images=tuple(self.images[index] for index in kept), splits=(), **numbers)
+
+
+def scales_of(images: Iterable[Image]) -> tuple[GreyScale, ...]:
+    """The grey scales that these images are read by, each once."""
+    return tuple(sorted({scale for image in images for scale in image.scales or ()}))
 
 
 def numbered(keys: Iterable[Hashable]) -> tuple[int, ...]:

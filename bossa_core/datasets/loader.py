@@ -11,6 +11,7 @@ from bossa_core.datasets.dataset import Caution, Dataset, Image, Part, Skipped, 
 from bossa_core.datasets.grouping import group_files
 from bossa_core.datasets.layouts.listing import ListedFile, Listing, clean_name
 from bossa_core.datasets.layouts.trees import media_of, walk
+from bossa_core.datasets.scales import dataset_scales, pixel_cautions
 from bossa_core.datasets.scans import Scan, scan_file, scan_files
 from bossa_core.datasets.sources import list_source, resolve_spec
 from bossa_core.datasets.spec import DatasetSpec
@@ -31,9 +32,11 @@ def load_dataset(spec: DatasetSpec, progress: Progress = no_progress) -> Dataset
     entries, scans = _usable_files(listing, spec, progress)
     by_image = listing.is_mura and spec.group == "none"
     file_splits = [] if by_image else _given_splits(listing, entries)
+    scales = dataset_scales(scans, file_splits)
+    listing.cautions += pixel_cautions([entry.name for entry in entries], scans, scales)
 
     of_file = [
-        scan.images(entry.name, entry.label, entry.path, listing.origin)
+        scan.images(entry.name, entry.label, entry.path, listing.origin, scales)
         for entry, scan in zip(entries, scans, strict=True)
     ]
     images, files = [image for own in of_file for image in own], [n for n, own in enumerate(of_file) for _ in own]

@@ -3,11 +3,12 @@
 import stat
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from bossa_core.datasets import limits
-from bossa_core.datasets.dataset import Image
+from bossa_core.datasets.dataset import GreyScale, Image
 from bossa_core.datasets.decode import formats
+from bossa_core.datasets.decode.grey_scale import ValueRange
 from bossa_core.datasets.decode.images import decode_picture
 from bossa_core.datasets.digests import digest_of, digest_of_file, digest_of_patient, stamp_of
 from bossa_core.errors import InputError
@@ -16,7 +17,7 @@ from bossa_core.storage import cache
 from bossa_core.storage.files import content_id
 from bossa_core.threads import parallel_map
 
-_VERSION = 2
+_VERSION = 3
 _BATCH = 256
 
 
@@ -31,13 +32,18 @@ class Scan(NamedTuple):
     patient: str = ""  # A hash of DICOM's patient id, so that the id itself is never stored.
     study: str = ""  # Likewise, of its StudyInstanceUID.
     partly_used: bool = False  # A file of several pages, or a video that ends early.
+    remark: str = ""  # What else of the file is lost, as the fact of a caution.
+    value_range: ValueRange | None = None  # For an image that needs a grey scale.
     problem: str = ""
 
-    def images(self, name: str, label: str, path: Path, origin: str = "") -> list[Image]:
-        """The file's image, or a video's key frames."""
+    def images(
+        self, name: str, label: str, path: Path, origin: str = "", scales: Sequence[GreyScale] = ()
+    ) -> list[Image]:
+        """The file's image, or a video's key frames. It keeps the one of `scales` that is for its kind."""
+        own = tuple(scale for scale in scales if self.value_range and scale.kind == self.value_range.kind)
         digests: dict[int | None, str] = {frame: f"{self.digest}-{frame}" for frame in self.frames}
         return [
-            Image(name, label, digest, self.width, self.height, path, frame, self.stamp, origin)
+            Image(name, label, digest, self.width, self.height, path, frame, self.stamp, origin, own)
             for frame, digest in (digests or {None: self.digest}).items()
         ]
 
@@ -45,7 +51,7 @@ class Scan(NamedTuple):
 def scan_files(paths: Sequence[Path], dataset_id: str, progress: Progress) -> list[Scan]:
     """A scan per path. Only files that are new or have changed since the dataset's last scan are read."""
     key = "scan-" + content_id(_VERSION, dataset_id)
-    known = {path: Scan(*fields) for path, fields in (cache.get_json(key) or {}).items()}
+    known = {path: _from_json(fields) for path, fields in (cache.get_json(key) or {}).items()}
     pending = [path for path in paths if not _is_current(known.get(str(path)), path)]
     # Small first batches keep progress and cancelling prompt when each file is a long video.
     done, batch_size = 0, 4
@@ -77,6 +83,11 @@ def scan_file(path: Path) -> Scan:
         return Scan(problem=f"it cannot be opened ({error.strerror})")
 
 
+def _from_json(fields: list[Any]) -> Scan:
+    scan = Scan(*fields)
+    return scan._replace(value_range=ValueRange(*scan.value_range)) if scan.value_range else scan
+
+
 def _is_current(scan: Scan | None, path: Path) -> bool:
     try:
         return scan is not None and bool(scan.stamp) and scan.stamp == stamp_of(path.stat())
@@ -98,8 +109,16 @@ def _examine(path: Path) -> Scan:
             limits.check_bytes(status.st_size, limits.MAX_IMAGE_BYTES, "the file")
             content += file.readall()
     picture = decode_picture(content, colour=False, max_side=0)
-    patient, study = digest_of_patient(picture.patient), digest_of_patient(picture.study)
-    return Scan(stamp, digest_of(content), *picture.size, patient=patient, study=study, partly_used=picture.pages > 1)
+    return Scan(
+        stamp,
+        digest_of(content),
+        *picture.size,
+        patient=digest_of_patient(picture.patient),
+        study=digest_of_patient(picture.study),
+        partly_used=picture.pages > 1,
+        remark=picture.remark,
+        value_range=picture.value_range(),
+    )
 
 
 def _examine_video(path: Path, stamp: str) -> Scan:

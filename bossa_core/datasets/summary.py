@@ -41,6 +41,7 @@ def summarise(dataset: Dataset, max_side: int) -> dict[str, Any]:
             "width": _spread([image.width for image in dataset.images]),
             "height": _spread([image.height for image in dataset.images]),
         },
+        "grey_scales": [scale._asdict() for scale in dataset.scales],
         "max_side": max_side,
         "shrunk": shrunk,
         "majority": {"label": majority, "accuracy": majority_count / len(files)},

@@ -4,15 +4,18 @@ import os
 import zlib
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import cv2
 import numpy as np
 
+from bossa_core.datasets.dataset import GreyScale
+from bossa_core.datasets.decode.grey_scale import shared_scales
 from bossa_core.datasets.decode.pixels import decode
+from bossa_core.datasets.scans import scan_file
 from bossa_core.datasets.spec import DEFAULT_MAX_SIDE
 from bossa_core.errors import InputError
-from bossa_core.estimators.base import MethodTransformer, checked_config, on_all_cores
+from bossa_core.estimators.base import MethodTransformer, checked_config, on_all_cores, per_image
 from bossa_core.features.local import LocalFeatures
 from bossa_core.features.registry import DESCRIPTORS
 
@@ -29,7 +32,27 @@ class _ReducedFile(np.ndarray):
     checksum: int | None = None
 
 
-class WaveletReducer(MethodTransformer):
+class ImageTransformer(MethodTransformer):
+    """A transformer of images. It reads 16-bit and float files on one grey scale for each kind, as the runner does."""
+
+    def fit(self, X: Iterable[ImageLike], y: Any = None) -> Self:
+        """Check the settings, and learn `scales_` from the 16-bit and float files in `X`.
+
+        Without a fit, `transform` chooses the scales from the files of each call.
+        """
+        super().fit(X)
+        self.scales_ = _scales_of(per_image(X))
+        return self
+
+    def fit_transform(self, X: Iterable[ImageLike], y: Any = None) -> list[Any]:
+        """Fit to `X` and transform it. `X` may be an iterator."""
+        return self.fit(images := per_image(X)).transform(images)
+
+    def _scales_for(self, images: list[ImageLike]) -> tuple[GreyScale, ...]:
+        return self.scales_ if hasattr(self, "scales_") else _scales_of(images)
+
+
+class WaveletReducer(ImageTransformer):
     """Reduce images to the approximation band of a wavelet transform.
 
     Parameters
@@ -64,19 +87,20 @@ class WaveletReducer(MethodTransformer):
         list of uint8 arrays of shape (height / 2**level, width / 2**level), with a third axis for RGB and for files
         """
         extractor = checked_config(self).channels[0].extractor
+        scales = self._scales_for(images := per_image(X))
 
         def reduced(image: ImageLike) -> np.ndarray:
-            pixels = extractor.reduce(_pixels(image, None))
+            pixels = extractor.reduce(_pixels(image, None, scales))
             if not isinstance(image, str | os.PathLike):
                 return pixels
             both = np.ascontiguousarray(pixels).view(_ReducedFile)
-            both.grey, both.checksum = extractor.reduce(_pixels(image, False)), zlib.crc32(both.data)
+            both.grey, both.checksum = extractor.reduce(_pixels(image, False, scales)), zlib.crc32(both.data)
             return both
 
-        return on_all_cores(reduced, X)
+        return on_all_cores(reduced, images)
 
 
-class LocalDescriptors(MethodTransformer):
+class LocalDescriptors(ImageTransformer):
     """Describe images by local descriptors.
 
     Parameters
@@ -118,18 +142,24 @@ class LocalDescriptors(MethodTransformer):
         list of LocalFeatures
         """
         extractor = checked_config(self).channels[0].extractor
+        scales = self._scales_for(images := per_image(X))
         extractor.load_weights()
-        return on_all_cores(lambda image: extractor.describe(_pixels(image, extractor.method.colour)), X)
+        return on_all_cores(lambda image: extractor.describe(_pixels(image, extractor.method.colour, scales)), images)
 
 
-def _pixels(image: ImageLike, colour: bool | None) -> np.ndarray:
+def _scales_of(images: list[ImageLike]) -> tuple[GreyScale, ...]:
+    paths = [Path(image) for image in images if isinstance(image, str | os.PathLike)]
+    return shared_scales(scan.value_range for scan in on_all_cores(scan_file, paths))
+
+
+def _pixels(image: ImageLike, colour: bool | None, scales: tuple[GreyScale, ...]) -> np.ndarray:
     """The image as uint8 RGB, as grey or, for None, as it comes. Floats run from 0 to 1, as in scikit-image."""
     if isinstance(image, str | os.PathLike):
         try:
             content = Path(image).read_bytes()
         except OSError as error:
             raise InputError(f"Cannot read {os.fspath(image)}: {error.strerror}.") from error
-        return decode(content, os.fspath(image), colour=colour is not False, max_side=DEFAULT_MAX_SIDE)
+        return decode(content, os.fspath(image), colour=colour is not False, max_side=DEFAULT_MAX_SIDE, scales=scales)
     if colour is False and isinstance(image, _ReducedFile) and image.checksum == zlib.crc32(image.tobytes()):
         return image.grey
     pixels = np.asarray(image)

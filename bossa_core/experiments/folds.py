@@ -65,9 +65,9 @@ def make_partition(
 
 
 def partition_id(partition: Partition, images: Sequence[Image]) -> str:
-    """The id that follows from the images' content and from the partition's classes, groups, folds and size bound."""
+    """The id that follows from the images' pixels and from the partition's classes, groups, folds and size bound."""
     arrays = partition.labels, partition.groups, partition.items, partition.parts
-    content = [image.digest for image in images], partition.classes, *(array.tolist() for array in arrays)
+    content = [image.pixels_id for image in images], partition.classes, *(array.tolist() for array in arrays)
     return content_id(content, partition.seed, partition.repeats, partition.max_side if partition.shrunk else None)
 
 

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable
+from dataclasses import replace
 
 from bossa_core.datasets.dataset import Dataset, Image
 from bossa_core.datasets.loader import load_dataset
@@ -29,8 +30,10 @@ def partition_images(
         else:
             drawn = draw_images(dataset, partition.protocol, len(set(partition.items.tolist())), partition.seed)
             images = [dataset.images[index] for index in drawn]
-        if partition_id(partition, images) == partition.id:
-            return images
+        # A partition of format 1 has no grey scale in its id, and its results saw each image on a scale of its own.
+        for candidates in (images, [replace(image, scales=None) for image in images]):
+            if partition_id(partition, candidates) == partition.id:
+                return candidates
     raise InputError(f"The images of {sweep.dataset} are not on this computer, or have changed since the sweep.")
 
 

@@ -10,8 +10,11 @@ from pathlib import Path
 from typing import Any
 from zipfile import BadZipFile
 
+from pydantic import TypeAdapter
+
 from bossa_core.channel import FittedChannel
 from bossa_core.classify.classifier import Classifier
+from bossa_core.datasets.dataset import GreyScale
 from bossa_core.encoding.vocabulary.codebook import Codebook
 from bossa_core.errors import InputError, check_type
 from bossa_core.experiments.config import Config
@@ -31,6 +34,10 @@ _HEADER = (
     "classes",
     "names_id",
     "frames",
+    "scales",
+)
+_SCALES: TypeAdapter[tuple[GreyScale, ...] | None] = TypeAdapter(
+    tuple[GreyScale, ...] | None, config={"allow_inf_nan": False}
 )
 
 
@@ -115,6 +122,7 @@ def load_model(path: str | Path) -> Model:
             blocks = [arrays[f"{number}.block.{index}"] for index in range(len(weights))]
             channels.append(ModelChannel(FittedChannel(channel, codebook), blocks, weights, network))
         fields: dict[str, Any] = {name: header[name] for name in _HEADER}
+        fields["scales"] = _SCALES.validate_python(header["scales"])
         fields["names"] = header["names"] or _kept_names(header["names_id"])
         classifier = Classifier(header["c"], arrays["coefficients"], arrays["biases"])
         return Model(config=config, classifier=classifier, labels=arrays["labels"], channels=channels, **fields)

@@ -3,7 +3,7 @@
 import functools
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from bossa_core.channel import FittedChannel
 from bossa_core.classify.classifier import Classifier
 from bossa_core.classify.distances import distances
 from bossa_core.classify.kernels import similarity, weighted_sum
-from bossa_core.datasets.dataset import Image
+from bossa_core.datasets.dataset import GreyScale, Image
 from bossa_core.datasets.decode.pixels import decode, read_pixels
 from bossa_core.errors import InputError, check_type
 from bossa_core.evaluation.predictions import decide
@@ -84,6 +84,7 @@ class Model:
     trained_on: str
     config: Config
     max_side: int
+    scales: tuple[GreyScale, ...] | None  # Those of its training images, for queries too. None in format 1.
     classifier: Classifier
     validation_accuracy: float | None
     validation_score: float | None
@@ -126,13 +127,14 @@ class Model:
         """
         check_type("content", content, bytes | bytearray, "an image file's bytes, as from Path.read_bytes()")
         start = time.perf_counter()
-        pixels = {colour: decode(content, name, colour=colour, max_side=self.max_side) for colour in self._colours}
+        pixels = {c: decode(content, name, colour=c, max_side=self.max_side, scales=self.scales) for c in self._colours}
         return self._answer(*self._distances([self._signature(pixels)]), top, time.perf_counter() - start)
 
     def ask_files(self, images: Sequence[Image], *, top: int = 10) -> dict[str, Answer]:
         """Answers by file name, for the images of `load_files`. A video's key frames vote."""
 
         def signature(image: Image) -> tuple[list[np.ndarray], bool]:
+            image = replace(image, scales=self.scales)
             return self._signature({c: read_pixels(image, colour=c, max_side=self.max_side) for c in self._colours})
 
         files: dict[str, list[Image]] = {}

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from bossa_core.classify.classifier import NOT_CONVERGED, train
-from bossa_core.datasets.dataset import Dataset, Image, sentences
+from bossa_core.datasets.dataset import Dataset, Image, scales_of, sentences
 from bossa_core.datasets.loader import load_dataset
 from bossa_core.errors import InputError
 from bossa_core.experiments.config import Config
@@ -96,6 +96,7 @@ def train_model(
         trained_on=trained_on,
         config=config,
         max_side=partition.max_side,
+        scales=scales_of(images),
         classifier=classifier,
         validation_accuracy=next(iter(trainer.quality(classifier.c, "accuracy")), None),
         validation_score=next(iter(trainer.quality(classifier.c, config.metric)), None),

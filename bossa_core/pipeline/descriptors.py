@@ -40,7 +40,7 @@ class DescriptorStage:
         images = [self.images[index] for index in indices]
         bound = self.max_side if any(max(image.width, image.height) > self.max_side for image in images) else None
         method = self.extractor.values(), self.extractor.method.version, self.weights
-        return content_id(ENGINE_VERSION, method, bound, [image.digest for image in images])
+        return content_id(ENGINE_VERSION, method, bound, [image.pixels_id for image in images])
 
     def describe(self, index: int, *, hold: bool = False) -> tuple[LocalFeatures, Ledger]:
         """One image's descriptors. With `hold`, they will be asked for again."""

@@ -30,8 +30,8 @@ def _partition_with_cautions(fields: Fields) -> Fields:
 
 
 def _model_with_origin(fields: Fields) -> Fields:
-    """In format 1, a model was trained on every image, and always held their names."""
-    return fields | {"trained_on": "the whole dataset", "names_id": secrets.token_hex(10)}
+    """In format 1, a model was trained on every image, always held their names, and scaled each deep image alone."""
+    return fields | {"trained_on": "the whole dataset", "names_id": secrets.token_hex(10), "scales": None}
 
 
 def _with_objective(fields: Fields) -> Fields:

@@ -11,7 +11,6 @@ import imagecodecs
 import numpy as np
 import pydicom
 import pytest
-import tifffile
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image, ImageOps
@@ -20,18 +19,13 @@ from pydicom import uid
 from bossa_core.datasets.decode.pixels import bounded_size, decode, read_pixels, thumbnail
 from bossa_core.datasets.loader import load_files
 from bossa_core.errors import InputError
-from tests.support.sample_files import dicom, encoded, mean_error, picture, write_files
+from tests.support.sample_files import dicom, encoded, mean_error, picture, tiff, write_files
 
 RGB = picture()
 GREY = cv2.cvtColor(RGB, cv2.COLOR_RGB2GRAY)
 TWELVE_BITS = (GREY * (4095 / 255)).round().astype(np.uint16)
+TWELVE_BIT_RGB = (RGB * (4095 / 255)).round().astype(np.uint16)
 SIGNED = TWELVE_BITS.astype(np.int16) - 2048
-
-
-def tiff(values, **options):
-    buffer = io.BytesIO()
-    tifffile.imwrite(buffer, values, **options)
-    return buffer.getvalue()
 
 
 def opencv(suffix, values):
@@ -66,6 +60,15 @@ def with_chunk(png, kind, body):
     return png[:33] + struct.pack(">I", len(body)) + kind + body + struct.pack(">I", zlib.crc32(kind + body)) + png[33:]
 
 
+def interlaced(grey):
+    passes = [(0, 0, 8, 8), (0, 4, 8, 8), (4, 0, 8, 4), (0, 2, 4, 4), (2, 0, 4, 2), (0, 1, 2, 2), (1, 0, 2, 1)]
+    rows = b"".join(b"\0" + row.tobytes() for y, x, down, across in passes for row in grey[y::down, x::across])
+    plain = encoded(grey)
+    header = plain[12:28] + b"\1"
+    empty = plain[:12] + header + struct.pack(">I", zlib.crc32(header)) + plain[-12:]
+    return with_chunk(empty, b"IDAT", zlib.compress(rows))
+
+
 def pixels_of(content, colour=True, max_side=1280):
     return decode(content, "picture", colour=colour, max_side=max_side)
 
@@ -90,6 +93,12 @@ COLOUR_FORMS = {
     "tiff 16-bit zstd": tiff(RGB.astype(np.uint16) * 257, compression="zstd"),
     "tiff 16-bit with a spare channel": tiff(np.dstack([RGB, GREY]).astype(np.uint16) * 257, extrasamples=[0]),
     "tiff jpeg 2000": tiff(RGB, compression="jpeg2000"),
+    "jpeg 2000 of 12 bits": imagecodecs.jpeg2k_encode(TWELVE_BIT_RGB, bitspersample=12, reversible=True),
+    "jpeg 2000 of 12 bits in 16": imagecodecs.jpeg2k_encode(TWELVE_BIT_RGB, reversible=True),
+    "ppm of 12 bits": b"P6 # a comment\n64 48 4095\n" + TWELVE_BIT_RGB.astype(">u2").tobytes(),
+    "ppm of 12 bits in 16": opencv(".ppm", TWELVE_BIT_RGB[..., ::-1]),
+    "ppm as text": b"P3 64 48 4095 " + " ".join(map(str, TWELVE_BIT_RGB.ravel())).encode() + b"\n",
+    "tiff of three bands": tiff(TWELVE_BIT_RGB, photometric="minisblack", planarconfig="contig"),
     "jpeg 2000": encoded(RGB, "JPEG2000"),
     "dicom": dicom(RGB, "RGB", 8),
     "dicom lossless jpeg": encapsulated(dicom(RGB, "RGB", 8), uid.JPEGLosslessSV1, lossless_jpeg(RGB, 8)),
@@ -102,6 +111,7 @@ GREY_FORMS = {
     "png 16-bit": encoded(GREY.astype(np.uint16) * 257),
     "png 12-bit": encoded(TWELVE_BITS),
     "png 8 bits in 16": encoded(GREY.astype(np.uint16)),
+    "png interlaced": interlaced(GREY),
     "gif": encoded(GREY, "GIF"),
     "pgm 16-bit": opencv(".pgm", GREY.astype(np.uint16) * 257),
     "tiff white is zero": tiff(255 - GREY, photometric="miniswhite"),
@@ -115,8 +125,8 @@ GREY_FORMS = {
     "tiff float to 255": tiff(GREY.astype(np.float32)),
     "tiff double": tiff(GREY / 100 - 1),
     "tiff float lzw": tiff(GREY.astype(np.float32) / 255, compression="lzw", predictor=True),
-    "tiff 16-bit of four channels": tiff(
-        np.dstack([GREY, RGB]).astype(np.uint16) * 257, photometric="minisblack", planarconfig="contig"
+    "tiff 16-bit of four bands": tiff(
+        np.dstack([GREY] * 4).astype(np.uint16) * 257, photometric="minisblack", planarconfig="contig"
     ),
     "dicom 8-bit": dicom(GREY, bits=8),
     "dicom 12-bit": dicom(TWELVE_BITS, bits=12),

@@ -1,4 +1,5 @@
 import shutil
+import struct
 
 import numpy as np
 import pytest
@@ -46,6 +47,17 @@ def test_broken_videos_are_named(tmp_path):
     dataset = load(tmp_path)
     assert reasons(dataset) == {"x/cut.mp4": "the video cannot be decoded"}
     assert warning(dataset, "seem cut off").endswith("x/half.avi.")
+
+
+def test_a_matroska_file_is_called_cut_off_only_if_it_is(tmp_path):
+    write_video(tmp_path / "plain.mkv", [60])
+    content = (tmp_path / "plain.mkv").read_bytes()
+    at = content.index(b"\x44\x89\x88") + 3  # The duration, which a longer sound track would set.
+    longer = content[:at] + struct.pack(">d", 2 * struct.unpack_from(">d", content, at)[0]) + content[at + 8 :]
+    half = content[: len(content) // 2]
+    files = {"x/whole.mkv": longer, "x/half.mkv": half, "y/padded.mkv": half.ljust(len(content), b"\0")}
+    cut_off = warning(load(write_files(tmp_path / "videos", files)), "seem cut off")
+    assert [name in cut_off for name in files] == [False, True, True]
 
 
 def test_key_frames_come_back_the_same_after_the_cache_is_cleared(tmp_path):

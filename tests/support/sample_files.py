@@ -8,6 +8,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 import pydicom
+import tifffile
 from PIL import Image
 from pydicom.uid import ExplicitVRLittleEndian, SecondaryCaptureImageStorage
 
@@ -25,6 +26,12 @@ def picture(seed=0, width=64, height=48):
 def encoded(pixels, kind="PNG", **options):
     buffer = io.BytesIO()
     (pixels if isinstance(pixels, Image.Image) else Image.fromarray(pixels)).save(buffer, kind, **options)
+    return buffer.getvalue()
+
+
+def tiff(values, **options):
+    buffer = io.BytesIO()
+    tifffile.imwrite(buffer, values, **options)
     return buffer.getvalue()
 
 

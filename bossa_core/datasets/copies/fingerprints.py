@@ -3,7 +3,8 @@
 import cv2
 import numpy as np
 
-from bossa_core.datasets.decode.images import Picture, decode_picture
+from bossa_core.datasets.decode.images import decode_picture
+from bossa_core.datasets.decode.picture import Picture
 
 SIDE = 48
 COLOUR_SIDE = 8
@@ -34,7 +35,7 @@ def fingerprint_of_file(content: bytes) -> bytes:
 
 def fingerprint_of_picture(picture: Picture) -> bytes:
     """As `fingerprint`, of a picture that was decoded in colour for `DECODED_SIDE`."""
-    pixels, (width, height) = picture.pixels, picture.size
+    pixels, (width, height) = picture.pixels(()), picture.size
     if picture.reduced_from and pixels.ndim == 3:
         # A reduced decode rounds its size up, so the picture ends partway through the last row and column.
         factor = round(max(width, height) / max(pixels.shape[:2]))

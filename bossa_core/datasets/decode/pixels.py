@@ -2,11 +2,12 @@
 
 import os
 import threading
+from collections.abc import Sequence
 
 import cv2
 import numpy as np
 
-from bossa_core.datasets.dataset import Image
+from bossa_core.datasets.dataset import GreyScale, Image
 from bossa_core.datasets.decode.images import decode_picture
 from bossa_core.datasets.digests import digest_of, digest_of_file, stamp_of
 from bossa_core.errors import InputError
@@ -26,16 +27,21 @@ def read_pixels(image: Image, *, colour: bool, max_side: int) -> np.ndarray:
         content = _content(image)
     except OSError as error:
         raise InputError(f"Cannot read {image.name} any more: {error.strerror}. Load the dataset again.") from error
-    return decode(content, image.name, colour=colour, max_side=max_side)
+    return decode(content, image.name, colour=colour, max_side=max_side, scales=image.scales)
 
 
-def decode(content: bytes, name: str, *, colour: bool, max_side: int) -> np.ndarray:
-    """The pixels in a file's bytes, as `read_pixels` gives them. `name` is for the error message."""
+def decode(
+    content: bytes, name: str, *, colour: bool, max_side: int, scales: Sequence[GreyScale] | None = ()
+) -> np.ndarray:
+    """The pixels in a file's bytes, as `read_pixels` gives them.
+
+    `name` is for the error message, and `scales` is as for `Image.scales`.
+    """
     try:
-        picture = decode_picture(content, colour=colour, max_side=max_side)
+        picture = decode_picture(content, colour=colour, max_side=max_side, as_format1=scales is None)
     except InputError as error:
         raise InputError(f"Cannot read {name}: {error}.") from error
-    pixels, size = picture.pixels, bounded_size(*picture.size, max_side)
+    pixels, size = picture.pixels(scales), bounded_size(*picture.size, max_side)
     if pixels.ndim == 3 and not colour:
         pixels = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)
     if pixels.shape[1::-1] != size:

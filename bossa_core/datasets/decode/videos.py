@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import os
+import re
 import zlib
 from collections.abc import Iterator
 from itertools import pairwise
@@ -25,6 +26,8 @@ _VERSION = 1
 _DETECTION_WIDTH = 128
 _SHORTEST_SHOT = 8  # Frames. Anything shorter is a flash.
 _SEEK_BEYOND = 60  # Frames. Decoding up to a nearer one is quicker than seeking.
+_MATROSKA_HEAD = 1024
+_MATROSKA_SEGMENT = re.compile(rb"\x1aE\xdf\xa3.*?\x18S\x80g(?=.)", re.S)
 _UNDECODABLE = "the video cannot be decoded"
 
 
@@ -96,7 +99,25 @@ def _extract(path: Path, digest: str) -> Video:
         key_frames[number] = cv2.imencode(".jpg", frame, [cv2.IMWRITE_JPEG_QUALITY, 98])[1].tobytes()
         height, width = frame.shape[:2]
     # Some containers only estimate their length.
-    return Video(key_frames, width, height, ends_early=len(shots.checksums) < 0.9 * shots.declared_frames - 2)
+    seems_short = len(shots.checksums) < 0.9 * shots.declared_frames - 2
+    return Video(key_frames, width, height, ends_early=seems_short and not _is_whole_matroska(path))
+
+
+def _is_whole_matroska(path: Path) -> bool:
+    """Whether the file is an MKV or a WebM with all the bytes that it declares.
+
+    These state a duration and no number of frames. A longer sound track or a varying rate makes them seem short.
+    """
+    with path.open("rb") as file:
+        head = file.read(_MATROSKA_HEAD)
+        file.seek(max(0, (size := path.stat().st_size) - _MATROSKA_HEAD))
+        is_padded = not any(file.read())  # As an interrupted download leaves it.
+    if is_padded or not (segment := _MATROSKA_SEGMENT.match(head)):
+        return False
+    # The segment's size follows its id. The first bit that is set tells how many bytes that size takes.
+    at = segment.end()
+    length = 9 - head[at].bit_length()
+    return at + length + int.from_bytes(head[at : at + length]) % 2 ** (7 * length) <= size
 
 
 def _middle_frames(path: Path, shots: Shots) -> Iterator[tuple[int, np.ndarray]]:

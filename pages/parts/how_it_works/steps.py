@@ -41,7 +41,7 @@ class Subject(NamedTuple):
 
     def vocabulary(self) -> Vocabulary:
         return _vocabulary(
-            self.sample, "".join(image.digest + image.label for image in self.sample), self.level, self.words
+            self.sample, "".join(image.pixels_id + image.label for image in self.sample), self.level, self.words
         )
 
 

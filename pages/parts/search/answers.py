@@ -6,7 +6,7 @@ import numpy as np
 import streamlit as st
 
 from bossa_core.analysis.labels import describe, flatten, format_bytes, format_seconds, method_of, varying
-from bossa_core.datasets.dataset import Dataset, Image
+from bossa_core.datasets.dataset import Dataset, GreyScale, Image
 from bossa_core.datasets.decode.pixels import read_pixels
 from bossa_core.datasets.spec import DatasetSpec
 from bossa_core.errors import InputError
@@ -55,6 +55,14 @@ def examples_for(card: Card, otherwise: DatasetSpec) -> Dataset:
         dataset = dataset_of(otherwise)
         st.caption(plain(f"The images of {card.dataset} are gone, so these are from {dataset.name}."))
     return dataset
+
+
+def model_scales(card: Card) -> tuple[GreyScale, ...] | None:
+    """The grey scales by which the model reads a query."""
+    try:
+        return _loaded(card.id, card.created).scales
+    except InputError:  # Its own column says why, and offers to delete it.
+        return ()
 
 
 def show_answer(card: Card, query: Upload | Image, side: int) -> None:

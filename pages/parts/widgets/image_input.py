@@ -1,11 +1,12 @@
 """One image that the user supplies: chosen from a dataset, or uploaded."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 import streamlit as st
 
-from bossa_core.datasets.dataset import Dataset, Image
+from bossa_core.datasets.dataset import Dataset, GreyScale, Image
 from bossa_core.datasets.decode.pixels import decode, read_pixels
 from bossa_core.datasets.limits import MAX_IMAGE_BYTES
 from bossa_core.serving.allowance import MAX_UPLOAD_BYTES
@@ -38,8 +39,10 @@ def upload_image(viewer: Viewer, label: str, key: str) -> Upload | None:
     return Upload(file.name, file.getvalue()) if file else None
 
 
-def pixels_of(image: Upload | Image, *, colour: bool, max_side: int) -> np.ndarray:
-    """The decoded image, shrunk to `max_side`. Raises InputError if it cannot be read."""
+def pixels_of(
+    image: Upload | Image, *, colour: bool, max_side: int, scales: tuple[GreyScale, ...] | None
+) -> np.ndarray:
+    """The image on a dataset's or a model's `scales`, shrunk to `max_side`. Raises InputError if it cannot be read."""
     if isinstance(image, Upload):
-        return decode(image.content, image.name, colour=colour, max_side=max_side)
-    return read_pixels(image, colour=colour, max_side=max_side)
+        return decode(image.content, image.name, colour=colour, max_side=max_side, scales=scales)
+    return read_pixels(replace(image, scales=scales), colour=colour, max_side=max_side)
