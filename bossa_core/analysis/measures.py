@@ -56,8 +56,8 @@ COSTS = {
 
 
 def metric_titles() -> dict[str, str]:
-    """The title of each metric of classification, by key."""
-    return {name: metric.label for name, metric in METRICS.items()}
+    """The title of each metric that settings can be chosen by, by key."""
+    return {name: metric.label for name, metric in METRICS.items() if metric.decides}
 
 
 def score_titles() -> dict[str, str]:

@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from bossa_core.analysis.labels import method_of
-from bossa_core.analysis.measures import metric_of, metric_titles
-from bossa_core.results.records import FoldScore, Result
+from bossa_core.analysis.measures import metric_of
+from bossa_core.results.assessment import Assessment
+from bossa_core.results.records import FoldScore, Result, mean_over
 
 Item = TypeVar("Item")
 Key = TypeVar("Key", bound=Hashable)
@@ -37,8 +38,8 @@ class Selection:
 
     def mean(self, metric: str) -> float:
         """A score's mean over the folds. NaN if a chosen configuration lacks it, as the map solver lacks retrieval."""
-        scores = [fold.score(metric) for fold in self.folds]
-        return math.nan if None in scores else sum(filter(None, scores)) / len(scores)
+        mean = mean_over(self.folds, metric)
+        return math.nan if mean is None or any(each.mean(metric) is None for each in self.chosen) else mean
 
     def summary(self) -> dict[str, Any]:
         """The selection as plain values, for JSON."""
@@ -47,7 +48,7 @@ class Selection:
             "pooling": self.pooling,
             "study": self.partition,
             "candidates": self.candidates,
-            **{metric: self.mean(metric) for metric in metric_titles()},
+            **Assessment(self.chosen).summary(),
             "folds": [{"result": result.id, "config": result.config, **fold.model_dump()} for result, fold in folds],
         }
 

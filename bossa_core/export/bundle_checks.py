@@ -14,6 +14,7 @@ from bossa_core.analysis.measures import ARTEFACTS
 from bossa_core.datasets.decode import formats
 from bossa_core.datasets.decode.images import decode_picture
 from bossa_core.evaluation import splits
+from bossa_core.evaluation.metrics.registry import METRICS
 from bossa_core.experiments.parameters import parameters
 from bossa_core.experiments.plan import work_id
 from bossa_core.experiments.spec import MAX_GRID, Spec, make_spec
@@ -23,6 +24,7 @@ from bossa_core.results.decision_values import DecisionValues
 from bossa_core.results.migrations import upgraded
 from bossa_core.results.partition import Partition
 from bossa_core.results.records import STAGES, Entry, Result, Sweep
+from bossa_core.results.subgroups import MOST_VALUES
 from bossa_core.storage.files import unpack_arrays
 
 MAX_PART_BYTES = 1_000_000_000
@@ -93,6 +95,12 @@ def checked_partition(content: bytes, identifier: str) -> Partition:
     return partition
 
 
+def check_subgroups(sweep: Sweep, partition: Partition) -> None:
+    if subgroups := sweep.subgroups.get(partition.id):
+        is_known = {*subgroups.of_images, *subgroups.private} <= {*range(min(len(subgroups.values), MOST_VALUES))}
+        require(is_known and len(subgroups.of_images) == len(partition.labels), "the sweep's subgroups do not fit it")
+
+
 def check_same_partition(one: Partition, local: Partition) -> None:
     is_same = one.classes == local.classes and all(np.array_equal(getattr(one, n), getattr(local, n)) for n in _ARRAYS)
     require(is_same, "it differs from the one here")
@@ -110,7 +118,8 @@ def checked_result(content: bytes, entry: Entry, partition: Partition) -> Result
     others = len(result.config["channels"])
     for fold in result.folds:
         require(len(fold.channels) == (others and others + 1), "its channels are not those of its configuration")
-        fractions = list(fold.model_dump(exclude={"c", "channels"}, exclude_none=True).values())
+        scores = fold.model_dump(exclude={"c", "channels"}, exclude_none=True).items()
+        fractions = [value / (METRICS[name].highest if name in METRICS else 1) for name, value in scores]
         fractions += [value for channel in fold.channels for _, value in channel]
         require(all(0 <= value <= 1.000001 for value in fractions) and math.isfinite(fold.c), "a score is impossible")
     return result

@@ -60,7 +60,8 @@ def _partition_ids(sweep: Sweep) -> list[str]:
 
 def export_bundle(sweep: Sweep, *, names: bool = False, images: bool = False) -> bytes:
     """The sweep as a zip. With `names` it holds file names, and with `images` a thumbnail of each image."""
-    partitions, results = partitions_of(sweep), store.results_of(sweep)
+    # Results travel as they are stored, and not at this sweep's threshold, since other sweeps may share them.
+    partitions, results = partitions_of(sweep), store.finished(entry.result for entry in sweep.entries).values()
     reasons = store.failures_of(sweep) | {entry.result: entry.objection for entry in sweep.entries if entry.objection}
     reasons = shared_reasons(reasons, partitions, names=names)
     entries = [e.model_copy(update={"objection": reasons[e.result]}) if e.objection else e for e in sweep.entries]
@@ -131,6 +132,7 @@ def _checked(archive: zipfile.ZipFile, name: str) -> _Contents:
     for identifier in wanted:
         with reading(f"studies/{identifier}.npz") as content:
             partitions[identifier] = partition = checks.checked_partition(content, identifier)
+            checks.check_subgroups(sweep, partition)
             checks.check_same_partition(partition, _local_partition(partition))
         if identifier in index["thumbnails"]:
             with reading(f"thumbnails/{identifier}.npz") as content:

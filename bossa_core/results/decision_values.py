@@ -1,12 +1,16 @@
 """A result's decision values on test and validation images, and the metrics that follow from them."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from bossa_core.evaluation.metrics.registry import METRICS
-from bossa_core.evaluation.predictions import Predictions
+from bossa_core.classify.calibration import calibrate
+from bossa_core.evaluation import splits
+from bossa_core.evaluation.metrics.registry import METRICS, metrics_for
+from bossa_core.evaluation.predictions import Predictions, rarer_class
+from bossa_core.evaluation.thresholds import USUAL_POINT, OperatingPoint
 from bossa_core.results.partition import Partition
 from bossa_core.results.records import Result
 
@@ -43,19 +47,55 @@ def metric_versions() -> dict[str, int]:
     return {name: metric.version for name, metric in METRICS.items()}
 
 
-def measured(partition: Partition, tested: np.ndarray, values: FoldValues) -> dict[str, Any]:
-    """Every metric of one fold, as NAME on its test images and as validation_NAME, which is None without any."""
+def positive_class(partition: Partition, name: str | None = None) -> int:
+    """The position of the class that is looked for: the named one, or the rarer of two. Test labels have no say."""
+    if name in partition.classes:
+        return partition.classes.index(name)
+    known = np.flatnonzero((partition.parts != splits.TEST).any(axis=0))
+    return rarer_class(partition.labels[known[np.unique(partition.items[known], return_index=True)[1]]])
+
+
+def calibrated(test: Predictions, validation: Predictions, point: OperatingPoint) -> tuple[Predictions, Predictions]:
+    """Both, with the probabilities and the threshold that the validation data give."""
+    calibration, threshold = calibrate(validation), point.threshold(validation)
+
+    def completed(own: Predictions) -> Predictions:
+        probabilities = calibration and calibration.probabilities(own.item_scores)[own.member]
+        return replace(own, probabilities=probabilities, threshold=threshold)
+
+    return completed(test), completed(validation)
+
+
+def fold_predictions(
+    partition: Partition, tested: np.ndarray, values: FoldValues, point: OperatingPoint = USUAL_POINT
+) -> tuple[Predictions, Predictions]:
+    """One fold's calibrated predictions for its test images, and for its validation images, which may be none."""
+    positive = positive_class(partition, point.positive) if len(partition.classes) == 2 else 1
+    test, validation = (
+        Predictions(scores.reshape(-1, len(partition.classes)), partition.labels[rows], partition.items[rows], positive)
+        for rows, scores in ((tested, values.scores), values[1:])
+    )
+    return calibrated(test, validation, point)
+
+
+def measured(
+    partition: Partition, tested: np.ndarray, values: FoldValues, point: OperatingPoint = USUAL_POINT
+) -> dict[str, Any]:
+    """Every metric of one fold as NAME, and those that decide also as validation_NAME, which is None without data."""
+    test, validation = fold_predictions(partition, tested, values, point)
     found: dict[str, Any] = {}
-    for prefix, images, scores in (("", tested, values.scores), ("validation_", *values[1:])):
-        predictions = Predictions(scores, partition.labels[images], partition.items[images])
-        found |= {prefix + name: each.compute(predictions) if len(images) else None for name, each in METRICS.items()}
+    for name, metric in metrics_for(len(partition.classes)).items():
+        found[name] = metric.compute(test)
+        if metric.decides:
+            found[f"validation_{name}"] = metric.compute(validation) if len(validation.labels) else None
     return found
 
 
-def remeasured(result: Result, partition: Partition, values: DecisionValues) -> Result:
-    """The result with today's metrics. It keeps a validation score whose decision values were not stored."""
+def remeasured(result: Result, partition: Partition, values: DecisionValues, point: OperatingPoint) -> Result:
+    """The result with today's metrics, at this operating point. It keeps validation scores that it cannot compute."""
     folds = []
     for fold, own in zip(result.folds, values.by_fold(partition), strict=True):
-        found = measured(partition, *own).items()
-        folds.append(fold.model_copy(update={name: fold.score(name) if new is None else new for name, new in found}))
-    return result.model_copy(update={"folds": folds, "metrics": metric_versions()})
+        found = measured(partition, *own, point)
+        kept = {name: fold.score(name) for name in found if name.startswith("validation_") and found[name] is None}
+        folds.append(fold.model_copy(update=found | kept))
+    return result.model_copy(update={"folds": folds, "metrics": metric_versions(), "operating_point": point})

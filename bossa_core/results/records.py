@@ -1,10 +1,12 @@
 """The stored records of results and sweeps. `docs/formats.md` describes the files."""
 
+from collections.abc import Sequence
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
 from bossa_core.datasets.dataset import Caution
+from bossa_core.evaluation.thresholds import USUAL_POINT, OperatingPoint
 
 FORMAT = 2
 # Raise this with any change that alters a stage's output. It is part of every cache key and result id.
@@ -80,11 +82,18 @@ class Result(Record):
     machine: Machine
     versions: dict[str, str]
     created: str
+    # What its scores hold for. It is never stored: each sweep that lists the result may ask for its own.
+    operating_point: OperatingPoint = Field(default=USUAL_POINT, exclude=True)
 
     def mean(self, metric: str) -> float | None:
         """A score's mean over the folds."""
-        values = [fold.score(metric) for fold in self.folds]
-        return None if None in values else sum(filter(None, values)) / len(values)
+        return mean_over(self.folds, metric)
+
+
+def mean_over(folds: Sequence[FoldScore], name: str) -> float | None:
+    """A score's mean over the folds that have it. A fold that calls nothing positive has no PPV, for one."""
+    values = [value for fold in folds if (value := fold.score(name)) is not None]
+    return sum(values) / len(values) if values else None
 
 
 class Entry(Record):
@@ -94,6 +103,14 @@ class Entry(Record):
     partition: Annotated[Id | None, _STORED_AS_STUDY]  # None if no folds could be made for its `limit`.
     config: dict[str, Any]
     objection: str | None = None  # Why it cannot run, where that was known beforehand.
+
+
+class Subgroups(Record):
+    """The images of one partition, by their value in a column of the dataset's table."""
+
+    values: list[str]
+    private: list[int]  # The positions of the values that may identify someone. They are exported only on request.
+    of_images: list[int]  # Per image, its value's position.
 
 
 class Sweep(Record):
@@ -109,4 +126,5 @@ class Sweep(Record):
     spec: dict[str, Any]  # The `Spec` as it was asked for. Its dataset's source may be a path on this machine.
     entries: list[Entry]
     cautions: list[Caution] | None = None  # About its dataset's files. In format 1, only partitions had them.
+    subgroups: dict[Id, Subgroups] = {}  # By partition, if the spec has `by`.
     created: str

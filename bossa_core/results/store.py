@@ -18,7 +18,9 @@ from pydantic import TypeAdapter
 from bossa_core.datasets.dataset import Caution
 from bossa_core.errors import InputError
 from bossa_core.evaluation.metrics.registry import METRICS
-from bossa_core.results.decision_values import DecisionValues, metric_versions, remeasured
+from bossa_core.evaluation.predictions import Predictions
+from bossa_core.evaluation.thresholds import USUAL_POINT, OperatingPoint
+from bossa_core.results.decision_values import DecisionValues, fold_predictions, metric_versions, remeasured
 from bossa_core.results.migrations import upgraded
 from bossa_core.results.partition import Partition
 from bossa_core.results.records import FORMAT, Result, Sweep
@@ -58,9 +60,9 @@ def save_result(result: Result, values: DecisionValues) -> None:
     clear_failures([result.id])
 
 
-def load_result(identifier: str) -> Result:
+def load_result(identifier: str, point: OperatingPoint = USUAL_POINT) -> Result:
     """The result, with any metric that was added or changed since it was stored computed from its decision values."""
-    return _load(path_of("results", identifier), "result")
+    return _load(path_of("results", identifier), "result", point)
 
 
 def load_scores(identifier: str) -> np.ndarray:
@@ -73,12 +75,19 @@ def load_values(identifier: str) -> DecisionValues:
     return _read(path_of("results", identifier, ".npz"), "score file")
 
 
-def finished(identifiers: Iterable[str]) -> dict[str, Result]:
+def predictions_of(result: Result) -> list[Predictions]:
+    """Each fold's test predictions, calibrated, and at the result's operating point."""
+    partition = load_partition(result.partition)
+    folds = load_values(result.id).by_fold(partition)
+    return [fold_predictions(partition, *fold, result.operating_point)[0] for fold in folds]
+
+
+def finished(identifiers: Iterable[str], point: OperatingPoint = USUAL_POINT) -> dict[str, Result]:
     """By id, the results that are stored whole. A damaged one counts as missing, and so is computed again."""
     found = {}
     for identifier in _present(identifiers):
         with contextlib.suppress(InputError):
-            found[identifier] = _whole_result(identifier)
+            found[identifier] = _whole_result(identifier, point)
     return found
 
 
@@ -95,8 +104,8 @@ def damage_of(sweep: Sweep, done: Collection[str]) -> list[str]:
     return problems
 
 
-def _whole_result(identifier: str) -> Result:
-    result = load_result(identifier)
+def _whole_result(identifier: str, point: OperatingPoint = USUAL_POINT) -> Result:
+    result = load_result(identifier, point)
     if not is_whole_zip(path := path_of("results", identifier, ".npz")):
         raise _damaged(path, "score file")
     return result
@@ -111,8 +120,8 @@ def _present(results: Iterable[str]) -> list[str]:
 
 
 def results_of(sweep: Sweep) -> list[Result]:
-    """The sweep's finished results, in its order."""
-    return list(finished(entry.result for entry in sweep.entries).values())
+    """The sweep's finished results, in its order and at its operating point."""
+    return list(finished((entry.result for entry in sweep.entries), OperatingPoint.of(sweep.spec)).values())
 
 
 def save_failure(identifier: str, reason: str) -> None:
@@ -265,19 +274,21 @@ def _names_in(kind: str) -> set[str]:
         return set()
 
 
-def _load(path: Path, what: str) -> Any:
+def _load(path: Path, what: str, point: OperatingPoint = USUAL_POINT) -> Any:
     try:
         status = path.stat()
     except OSError:
         raise InputError(f"There is no {what} {path.stem} here. If it was made elsewhere, import its bundle.") from None
-    return _remembered(path, what, status.st_mtime_ns, status.st_size, METRICS.revision)
+    return _remembered(path, what, point, status.st_mtime_ns, status.st_size, METRICS.revision)
 
 
 @functools.lru_cache(maxsize=20_000)
-def _remembered(path: Path, what: str, *version: int) -> Any:
+def _remembered(path: Path, what: str, point: OperatingPoint, *version: int) -> Any:
     record = _read(path, what)
-    if what == "result" and not record.metrics.items() >= metric_versions().items():
-        return remeasured(record, load_partition(record.partition), load_values(record.id))
+    if what == "result" and not (
+        point == record.operating_point and record.metrics.items() >= metric_versions().items()
+    ):
+        return remeasured(record, load_partition(record.partition), load_values(record.id), point)
     return record
 
 

@@ -28,7 +28,11 @@ def _without_each(predictions: Predictions, groups: np.ndarray, n_groups: int, *
 
 
 ACCURACY = Metric(
-    "Accuracy", "The share of test items given the right class.", accuracy, partial(_without_each, by_class=False)
+    "Accuracy",
+    "The share of test items given the right class.",
+    accuracy,
+    partial(_without_each, by_class=False),
+    rests_on=lambda predictions: np.arange(len(predictions.labels)),
 )
 BALANCED_ACCURACY = Metric(
     "Balanced accuracy",
