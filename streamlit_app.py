@@ -8,6 +8,7 @@ from bossa_core.serving.viewers import Viewer
 from pages.parts.compare import findings
 from pages.parts.compare.current_sweep import settings_panel, sweep_to_show
 from pages.parts.server import GATE, start_up
+from pages.parts.widgets.cautions import offer_cross_validation
 from pages.parts.widgets.frame import frame
 from pages.parts.widgets.jobs import show_failures, watch
 from pages.parts.widgets.problems import shown_to_user
@@ -36,6 +37,7 @@ def show_comparison(viewer: Viewer, sweep: Sweep) -> None:
         findings.show_samples(viewer, sweep)
         return
     findings.show_conclusion(sweep, results, is_final=status.state == "finished")
+    offer_cross_validation(viewer, sweep, results)
     findings.show_charts(sweep, results)
     findings.show_channels(results)
     cost, samples = st.columns(2, gap="medium")

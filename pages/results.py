@@ -7,7 +7,7 @@ from bossa_core.results import store
 from pages.parts.results.shown_results import ShownResults
 from pages.parts.results.toolbar import choose_metric, choose_view, filtered
 from pages.parts.results.views import VIEWS
-from pages.parts.widgets.cautions import show_undermining
+from pages.parts.widgets.cautions import offer_cross_validation, show_undermining
 from pages.parts.widgets.frame import frame
 from pages.parts.widgets.jobs import folded_failures, watch
 from pages.parts.widgets.problems import shown_to_user
@@ -36,5 +36,6 @@ with shown_to_user():
     so_far = "" if status.state == "finished" else "So far: "
     st.markdown(f"##### {so_far}{plain(conclusion(results, metric))}", anchors=False)
     show_undermining(results)
+    offer_cross_validation(viewer, sweep, results)
     _, draw = VIEWS[choose_view(results)]
     draw(ShownResults(viewer, sweep, titles, results, metric, only))

@@ -105,6 +105,7 @@ def _print_findings(plan: "Plan", results: list["Result"], labels: dict[str, str
     from bossa_core.analysis.choices import validated_choices
     from bossa_core.analysis.comparisons import majority_score
     from bossa_core.analysis.conclusions import cautions, findings, undermining
+    from bossa_core.analysis.leaks import grouping
     from bossa_core.papers.claims import check_claims
 
     metrics = headline_metrics(results)
@@ -132,6 +133,7 @@ def _print_findings(plan: "Plan", results: list["Result"], labels: dict[str, str
         say(f"{claim.verdict}: {claim.claim}. Paper: {claim.paper}. Measured: {claim.measured}.")
     for sentence in (*findings(results), *(f"Caution: {fact}" for fact in undermining(results)), *cautions(results)):
         say(sentence)
+    say(grouping(results))
     say(f"Stored as sweep {plan.sweep.id}.")
 
 

@@ -15,6 +15,7 @@ from bossa_core.analysis import conclusions, text_tables
 from bossa_core.analysis.choices import validated_choices
 from bossa_core.analysis.effects import varied_parameters
 from bossa_core.analysis.labels import labels_by_id, machine_label, parameter_title, shared_settings
+from bossa_core.analysis.leaks import grouping_sentence
 from bossa_core.analysis.measures import headline_metrics, machine_names, metric_of, score_titles
 from bossa_core.analysis.percentages import percent
 from bossa_core.analysis.selection import leading, leading_note
@@ -54,6 +55,7 @@ def html_report(sweep: Sweep, *, names: bool = False, images: bool = False) -> s
         findings=conclusions.findings(results)
         + conclusions.findings(results, headline_metrics(results)[1])[: bool(results)],
         scope=conclusions.SCOPE,
+        grouping=grouping_sentence(partition),
         cautions=conclusions.cautions(results),
         undermining=sentences(caution for caution in shared if caution.undermines),
         notes=sentences(caution for caution in shared if not caution.undermines),

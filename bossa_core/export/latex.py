@@ -8,6 +8,7 @@ from bossa_core.analysis.comparisons import majority_score
 from bossa_core.analysis.conclusions import undermining
 from bossa_core.analysis.filters import NO_FILTER, Filter
 from bossa_core.analysis.labels import labels_by_id
+from bossa_core.analysis.leaks import grouping
 from bossa_core.analysis.measures import (
     COSTS,
     Scored,
@@ -44,7 +45,7 @@ def latex_table(results: Sequence[Result], title: str, choices: Sequence[Choice]
     if only:
         caption += escape(f" Filtered to {only.describe()}.")
     caption += "".join(escape(f" {choice.label}: {choice.chosen}.") for choice in choices)
-    caption += "".join(f" {escape(fact)}" for fact in undermining(results))
+    caption += "".join(f" {escape(fact)}" for fact in (*undermining(results), grouping(results)))
     rows = [
         [escape(choice.label), *_scores(choice.selection, metrics), *[""] * (len(header) - 3)] for choice in choices
     ]

@@ -4,6 +4,8 @@ import math
 from typing import Any
 
 from bossa_core.results.assessment import Assessment
+from bossa_core.results.leak_free import leak_free
+from bossa_core.results.partition import Partition
 from bossa_core.results.records import Result, Sweep
 
 
@@ -20,4 +22,10 @@ def summarise_result(result: Result, sweep: Sweep | None = None) -> dict[str, An
         fold["confusion"] = predictions.confusion.tolist()
     measures = assessment.summary(sweep.subgroups.get(result.partition) if sweep else None)
     retrieval = {name: result.mean(name) for name in ("retrieval_map", "retrieval_precision_at_10")}
-    return {"config": fields.pop("config"), **measures, **retrieval, "classes": classes, **fields}
+    leaks = {"grouping": _grouping(assessment.partition), "leak_free": leak_free(assessment)}
+    return {"config": fields.pop("config"), **measures, **retrieval, "classes": classes, **leaks, **fields}
+
+
+def _grouping(partition: Partition) -> dict[str, Any]:
+    groups = len(set(partition.groups.tolist()))
+    return {"rule": partition.grouping, "groups": groups, "on_both_sides": len(partition.leaked_groups)}
