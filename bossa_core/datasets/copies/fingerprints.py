@@ -4,7 +4,6 @@ import cv2
 import numpy as np
 
 from bossa_core.datasets.decode.images import decode_picture
-from bossa_core.datasets.decode.picture import Picture
 
 SIDE = 48
 COLOUR_SIDE = 8
@@ -15,7 +14,7 @@ FINGERPRINT = np.dtype(
     [("grey", "u1", (SIDE, SIDE)), ("chroma", "u1", (COLOUR_SIDE, COLOUR_SIDE, 2)), ("shorter_side", "<u4")]
 )
 # A JPEG may be decoded at a fraction of its size, down to this longest side.
-DECODED_SIDE = 3 * SIDE
+_DECODED_SIDE = 3 * SIDE
 
 
 def fingerprint(pixels: np.ndarray) -> bytes:
@@ -30,11 +29,7 @@ def fingerprint(pixels: np.ndarray) -> bytes:
 
 def fingerprint_of_file(content: bytes) -> bytes:
     """As `fingerprint`, of an image file's bytes. Raises InputError with the reason if they cannot be decoded."""
-    return fingerprint_of_picture(decode_picture(content, colour=True, max_side=DECODED_SIDE))
-
-
-def fingerprint_of_picture(picture: Picture) -> bytes:
-    """As `fingerprint`, of a picture that was decoded in colour for `DECODED_SIDE`."""
+    picture = decode_picture(content, colour=True, max_side=_DECODED_SIDE)
     pixels, (width, height) = picture.pixels(()), picture.size
     if picture.reduced_from and pixels.ndim == 3:
         # A reduced decode rounds its size up, so the picture ends partway through the last row and column.

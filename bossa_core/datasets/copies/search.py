@@ -9,7 +9,7 @@ import numpy as np
 from bossa_core.datasets.copies.fingerprints import FINGERPRINT, VERSION, fingerprint_of_file
 from bossa_core.datasets.copies.groups import copy_groups
 from bossa_core.datasets.dataset import Image
-from bossa_core.datasets.decode.pixels import _content as read_content
+from bossa_core.datasets.decode.pixels import read_content
 from bossa_core.errors import InputError
 from bossa_core.library_threads import single_threaded_libraries
 from bossa_core.progress import Progress, no_progress

@@ -23,11 +23,15 @@ def bounded_size(width: int, height: int, max_side: int) -> tuple[int, int]:
 
 def read_pixels(image: Image, *, colour: bool, max_side: int) -> np.ndarray:
     """The image's pixels as C-contiguous uint8: (height, width, 3) in RGB order if `colour`, else (height, width)."""
+    return decode(read_content(image), image.name, colour=colour, max_side=max_side, scales=image.scales)
+
+
+def read_content(image: Image) -> bytes:
+    """The encoded image. Raises InputError if its file is gone or has changed."""
     try:
-        content = _content(image)
+        return _content(image)
     except OSError as error:
         raise InputError(f"Cannot read {image.name} any more: {error.strerror}. Load the dataset again.") from error
-    return decode(content, image.name, colour=colour, max_side=max_side, scales=image.scales)
 
 
 def decode(

@@ -13,7 +13,7 @@ from bossa_core.experiments.spec import Spec, load_preset, make_spec
 from bossa_core.results.records import Sweep
 from bossa_core.serving.viewers import Viewer
 from pages.parts.widgets.dataset_list import available, choose_dataset, if_available
-from pages.parts.widgets.field_control import protocol_controls
+from pages.parts.widgets.field_control import field_control, protocol_controls
 from pages.parts.widgets.lists import choose_preset
 from pages.parts.widgets.parameter_control import parameter_control
 from pages.parts.widgets.problems import show_problem, shown_to_user
@@ -75,6 +75,7 @@ def choose_settings(viewer: Viewer, sweep: Sweep | None) -> tuple[Spec, DeltaGen
     if protocol:
         with protocol:
             fields |= protocol_controls(viewer, start, key)
+            dataset = dataset.model_copy(update={"near_copies": field_control(viewer, dataset, "near_copies", key)})
     with action, shown_to_user():
         chosen = {name: values for name, values in grid.items() if values}
         return make_spec(fields | {"dataset": available(viewer, dataset), "grid": chosen}), action
