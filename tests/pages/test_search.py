@@ -1,6 +1,11 @@
 """Models are trained, refused and deleted on the Search page."""
 
+import base64
+import io
 import shutil
+
+import numpy as np
+from PIL import Image
 
 from bossa_core.datasets import saved
 from bossa_core.models import library
@@ -18,6 +23,7 @@ from tests.support.classroom_pages import (
     hostile_manifest,
     keep_model,
 )
+from tests.support.sample_files import encoded, picture, write_files
 
 
 def test_a_model_whose_images_are_gone_still_answers_and_the_owner_deletes_it(tmp_path):
@@ -54,3 +60,17 @@ def test_a_preset_trains_and_a_failure_or_a_refusal_names_its_cause(become):
     assert (figure(app, "Predicted class"), errors(app)) == ("astronaut", "")
     [card] = library.cards()
     assert (card.name, len(card.config["channels"])) == ("Fast", 1)
+
+
+def test_a_query_is_shown_and_answered_on_the_grey_scale_of_its_model(tmp_path):
+    gains = {"a-dim": 4, "bright": 16}
+    files = {
+        f"{name}/{n}.png": encoded(picture(gain + n)[..., 0].astype(np.uint16) * gain)
+        for name, gain in gains.items()
+        for n in range(8)
+    }
+    keep_model(dataset=saved.add_path(write_files(tmp_path, files)).id, descriptor="colour", level=0, words=4)
+    app = opened("search")
+    assert figure(app, "Predicted class") == "a-dim"
+    preview = base64.b64decode(app.image[0].proto.imgs[0].url.partition(",")[2])
+    assert 58 < np.asarray(Image.open(io.BytesIO(preview))).max() < 70
