@@ -35,7 +35,7 @@ def _inspect(options: argparse.Namespace) -> None:
     for side, spread in summary["sizes"].items():
         say(f"{side.capitalize()}: {spread['min']} to {spread['max']} px, median {spread['median']}")
     for scale in dataset.scales:
-        say(f"Grey scale of {scale.kind} images: {scale.black:g} to {scale.white:g}")
+        say(f"Grey scale ({scale.kind}): {scale.black:g} to {scale.white:g}")
     for number, split in enumerate(summary["splits"], 1):
         say(f"Split {number}: " + ", ".join(f"{count:,} {part}" for part, count in split.items() if count))
     say(f"Always answering {summary['majority']['label']} would score {percent(summary['majority']['accuracy'])}.")

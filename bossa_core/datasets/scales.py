@@ -33,5 +33,5 @@ def pixel_cautions(names: Sequence[str], scans: Sequence[Scan], scales: Sequence
         if (own := scan.value_range) and own.high - own.low > own.is_integer * _FEWEST_LEVELS:
             kind, black, white = by_kind[own.kind]
             if 255 * (min(own.high, white) - max(own.low, black)) < _FEWEST_LEVELS * (white - black):
-                files[f"Some {kind} images keep under {_FEWEST_LEVELS} grey levels on the dataset's scale"].append(name)
+                files[f"Some images keep under {_FEWEST_LEVELS} grey levels on their scale ({kind})"].append(name)
     return [Caution(fact, some_of(concerned)) for fact, concerned in files.items()]
