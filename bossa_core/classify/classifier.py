@@ -12,7 +12,7 @@ from bossa_core.classify.kernels import mean_distance, similarity, weighted_sum
 from bossa_core.classify.objective import Objective
 from bossa_core.classify.svm import fit_exact
 from bossa_core.evaluation.metrics.registry import METRICS
-from bossa_core.evaluation.predictions import Predictions
+from bossa_core.evaluation.predictions import Predictions, rarer_class
 from bossa_core.parameter import Number, Parameter, ranged
 
 C_GRID = (0.1, 1.0, 10.0, 100.0, 1000.0)
@@ -141,8 +141,10 @@ class Trainer:
             kernel = self.kernel[held_out]
             scores.append([classifier.scores(kernel) for classifier in self._classifiers(cs, used)])
         rows = np.concatenate([held_out for _, held_out in rounds])
+        items = self.problem.items
+        positive = rarer_class(labels[np.unique(items, return_index=True)[1]])
         for c, values in zip(cs, np.concatenate(scores, axis=1), strict=True):
-            self._validations[c] = Validation(rows, Predictions(values, labels[rows], self.problem.items[rows]))
+            self._validations[c] = Validation(rows, Predictions(values, labels[rows], items[rows], positive))
 
 
 def train(problem: Problem, c: float | str, weights: str | None = None) -> tuple[Classifier, Trainer]:

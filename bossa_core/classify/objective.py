@@ -1,7 +1,7 @@
 """What a classifier aims at: the metric that chooses its C, and how much each class weighs."""
 
-from dataclasses import dataclass
-from typing import Self
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
 
@@ -17,7 +17,7 @@ METRIC = Parameter(
     f"The score that chooses C and settings, and gives the verdict. auto is balanced accuracy {_WHEN}, else accuracy.",
     str,
     AUTO,
-    choices=lambda: (AUTO, *(name for name, metric in METRICS.items() if getattr(metric, "decides", True))),
+    choices=lambda: (AUTO, *(name for name, metric in METRICS.items() if metric.decides)),
     form="tuned for {}",
     single=True,
 )
@@ -36,7 +36,7 @@ class Objective:
     """Values of `METRIC` and `CLASS_WEIGHT`."""
 
     metric: str = AUTO
-    class_weight: str = AUTO
+    class_weight: str | tuple[float, ...] = AUTO  # `KernelSVM` also takes a weight for each class.
 
     def settled(self, labels: np.ndarray, items: np.ndarray) -> Self:
         """The objective with "auto" decided by the class sizes among these training images' items."""
@@ -44,13 +44,12 @@ class Objective:
         metric, weight = (
             ("balanced_accuracy", "balanced") if sizes.max() > UNEQUAL * sizes.min() else ("accuracy", "none")
         )
-        return type(self)(
-            metric if self.metric == AUTO else self.metric, weight if self.class_weight == AUTO else self.class_weight
-        )
+        decided: dict[str, Any] = {"metric": metric, "class_weight": weight}
+        return replace(self, **{name: value for name, value in decided.items() if getattr(self, name) == AUTO})
 
     def row_weights(self, labels: np.ndarray, used: np.ndarray) -> np.ndarray:
         """Each row's factor of C, or 0 if it is not `used`. If balanced: the mean class size over its own class's."""
-        weights = used.astype(np.float64)
+        weights = used * (np.array(self.class_weight)[labels] if isinstance(self.class_weight, tuple) else 1.0)
         if self.class_weight == "balanced":
             _, classes, sizes = np.unique(labels[used], return_inverse=True, return_counts=True)
             weights[used] = (sizes.mean() / sizes)[classes]

@@ -47,9 +47,9 @@ class MethodTransformer(TransformerMixin, BaseEstimator):
         return tags
 
 
-def checked_config(estimator: BaseEstimator) -> Config:
+def checked_config(estimator: BaseEstimator, **instead: Any) -> Config:
     """The configuration that the estimator's parameters describe. Raises InputError if they cannot work."""
-    given = {name: [value] for name, value in estimator.get_params().items() if value is not None}
+    given = {name: [value] for name, value in (estimator.get_params() | instead).items() if value is not None}
     given.pop("random_state", None)
     [config] = make_spec({"pooling": "bow"} | given).configs()
     if objection := config.channels[0].objection():

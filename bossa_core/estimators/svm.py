@@ -1,18 +1,19 @@
 """The kernel and the SVM as a scikit-learn classifier."""
 
 import warnings
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from bossa_core.classify.classifier import NOT_CONVERGED, Problem, train
 from bossa_core.classify.distances import distances
 from bossa_core.classify.kernels import similarity
-from bossa_core.classify.objective import Objective
 from bossa_core.classify.registry import KERNELS
 from bossa_core.errors import InputError
 from bossa_core.estimators.base import checked_config, seed_of
@@ -32,9 +33,9 @@ class KernelSVM(ClassifierMixin, BaseEstimator):
     metric : str, default="auto"
         The score that chooses `c`, such as "accuracy" or "map". "auto" is "balanced_accuracy" where one class has
         over 1.5 times the images of another, and otherwise "accuracy".
-    class_weight : {"auto", "balanced", "none"} or None, default="auto"
+    class_weight : {"auto", "balanced", "none"}, dict or None, default="auto"
         "balanced" scales each image's penalty so that all classes weigh the same. "auto" does so where `metric`
-        finds them unequal. None is "none", as in scikit-learn.
+        finds them unequal. As in scikit-learn, None is "none", and a dict gives classes their own weights.
     random_state : int, RandomState or None, default=0
         The seed of the inner folds.
 
@@ -43,7 +44,8 @@ class KernelSVM(ClassifierMixin, BaseEstimator):
     classes_ : ndarray of shape (n_classes,)
     c_ : float
         The penalty that was used.
-    metric_, class_weight_ : str
+    metric_ : str
+    class_weight_ : str or dict
         The metric and the class weight that were used.
 
     Examples
@@ -61,7 +63,7 @@ class KernelSVM(ClassifierMixin, BaseEstimator):
         *,
         c: float | str = "auto",
         metric: str = "auto",
-        class_weight: str | None = "auto",
+        class_weight: str | dict[Any, float] | None = "auto",
         random_state: int | np.random.RandomState | None = 0,
     ) -> None:
         self.kernel = kernel
@@ -84,7 +86,8 @@ class KernelSVM(ClassifierMixin, BaseEstimator):
         -------
         self
         """
-        config = checked_config(self)
+        own = self.class_weight
+        config = checked_config(self, **{"class_weight": "none"} if own is None or isinstance(own, dict) else {})
         self.kernel_ = config.channels[0].kernel
         signatures, y = validate_data(self, X, y, dtype=np.float32, order="C")
         check_classification_targets(y)
@@ -95,10 +98,13 @@ class KernelSVM(ClassifierMixin, BaseEstimator):
         items = np.arange(len(y))
         numbers = items if groups is None else np.unique(groups, return_inverse=True)[1]
         inner = splits.inner_folds(labels, numbers, [seed_of(self.random_state), 1])
-        objective = Objective(config.metric, config.class_weight if self.class_weight else "none").settled(
-            labels, items
-        )
-        self.metric_, self.class_weight_ = objective.metric, objective.class_weight
+        objective = config.objective.settled(labels, items)
+        self.metric_, self.class_weight_ = objective.metric, own if isinstance(own, dict) else objective.class_weight
+        if isinstance(own, dict):
+            weights = compute_class_weight(own, classes=self.classes_, y=y)
+            if not (np.isfinite(weights) & (weights >= 0)).all():
+                raise InputError(f"class_weight cannot be {own!r}: each weight is a number, 0 or more.")
+            objective = replace(objective, class_weight=tuple(weights))
         with single_threaded_libraries():
             matrix = distances(signatures, len(y), self.kernel_.metric)
             problem = Problem(

@@ -179,9 +179,13 @@ def test_float_images_are_read_as_scikit_image_means_them():
 
 
 ROUNDING = {"check_methods_subset_invariance": "float32 products differ by batch size in the fifth decimal"}
+SIGNED = {"check_class_weight_classifiers": "it gives negative values to χ², despite the tag; rbf passes it"}
 
 
-@parametrize_with_checks([KernelSVM(), KernelSVM("rbf")], expected_failed_checks=lambda estimator: ROUNDING)
+@parametrize_with_checks(
+    [KernelSVM(), KernelSVM("rbf")],
+    expected_failed_checks=lambda svm: ROUNDING | (SIGNED if svm.kernel == "chi2" else {}),
+)
 def test_the_classifier_keeps_scikit_learns_conventions(estimator, check):
     check(estimator)
 

@@ -84,8 +84,8 @@ def test_every_export_gives_back_the_stored_scores(
         for metric, title in {"accuracy": "Accuracy", "balanced_accuracy": "Balanced accuracy", "map": "MAP"}.items():
             found = [folds[folds["result"] == result.id][metric].mean(), table[title][result.id], summary[metric]]
             assert found == pytest.approx([result.mean(metric)] * 3)
-        assert in_latex == (percent(result.mean("accuracy"), ""), percent(result.mean("map"), ""))
-    assert quoted_scores(printed["conclusion"]) <= {accuracy for accuracy, _ in latex}
+        assert in_latex == (percent(result.mean(printed["metric"]), ""), percent(result.mean("map"), ""))
+    assert quoted_scores(printed["conclusion"]) <= {percent(printed["majority"], ""), *(lead for lead, _ in latex)}
 
 
 def test_a_choices_row_holds_the_test_scores_of_what_each_fold_chose(results):

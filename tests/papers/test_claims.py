@@ -103,7 +103,7 @@ def test_a_score_within_the_noise_of_a_claims_bound_decides_nothing(ladder, accu
 
 
 def test_a_sure_loss_that_may_be_within_the_tolerance_refutes_nothing(ladder):
-    keeps = check_claims(WAVELET, ladder([0.99, 0.95], same_mistakes=True))[0]
+    keeps = check_claims(WAVELET, ladder([0.99, 0.92], same_mistakes=True))[0]
     assert keeps.verdict == "Cannot tell"
     assert re.search(r"interval −[\d.]+ to −[01]\.\d\)", keeps.measured)
 

@@ -37,7 +37,7 @@ def test_the_views_add_up_to_the_stored_scores():
 
 
 def test_a_curve_is_scikit_learns():
-    partition, _, (scores, _) = run(level=2, protocol="holdout:0.5")
+    partition, _, (scores, _) = run(level=2, protocol="holdout:0.5", repeats=1)
     precision, recall, _ = precision_recall_curve(partition.labels[partition.test_rows[1]] == 3, scores[:, 3])
     expected = [precision[recall >= wanted][-1] for wanted in mistakes.RECALLS]
     assert mistakes.precision_curve(partition, scores, 3) == pytest.approx(expected)
