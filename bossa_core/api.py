@@ -2,14 +2,18 @@
 
 import os
 import warnings
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from bossa_core.analysis.conclusions import cautions
 from bossa_core.analysis.labels import entry_labels
 from bossa_core.analysis.sweep_summary import summarise_sweep
+from bossa_core.datasets.arrays import save_arrays
 from bossa_core.encoding.encoder import renew_own_poolings
 from bossa_core.errors import InputError, check_type
 from bossa_core.experiments.plan import make_plan
@@ -21,10 +25,12 @@ from bossa_core.results import store
 from bossa_core.results.summaries import summarise_result
 
 Source = str | os.PathLike[str] | None
+Images = np.ndarray | Sequence[ArrayLike]
 
 
 def compare(
-    dataset: Source = None,
+    dataset: Source | Images = None,
+    labels: ArrayLike | None = None,
     *,
     preset: str | None = None,
     spec: Source = None,
@@ -37,8 +43,11 @@ def compare(
 
     Parameters
     ----------
-    dataset : str or path-like, optional
-        A catalogue name, a saved dataset, a folder, a zip or a table. It may be left out if `spec` names one.
+    dataset : str, path-like or array of shape (n_images, height, width[, channels]), optional
+        A catalogue name, a saved dataset, a folder, a zip, a table or an .npz file. It may be left out if `spec`
+        names one. An array or a list of images needs `labels`, and is kept as a saved dataset.
+    labels : array-like of shape (n_images,), optional
+        The class of each image of an array. The settings `group` and `split` may then be such arrays too.
     preset : str, optional
         A preset to start from, such as "fast".
     spec : str or path-like, optional
@@ -72,13 +81,13 @@ def compare(
     2
     """
     check_type("scheduler", scheduler, str | None, "a Dask scheduler's address")
-    plan = make_plan(_spec(dataset, preset, spec, settings), here=not scheduler)
+    plan = make_plan(_spec(dataset, labels, preset, spec, settings), here=not scheduler)
     sweep = run_here(plan, scheduler=scheduler)
     results, failures = store.results_of(sweep), store.failures_of(sweep)
     if not results:
         raise InputError(next(iter(failures.values())))
-    labels = entry_labels(sweep)
-    failed = {labels[result]: reason for result, reason in failures.items()}
+    titles = entry_labels(sweep)
+    failed = {titles[result]: reason for result, reason in failures.items()}
     for note in (*(f"{label} failed: {reason}" for label, reason in failed.items()), *plan.warnings()):
         warnings.warn(note, stacklevel=2)
     rows = [summarise_result(result) for result in results]
@@ -89,14 +98,23 @@ def compare(
 
 
 def train(
-    dataset: Source = None, *, preset: str | None = None, spec: Source = None, all_images: bool = False, **settings: Any
+    dataset: Source | Images = None,
+    labels: ArrayLike | None = None,
+    *,
+    preset: str | None = None,
+    spec: Source = None,
+    all_images: bool = False,
+    **settings: Any,
 ) -> Model:
     """Train one configuration on a dataset, and return the model.
 
     Parameters
     ----------
-    dataset : str or path-like, optional
-        A catalogue name, a saved dataset, a folder, a zip or a table. It may be left out if `spec` names one.
+    dataset : str, path-like or array of shape (n_images, height, width[, channels]), optional
+        A catalogue name, a saved dataset, a folder, a zip, a table or an .npz file. It may be left out if `spec`
+        names one. An array or a list of images needs `labels`, and is kept as a saved dataset.
+    labels : array-like of shape (n_images,), optional
+        The class of each image of an array. The settings `group` and `split` may then be such arrays too.
     preset : str, optional
         A preset to start from, such as "fast".
     spec : str or path-like, optional
@@ -118,12 +136,21 @@ def train(
     >>> model.labels.shape
     (120,)
     """
-    wanted = _spec(dataset, preset, spec, settings)
+    wanted = _spec(dataset, labels, preset, spec, settings)
     return train_model(wanted, all_images=all_images, notify=lambda note: warnings.warn(note, stacklevel=4))
 
 
-def _spec(dataset: Source, preset: str | None, file: Source, settings: dict[str, Any]) -> Spec:
-    check_type("dataset", dataset, str | os.PathLike | None, "a name, or the path of a folder, zip or manifest")
+def _spec(dataset: Any, labels: Any, preset: str | None, file: Source, settings: dict[str, Any]) -> Spec:
+    is_named = isinstance(dataset, str | os.PathLike | None)
+    if labels is not None and is_named:
+        raise InputError(
+            "labels go with an array of images. To choose the classes of a folder or table, give label=RULE."
+        )
+    if labels is not None:
+        arrays = [role for role in ("group", "split") if not isinstance(settings.get(role), str | None)]
+        dataset = save_arrays(dataset, {"label": labels} | {role: settings.pop(role) for role in arrays}).id
+        settings["saved_choices"] = False
+    check_type("dataset", dataset, str | os.PathLike | None, "a name, a path, or an array of images with its labels")
     check_type("preset", preset, str | None, "a preset's name")
     check_type("spec", file, str | os.PathLike | None, "the path of a TOML file")
     renew_own_poolings()

@@ -7,7 +7,7 @@ from bossa_core.datasets.loader import load_dataset
 from bossa_core.datasets.spec import DEFAULT_MAX_SIDE, DatasetSpec
 from bossa_core.datasets.summary import summarise
 from pages.parts.compare.settings import first_comparison
-from pages.parts.datasets import new_dataset, overview, saved_dataset
+from pages.parts.datasets import choices, new_dataset, overview, saved_dataset
 from pages.parts.widgets.dataset_list import choose_dataset
 from pages.parts.widgets.frame import frame
 from pages.parts.widgets.jobs import reading, start
@@ -36,7 +36,7 @@ with chooser:
     st.session_state["inspected"] = spec.source
 record = saved.find(spec.source) if viewer.is_owner else None
 with actions, st.container(horizontal=True, vertical_alignment="center"):
-    explanation = "Run BoW against BOSSA at levels 0 to 2." + " It applies the classes and groups below." * bool(record)
+    explanation = "Run BoW against BOSSA at levels 0 to 2." + " It applies the choices below." * bool(record)
     compare = st.button("Compare on it", type="primary", help=explanation)
     if record and saved_dataset.manage(record):
         del st.session_state["inspected"], st.session_state["datasets-dataset"]
@@ -46,14 +46,14 @@ outcome = st.container()
 dataset = None
 with shown_to_user(stop=False), reading() as progress:
     dataset = load_dataset(spec, progress)
-choices = None
+chosen = None
 if record:
-    with st.expander("Choose classes and groups"):
-        choices = saved_dataset.choose_classes_and_groups(record, dataset)
+    with st.expander(choices.TITLE, expanded=dataset is None):
+        chosen = choices.choose(record, dataset)
 if compare:
     with outcome, shown_to_user(stop=False):
-        if choices:
-            saved_dataset.apply(choices)
+        if chosen:
+            choices.apply(chosen)
         st.switch_page("streamlit_app.py", query_params={"sweep": start(viewer, first_comparison(spec)).id})
 
 if dataset:

@@ -18,7 +18,7 @@ def add_dataset_options(parser: argparse.ArgumentParser, *, optional: bool = Fal
     fields = DatasetSpec.model_fields
     parser.add_argument("source", metavar="DATASET", nargs="?" if optional else None, help=fields["source"].description)
     group = parser.add_argument_group("dataset")
-    for name in ("classes", "group", "max_side"):
+    for name in ("label", "classes", "group", "split", "max_side"):
         _add(group, name, (fields | Spec.model_fields)[name].description)
     _add(group, "near_copies", fields["near_copies"].description, action=argparse.BooleanOptionalAction)
 

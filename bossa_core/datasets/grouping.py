@@ -7,8 +7,8 @@ from typing import NamedTuple
 from bossa_core.datasets.copies.names import named_copies
 from bossa_core.datasets.dataset import Caution, Grouping, Image, numbered
 from bossa_core.datasets.digests import digest_of_patient
-from bossa_core.datasets.group_rules import chosen_keys
 from bossa_core.datasets.layouts.listing import ListedFile, Listing
+from bossa_core.datasets.layouts.rules import values_of
 from bossa_core.datasets.patients import Patients, dicom_patients, patients_in_paths
 from bossa_core.datasets.scans import Scan
 from bossa_core.datasets.spec import DatasetSpec
@@ -48,7 +48,7 @@ def group_files(
     if spec.group == "none":
         ways = []
     elif spec.group != "auto":
-        ways = [Patients(f"the rule {spec.group}", chosen_keys(spec.group, entries, listing.columns)), *dicom]
+        ways = [Patients(f"the rule {spec.group}", values_of("group", spec.group, entries, listing.columns)), *dicom]
     if ways and (loose := [name for file, name in enumerate(names) if not any(way.keys[file] for way in ways)]):
         fact = f"No group was found for {counted(len(loose), 'file')}, so each stands alone"
         listing.cautions.append(Caution(fact, some_of(loose)))

@@ -5,7 +5,6 @@ import posixpath
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from bossa_core.datasets import group_rules
 from bossa_core.datasets.cautions import find_cautions, mask_patients
 from bossa_core.datasets.dataset import Caution, Dataset, Image, Part, Skipped, reasons_of
 from bossa_core.datasets.grouping import group_files
@@ -13,7 +12,7 @@ from bossa_core.datasets.layouts.listing import ListedFile, Listing, clean_name
 from bossa_core.datasets.layouts.trees import media_of, walk
 from bossa_core.datasets.scales import dataset_scales, pixel_cautions
 from bossa_core.datasets.scans import Scan, scan_file, scan_files
-from bossa_core.datasets.sources import list_source, resolve_spec
+from bossa_core.datasets.sources import list_dataset, resolve_spec
 from bossa_core.datasets.spec import DatasetSpec
 from bossa_core.errors import InputError
 from bossa_core.progress import Progress, no_progress
@@ -27,8 +26,7 @@ def load_dataset(spec: DatasetSpec, progress: Progress = no_progress) -> Dataset
     Naming a catalogue entry that is not yet on disk downloads it.
     """
     spec = resolve_spec(spec)
-    group_rules.check_rule(spec.group)
-    listing = list_source(spec.source, progress)
+    listing = list_dataset(spec, progress)
     entries, scans = _usable_files(listing, spec, progress)
     by_image = listing.is_mura and spec.group == "none"
     file_splits = [] if by_image else _given_splits(listing, entries)

@@ -6,15 +6,17 @@ import os
 import re
 import secrets
 import zipfile
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from bossa_core.datasets import group_rules, limits
+from bossa_core.datasets import limits
 from bossa_core.datasets.builtin import catalogue
+from bossa_core.datasets.digests import digest_of
 from bossa_core.datasets.layouts.listing import clean_name
-from bossa_core.datasets.spec import DatasetSpec
+from bossa_core.datasets.layouts.rules import check_rule
+from bossa_core.datasets.spec import ROLES, DatasetSpec
 from bossa_core.datasets.typed_paths import typed_path
 from bossa_core.errors import InputError
 from bossa_core.storage.files import remove as remove_file
@@ -35,7 +37,9 @@ class SavedDataset(BaseModel):
     name: str
     path: str = ""  # The user's own folder, zip or manifest. Empty for an upload.
     classes: tuple[str, ...] = ()
+    label: str = "auto"
     group: str = "auto"
+    split: str = "auto"
     offered: bool = False  # Whether the visitors of a shared server may use it.
 
     @property
@@ -48,7 +52,7 @@ class SavedDataset(BaseModel):
 
     @property
     def spec(self) -> DatasetSpec:
-        return DatasetSpec(source=self.id, classes=self.classes, group=self.group)
+        return DatasetSpec(source=self.id, classes=self.classes, label=self.label, group=self.group, split=self.split)
 
 
 def list_saved() -> list[SavedDataset]:
@@ -112,21 +116,28 @@ def add_folder(files: Iterable[tuple[str, bytes]], name: str = "") -> SavedDatas
         raise InputError("The uploaded folder is empty.")
     limits.check_file_count(len(contents), "The uploaded folder")
     limits.check_bytes(sum(map(len, contents.values())), limits.MAX_UPLOAD_BYTES, "The uploaded folder")
-    packed = io.BytesIO()
-    with zipfile.ZipFile(packed, "w") as archive:
-        for file, content in contents.items():
-            archive.writestr(zipfile.ZipInfo(file), content)
     tops = {file.partition("/")[0] for file in contents}
-    return _add_upload(packed.getvalue(), _new_record(name, tops.pop() if len(tops) == 1 else ""))
+    return _add_upload(_zipped(contents), _new_record(name, tops.pop() if len(tops) == 1 else ""))
+
+
+def add_arrays(contents: Mapping[str, bytes]) -> SavedDataset:
+    """Keep the files that were made of a program's arrays. Their content gives the id, so they are kept only once."""
+    content = _zipped(contents)
+    mark = digest_of(content)[:12]
+    if (record := find(f"saved-{mark}")) and record.location.is_file():
+        return record
+    return _add_upload(
+        content, record or _new_record("", f"Arrays {mark[:6]}").model_copy(update={"id": f"saved-{mark}"})
+    )
 
 
 def update(
-    id_or_name: str, *, classes: Sequence[str] | None = None, group: str | None = None, offered: bool | None = None
+    id_or_name: str, *, classes: Sequence[str] | None = None, offered: bool | None = None, **rules: str
 ) -> SavedDataset:
-    """Change the choices that are given, and keep the others."""
-    if group is not None:
-        group_rules.check_rule(group)
-    changes = {"classes": None if classes is None else tuple(classes), "group": group, "offered": offered}
+    """Change the choices that are given, and keep the others. The `rules` are those for label, group and split."""
+    for role in ROLES:
+        check_rule(role, rules.get(role, "auto"))
+    changes = {"classes": None if classes is None else tuple(classes), "offered": offered, **rules}
     return _write(get(id_or_name).model_copy(update={key: new for key, new in changes.items() if new is not None}))
 
 
@@ -159,6 +170,14 @@ def _file(dataset_id: str, suffix: str) -> Path:
 def _write(record: SavedDataset) -> SavedDataset:
     write_atomically(_file(record.id, ".json"), record.model_dump_json(indent=2).encode())
     return record
+
+
+def _zipped(contents: Mapping[str, bytes]) -> bytes:
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w") as archive:
+        for file, content in contents.items():
+            archive.writestr(zipfile.ZipInfo(file), content)
+    return packed.getvalue()
 
 
 def _add_upload(content: bytes, record: SavedDataset) -> SavedDataset:

@@ -27,7 +27,7 @@ def rerun_command(spec: Spec) -> str:
     words = ["bossa-lab", "run", spec.dataset.source]
     if {} in spec.channels or any("," in name or name != name.strip() for name in spec.dataset.classes):
         return shlex.join([*words, "--spec", SPEC_FILE])
-    dataset = spec.dataset.model_dump(exclude_defaults=True, include={"classes", "group", "near_copies"})
+    dataset = spec.dataset.choices()
     protocol = spec.model_dump(exclude_defaults=True, include={"protocol", "repeats", "seed", "max_side"})
     channels = [("channel", [f"{name}={value}" for name, value in channel.items()]) for channel in spec.channels]
     words += option_words([*(dataset | spec.grid | protocol).items(), *channels])

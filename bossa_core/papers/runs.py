@@ -30,7 +30,7 @@ def command_for(preset_name: str, spec: Spec) -> str:
     """The command line that runs the preset, with whatever the page added to it."""
     preset, words = load_preset(preset_name), ["bossa-lab", "run", PLACEHOLDER, "--preset", preset_name]
     added = {name: values for name, values in spec.grid.items() if values != preset.grid.get(name)}
-    dataset = spec.dataset.model_dump(exclude_defaults=True, include={"classes", "group", "near_copies"})
+    dataset = spec.dataset.choices()
     return shlex.join(words + option_words((dataset | added).items()))
 
 

@@ -77,10 +77,17 @@ def is_offered(dataset: DatasetSpec) -> bool:
     A saved dataset counts by its id alone, because its name could also be the name of a folder.
     """
     if dataset.source in catalogue.names():
-        return not awaits_download(dataset.source) and dataset.group in ("auto", "none")
+        return (
+            not awaits_download(dataset.source)
+            and dataset.group in ("auto", "none")
+            and dataset.label == dataset.split == "auto"
+        )
     record = saved.find(dataset.source)
     if record is None or record.id != dataset.source or not record.offered:
         return False
-    classes = resolve_spec(dataset).classes
+    resolved = resolve_spec(dataset)
+    classes = resolved.classes
     within_offer = not record.classes or (bool(classes) and set(classes) <= set(record.classes))
-    return dataset.group in ("auto", record.group) and within_offer
+    # Another label rule could bring back files that the owner's leaves out, or show a column of her table.
+    is_read_alike = (resolved.label, resolved.split) == (record.label, record.split)
+    return dataset.group in ("auto", record.group) and within_offer and is_read_alike

@@ -84,7 +84,7 @@ def test_compare_on_it_runs_the_group_pattern_that_is_typed(owner, folder):
     record = saved.add_path(folder, "Typed")
     owner.goto("/datasets")
     choose(owner, "Dataset", "Typed")
-    click(owner.get_by_text("Choose classes and groups"))
+    click(owner.get_by_text("Choose classes, groups and split"))
     choose(owner, "Groups", "A file-name pattern")
     press(owner, "Compare on it")
     expect(owner.get_by_role("alert").first).to_contain_text("The groups need a pattern")

@@ -54,7 +54,7 @@ def test_an_unreadable_table_loses_only_itself_unless_it_is_the_manifest(folder,
         return really_open(path, *arguments, **options)
 
     monkeypatch.setattr(Path, "open", refusing)
-    assert warning(load(folder), "Cannot read notes.csv: Permission denied")
+    assert warning(load(folder), "notes.csv (it cannot be read (Permission denied")
     (folder / "manifest.csv").symlink_to("manifest.csv")
     with pytest.raises(InputError, match=r"Cannot read manifest\.csv"):
         load(folder)
@@ -95,7 +95,7 @@ def test_a_manifest_row_nested_too_deeply_is_skipped(folder):
     ],
 )
 def test_a_pattern_that_would_never_end_is_refused(tmp_path, monkeypatch, pattern, cause):
-    monkeypatch.setattr("bossa_core.datasets.group_rules._PATTERN_SECONDS", 0.1)
+    monkeypatch.setattr("bossa_core.datasets.layouts.rules._PATTERN_SECONDS", 0.1)
     write_files(tmp_path, images_named(*(f"{label}/{'patient_scan_left_' * 4}1.png" for label in "xy")))
     with pytest.raises(InputError, match=f"{re.escape(pattern)}.*({cause})"):
         load(tmp_path, group=f"pattern:{pattern}")

@@ -86,21 +86,43 @@ def test_classes_that_merely_mention_a_part_stay_classes(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("names", "doubted"),
+    ("used", "skipped"),
     [
-        (["data/x/a.png", "data/y/a.png", "docs/figure.png"], ["data"]),
-        (["x/a.png", "y/a.png", "again/x/a.png", "again/y/a.png"], ["again"]),
-        (["fold1/x/a.png", "fold1/y/a.png", "fold2/x/a.png", "fold2/y/a.png"], ["fold1", "fold2"]),
+        (["data/x/a.png", "data/y/a.png"], ["misc/figure.png"]),
+        (["x/a.png", "y/a.png"], ["again/x/a.png", "again/y/a.png"]),
+        (["fold1/x/a.png", "fold1/y/a.png", "fold2/x/a.png", "fold2/y/a.png"], []),
+        (["part_1/x/a.png", "part_2/y/a.png"], []),
+        (["patient01/x/a.png", "patient01/y/a.png", "patient02/x/a.png"], []),
         (["x/2023/a.png", "x/2024/a.png", "y/2023/a.png", "y/2024/a.png"], []),
+        (["x/40X/a.png", "x/100X/a.png", "y/40X/a.png", "y/100X/a.png"], []),
+        (["x/clip1/a.png", "x/clip2/a.png", "y/clip1/a.png", "y/clip2/a.png"], []),
+        (["images/x/a.png", "images/y/a.png"], ["segmentations/x/a.png", "segmentations/y/a.png"]),
+        (["x/images/a.png", "y/images/a.png"], ["x/masks/a.png", "y/masks/a.png"]),
+        (["x/a.png", "y/a.png"], ["unlabeled/a.png", "test/1.png", "images/a.png"]),
+        (["train/x/a.png", "train/y/a.png"], ["test/unknown/a.png"]),
     ],
 )
-def test_a_class_from_the_wrong_level_is_pointed_out(tmp_path, names, doubted):
-    cautions = load(write_files(tmp_path, images_named(*names))).cautions
-    assert [each.names.split()[0] for each in cautions if "holds the folders" in each.names] == doubted
+def test_folders_that_are_plainly_no_classes_never_become_classes(tmp_path, used, skipped):
+    dataset = load(write_files(tmp_path, images_named(*used, *skipped)))
+    assert labels(dataset) == {name: "x" if "x" in name.split("/") else "y" for name in used}
+    assert set(reasons(dataset)) == set(skipped)
+
+
+@pytest.mark.parametrize(
+    "classes",
+    [["mask", "no_mask"], ["control", "test"], ["Fan", "Folder", "Fork"], ["cat_images", "dog_images"], ["s1", "s2"]],
+)
+def test_classes_that_only_sound_like_other_folders_stay_classes(tmp_path, classes):
+    assert load(write_files(tmp_path, images_named(*(f"{name}/1.png" for name in classes)))).classes == classes
+
+
+def test_a_test_folder_that_repeats_the_classes_beside_it_is_the_test_part(tmp_path):
+    dataset = load(write_files(tmp_path, images_named("x/a.png", "y/a.png", "test/x/a.png", "test/y/a.png")))
+    assert (dataset.classes, dataset.splits) == (["x", "y"], (("test", "test", "train", "train"),))
 
 
 def test_segmentation_masks_are_pointed_out_and_face_masks_are_not(tmp_path):
-    names = ["x/images/a.png", "x/masks/a.png", "y/b.png", "y/b_mask.png", "with_mask/1_mask.png"]
+    names = ["x/a.png", "x/masks/a.png", "y/b.png", "y/b_mask.png", "with_mask/1_mask.png"]
     assert ": x/masks/a.png, y/b_mask.png." in warning(load(write_files(tmp_path, images_named(*names))), "masks")
 
 
@@ -172,7 +194,11 @@ def test_classes_can_be_chosen(tmp_path):
 def test_a_pasted_path_works_and_a_wrong_one_is_named(tmp_path):
     write_files(tmp_path / "my set", {**images_named("x/a.png"), "book.xlsx": b"PK", "set.tar": b""})
     assert load(f' "{tmp_path / "my set"}/" ').name == "my set"
-    for source, message in [("typo", "no dataset, folder or file"), ("book.xlsx", "as CSV"), ("set.tar", "unpack")]:
+    for source, message in [
+        ("typo", "no dataset, folder or file"),
+        ("book.xlsx", "as a workbook"),
+        ("set.tar", "unpack"),
+    ]:
         with pytest.raises(InputError, match=message):
             load(tmp_path / "my set" / source)
 

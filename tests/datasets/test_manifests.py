@@ -91,16 +91,15 @@ def test_a_file_listed_under_two_labels_is_a_duplicate(manifest):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        ("", "no header row"),
-        ("img/a.png,x\n", "no header row"),
+        ("", "no rows"),
         ("path,label\n", "no rows"),
-        ("image,cat,dog\nimg/a.png,1,0\n", "no label column; its columns are image, cat, dog"),
+        ("image,cat,dog\nimg/a.png,1,0\n", "Its columns are image, cat, dog"),
         ("path,class,category\nimg/a.png,x,y\n", "class and category could each be the label"),
         ("path,label,Label\nimg/a.png,x,y\n", "label and Label"),
-        ("path,label\nimg/c,d.png,x\n", "line 2, has more cells"),
+        ("path,label\nimg/c,d.png,x\n", "line 2 has more cells"),
         ('path,label\nimg/a.png,"x\nimg/é.png,y\n', "quotation"),
-        ("path,label,split\nimg/a.png,x,train\nimg/é.png,x,tset\n", "line 3: the split is 'tset'"),
-        ("path,label\nnowhere/a.png,x\n", "no readable image.*nowhere/a.png"),
+        ("path,label,split\nimg/a.png,x,train\nimg/é.png,x,tset\n", "line 3 of list.csv, the split is 'tset'"),
+        ("path,label\nnowhere/z.png,x\n", "no column names an image.*nowhere/z.png"),
     ],
 )
 def test_what_is_ambiguous_or_broken_is_refused_by_name(manifest, content, message):
@@ -143,17 +142,15 @@ def test_a_folder_without_class_folders_uses_the_manifest_inside_it(manifest):
 def test_class_folders_win_over_a_table_of_a_few_files_unless_it_is_called_manifest(tmp_path):
     write_files(tmp_path, {**images_named("x/a.png", "x/b.png", "y/a.png"), "odd.csv": "file,class\nx/a.png,z\n"})
     assert load(tmp_path).classes == ["x", "y"]
-    assert warning(load(tmp_path), "to use odd.csv, name it manifest.csv")
+    assert warning(load(tmp_path), "odd.csv (the classes come from folder:1; for its own, give the label column:class)")
     (tmp_path / "odd.csv").rename(tmp_path / "Manifest.csv")
     assert load(tmp_path).classes == ["z"]
 
 
-def test_a_full_table_supersedes_class_folders_unless_their_split_would_be_lost(tmp_path):
+def test_a_full_table_supersedes_class_folders_and_keeps_their_split(tmp_path):
     names = ["train/x/a.png", "train/y/a.png", "test/x/a.png", "test/y/a.png"]
     write_files(tmp_path, {**images_named(*names), "all.csv": "path,label\n" + "".join(f"{n},z\n" for n in names)})
-    assert load(tmp_path).classes == ["x", "y"]
-    write_files(tmp_path, {"all.csv": "path,label,set\n" + "".join(f"{n},z,{n.split('/')[0]}\n" for n in names)})
-    assert load(tmp_path).classes == ["z"]
+    assert (load(tmp_path).classes, load(tmp_path).splits) == (["z"], (("test", "test", "train", "train"),))
 
 
 def test_rival_manifests_are_refused(manifest):

@@ -1,1 +1,1 @@
-"""Readers that list a source's files with their classes: folders, tables, archives and MURA."""
+"""Readers that list a source's files with their classes: folders, tables, archives, arrays and MURA."""

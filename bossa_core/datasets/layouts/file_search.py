@@ -3,18 +3,21 @@
 import functools
 import os
 import posixpath
-from collections.abc import Callable, Iterable
+import re
+import urllib.parse
+from collections import defaultdict
+from collections.abc import Callable
 from pathlib import Path, PureWindowsPath
 
 from bossa_core.datasets import limits
+from bossa_core.datasets.dataset import Part
 from bossa_core.datasets.layouts.listing import clean_name, shared_folder
-from bossa_core.datasets.layouts.split_names import part_of_table, part_within
+from bossa_core.datasets.layouts.split_names import part_named, part_of_table, part_within
 from bossa_core.datasets.layouts.trees import Tree, is_outside
-from bossa_core.wording import some_of
 
-# Both take a tidied path cell, and raise LookupError with the reason when no single file fits.
-Locate = Callable[[str], Path]
-Search = Callable[[str], tuple[str, Path]]  # Also gives the file's name.
+Locate = Callable[[str], Path]  # From a tidied path cell. Raises LookupError with the reason if no file fits.
+Search = Callable[[str], list[str]]  # From a tidied path cell to the names of all files that fit.
+_UPLOAD_PREFIX = re.compile(r"^[\da-f]{8}-")  # Label Studio puts it before the name of every upload.
 
 
 def on_disk(folder: Path) -> Locate:
@@ -50,42 +53,88 @@ def in_archive(tree: Tree, manifest: str) -> Locate:
     return locate
 
 
-def by_name(media: Tree, manifest: str) -> Search:
-    """A function that finds a file from its bare name, its name without the ending, or a path on another computer.
+class FileIndex:
+    """Finds images and videos by name, for tables whose paths lead to no file. They are listed on first need."""
 
-    The shorter of the cell and the file's path must be the end of the other, so `cat/1.png` never means `dog/1.png`.
-    """
-    home = shared_folder([manifest])
-    part = part_of_table(manifest)
-    # The files of `train` and `test` are often numbered alike, and `train.csv` means only the first.
-    own = [name for name in media.files if part and part in map(part_within, name.split("/")[:-1])]
-    files = {name.removeprefix(home): media.files[name] for name in own or media.files}
-    called: dict[str, list[str]] = {}
-    for name in files:
-        last = posixpath.basename(name).casefold()
-        for key in {last, posixpath.splitext(last)[0]}:
-            called.setdefault(key, []).append(name)
+    def __init__(self, media: Callable[[], dict[str, Path]]) -> None:
+        self._media = media
+        self._in_part = functools.cache(self._files_in_part)
 
-    def search(cell: str) -> tuple[str, Path]:
-        *folders, last = clean_name(cell).casefold().split("/")
-        fitting = _best_fitting(folders, called.get(last, []))
-        if not fitting:
-            raise LookupError("no file of this name lies in or below the manifest's folder")
-        if len(fitting) > 1:
-            raise LookupError(f"several files have this name: {some_of(fitting)}")
-        return fitting[0], files[fitting[0]]
+    @functools.cached_property
+    def files(self) -> dict[str, Path]:
+        return self._media()
 
-    return search
+    def by_ending(self, table: str) -> Search:
+        """A search for bare names, names without their suffix, and paths from another computer.
+
+        The shorter of the cell and the file's path must end the other, so `cat/1.png` never means `dog/1.png`.
+        """
+        home = shared_folder([table]).casefold()
+        homes = ["", *(home[: slash.end()] for slash in re.finditer("/", home))]
+
+        def fitting(cell: str) -> list[str]:
+            levels = cell.casefold().split("/")
+            for ending in ("/".join(levels[start:]) for start in range(len(levels))):
+                if len(ending) == len(cell.casefold()) and ending in self._endings:
+                    return self._endings[ending]
+                for whole in (f"/{folder}{ending}" for folder in reversed(homes)):
+                    if whole in self._endings:
+                        return self._endings[whole]
+            return []
+
+        return self._search(table, fitting)
+
+    def by_stem(self, table: str) -> Search:
+        """A search by the file's own name alone, for URLs, a labelling tool's paths, and files that were converted."""
+
+        def fitting(cell: str) -> list[str]:
+            *folders, last = urllib.parse.unquote(re.sub(r"\?(?!d=).*", "", cell)).split("/")
+            stem = _UPLOAD_PREFIX.sub("", _stem(last))
+            names = self._stems.get(_stem(last)) or self._stems.get(stem, [])
+            parts = set(filter(None, map(part_named, folders)))
+            return [name for name in names if not parts or set(filter(None, map(part_named, name.split("/")))) <= parts]
+
+        return self._search(table, fitting)
+
+    def _search(self, table: str, fitting: Callable[[str], list[str]]) -> Search:
+        home, part = shared_folder([table]), part_of_table(table)
+
+        @functools.cache
+        def search(cell: str) -> list[str]:
+            names = fitting(clean_name(cell))
+            # The files of `train` and `test` are often numbered alike, and `train.csv` means only the first.
+            if names and part and (own := self._in_part(part)):
+                names = [name for name in names if name in own]
+            return [name for name in names if name.startswith(home)] or names
+
+        return search
+
+    def _files_in_part(self, part: Part) -> set[str]:
+        return {name for name in self.files if part in map(part_within, name.split("/")[:-1])}
+
+    @functools.cached_property
+    def _endings(self) -> dict[str, list[str]]:
+        """The files by each ending of their paths, with and without the suffix. A whole path begins with a slash."""
+        endings = defaultdict(list)
+        for name in self.files:
+            for spelling in {name.casefold(), posixpath.splitext(name.casefold())[0]}:
+                levels = spelling.split("/")
+                for ending in (f"/{spelling}", *("/".join(levels[start:]) for start in range(len(levels)))):
+                    endings[ending].append(name)
+        return dict(endings)
+
+    @functools.cached_property
+    def _stems(self) -> dict[str, list[str]]:
+        stems = defaultdict(list)
+        for name in self.files:
+            stems[_stem(posixpath.basename(name))].append(name)
+        return dict(stems)
 
 
-def _best_fitting(folders: list[str], names: Iterable[str]) -> list[str]:
-    """The names whose own folders end as `folders` do, over the most levels."""
-    by_depth: dict[int, list[str]] = {}
-    for name in names:
-        pairs = list(zip(reversed(folders), reversed(name.casefold().split("/")[:-1]), strict=False))
-        if all(wanted == found for wanted, found in pairs):
-            by_depth.setdefault(len(pairs), []).append(name)
-    return by_depth[max(by_depth)] if by_depth else []
+def _stem(name: str) -> str:
+    """A file's name without its suffix, and without the leading zeros that a spreadsheet drops from a number."""
+    stem = re.sub(r"\.[a-z][a-z\d]{1,3}$", "", name.casefold())
+    return stem.lstrip("0") or "0" if stem.isdecimal() else stem
 
 
 def _by_folded_name(files: dict[str, Path]) -> dict[str, list[Path]]:

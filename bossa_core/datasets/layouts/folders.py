@@ -1,48 +1,94 @@
 """Classes and given splits from folder names: `class/…`, `train/class/…` or `class/train/…`."""
 
+import functools
 import re
-from collections.abc import Collection, Iterator, Mapping
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Mapping
 
-from bossa_core.datasets.dataset import Caution, Part, Skipped
+from bossa_core.datasets.dataset import Part, Skipped
 from bossa_core.datasets.layouts.listing import ListedFile, Listing
-from bossa_core.datasets.layouts.split_names import is_filler, part_named, parts_among
+from bossa_core.datasets.layouts.split_names import part_named, part_within, parts_among
 from bossa_core.datasets.layouts.trees import Tree
 from bossa_core.wording import some_of
 
 Folders = tuple[str, ...]
-_Placing = tuple[str, tuple[Part, ...]]  # A class and its parts.
-_NOT_A_CLASS = re.compile(r"(fold|part|batch)[\W_]*\d+", re.IGNORECASE)
+_TRAIN: Part = "train"
+
+
+def _words(pattern: str) -> re.Pattern[str]:
+    return re.compile(pattern.replace(" ", r"[\W_]*"), re.IGNORECASE)
+
+
+_IMAGES = _words(r"((all|raw|jpe?g|png|input) )?(images|imgs)")
+_PATIENT = _words(r"(patient|case|study|series) \d+")
+# Names that say nothing about what a folder shows.
+_HOLLOW = _words(
+    rf"{_IMAGES.pattern}|{_PATIENT.pattern}|(.*[\W_])?(fold|part|batch|shard|chunk|split|subset|images) \d+"
+    r"|(data|set|image|img|video|file|folder|frame|photo|picture)s?( set)?|jpe?g|png|dicom|unknown"
+)
+_UNLABELLED = _words(r"(.*[\W_])?(un label+ed|un sorted|no labels?)( (images|data|set))?|docs")
+_ANNOTATIONS = _words(r"(.*[\W_])?(annotations?|trimaps?|ground truths?|segmentations?( (class|object|masks?))?)")
+_MASKS = _words(r"(.*[\W_])?(masks?|labels?|gt)")  # These may be classes, unless they lie beside the images.
+_HELD_OUT = _words(r"(test(ing)?|val(idation)?)( (images|data|set))? \d*")
+_DATE_OR_ZOOM = _words(r"(19|20)\d\d([\W_]?\d\d){0,2}|\d+ x|x \d+")
+
+
+def without_annotations(media: Tree) -> Tree:
+    """The images and videos, with those in folders of annotations or of unlabelled items named as skipped."""
+    folders_of = {name: tuple(name.split("/")[:-1]) for name in media.files}
+    paths = set(folders_of.values())
+    children = _children(paths)
+
+    @functools.cache
+    def reason(folders: Folders) -> str:
+        if not folders or (above := reason(folders[:-1])):
+            return above if folders else ""
+        name, others = folders[-1], children[folders[:-1]] - {folders[-1]}
+        if not others and folders[:-1] not in paths:  # It holds all that there is.
+            return ""
+        is_beside_images = any(_HOLLOW.fullmatch(other) or part_within(other) for other in others)
+        if _ANNOTATIONS.fullmatch(name) or (_MASKS.fullmatch(name) and is_beside_images):
+            return f"the folder {name} holds annotations"
+        return f"the folder {name} holds no class" if _UNLABELLED.fullmatch(name) else ""
+
+    kept = {name: path for name, path in media.files.items() if not reason(folders_of[name])}
+    aside = [Skipped(name, reason(folders)) for name, folders in folders_of.items() if name not in kept]
+    return Tree(kept, [*media.skipped, *aside]) if kept else media
 
 
 def list_folders(name: str, media: Tree) -> Listing:
-    """The files in class folders, named from below any wrapping folders so that a zip and its folder agree."""
-    folders_of = {file: tuple(file.split("/")[:-1]) for file in media.files}
-    wrapper = _wrapper(set(folders_of.values()))
-    depth, prefix = len(wrapper), "".join(f"{folder}/" for folder in wrapper)
-    placings = _place({folders[depth:] for folders in folders_of.values() if folders[:depth] == wrapper})
-    listing = Listing(name, [])
+    """Every file, with the class and part that its folders give, if any.
+
+    Files are named from below any wrapping folders, so that a zip and the folder that it was made from agree.
+    """
+    wrapper = _wrapper({tuple(file.split("/")[:-1]) for file in media.files})
+    prefix = "".join(f"{folder}/" for folder in wrapper)
+    media = without_annotations(media)
+    listing = Listing(name, [ListedFile(file.removeprefix(prefix), path, "") for file, path in media.files.items()])
     listing.skipped = [Skipped(file.path.removeprefix(prefix), file.reason) for file in media.skipped]
-    for file, path in media.files.items():
-        inner = file.removeprefix(prefix)
-        if placing := placings.get(folders_of[file][depth:]):
-            listing.entries.append(ListedFile(inner, path, *placing))
-        else:
-            listing.skipped.append(Skipped(inner, "it lies outside the class folders"))
-    listing.cautions += _doubts(listing.entries)
+    # A file beside the wrapping folders is in no class.
+    place_files(
+        listing, [file for file, name in zip(listing.entries, media.files, strict=True) if name.startswith(prefix)]
+    )
     return listing
 
 
-def _doubts(entries: list[ListedFile]) -> Iterator[Caution]:
-    """A caution for each class that seems to be of the wrong level: `images`, or one that holds the others again."""
-    inside: dict[str, set[str]] = {entry.label: set() for entry in entries}
-    for entry in entries:
-        folders = entry.name.split("/")[:-1]
-        inside[entry.label].update(folders[folders.index(entry.label) + 1 :][:1])
-    for label, folders_inside in inside.items():
-        says_nothing = is_filler(label) or part_named(label) or _NOT_A_CLASS.fullmatch(label)
-        if len(folders_inside) > 1 and (says_nothing or len(folders_inside & inside.keys()) > 1):
-            fact = "A class holds folders that may be the real classes. If they are, give its folder alone"
-            yield Caution(fact, f"{label} holds the folders {some_of(sorted(folders_inside))}")
+def place_files(listing: Listing, files: Collection[ListedFile]) -> None:
+    """Give these files of a listing the classes and parts of the folders in their names."""
+    folders_of = [tuple(file.name.split("/")[:-1]) for file in files]
+    counts = Counter(folders_of)
+    levels, parts = _class_levels(counts)
+    for file, folders in zip(files, folders_of, strict=True):
+        file.label = folders[levels[folders]] if folders in levels else ""
+        file.parts = file.parts or ((parts.get(folders, "unused"),) if parts else ())
+    if levels:
+        listing.rules["label"] = (
+            f"folder:{min(levels.values()) + 1}" if len(set(levels.values())) == 1 else "the folders"
+        )
+    if parts:
+        listing.rules.setdefault("split", "the folders")
+    if doubt := _doubt(counts, levels, parts):
+        listing.doubts["label"] = f"In {listing.name}, {doubt}."
 
 
 def _wrapper(paths: Collection[Folders]) -> Folders:
@@ -53,30 +99,104 @@ def _wrapper(paths: Collection[Folders]) -> Folders:
     return (*tops, *_wrapper({path[1:] for path in paths if path}))
 
 
-def _place(paths: Collection[Folders]) -> dict[Folders, _Placing]:
-    """The class and part of each folder that has them."""
-    paths = [path for path in paths if path]
-    part_of = parts_among({path[0] for path in paths})
-    top_parts = set(part_of.values())
-    # `train` may be a class beside `bus` and `car`. It is a part when it holds folders and another part lies beside it.
-    has_training_classes = any(len(path) > 1 and part_of[path[0]] == "train" for path in paths)
-    if (has_training_classes and top_parts & {"val", "test"}) or (None not in top_parts and len(top_parts) > 1):
-        return _place_below_parts(paths, part_of)
-    inner_parts = {path: part for path in paths if len(path) > 1 and (part := part_named(path[1]))}
-    if "train" in inner_parts.values() and all(path in inner_parts for path in paths if len(path) > 1):
-        return {path: (path[0], (inner_parts.get(path, "unused"),)) for path in paths}
-    return {path: (path[0], ()) for path in paths}
+def _children(paths: Iterable[Folders]) -> dict[Folders, set[str]]:
+    children: dict[Folders, set[str]] = defaultdict(set)
+    for path in paths:
+        for depth, name in enumerate(path):
+            children[path[:depth]].add(name)
+    return children
 
 
-def _place_below_parts(paths: Collection[Folders], part_of: Mapping[str, Part | None]) -> dict[Folders, _Placing]:
-    placings: dict[Folders, _Placing] = {}
-    for top, part in part_of.items():
-        if part is None:
-            continue
-        inside = [path for path in paths if path[0] == top]
-        # Unpacking often leaves `train/train/…` or `train/images/…`.
-        below = {path[1] for path in inside if len(path) > 1}
-        is_empty_level = all(name == top or part_named(name) == part or is_filler(name) for name in below)
-        level = 2 if len(below) == 1 and is_empty_level else 1
-        placings |= {path: (path[level], (part,)) for path in inside if len(path) > level}
-    return placings
+def _class_levels(counts: Mapping[Folders, int]) -> tuple[dict[Folders, int], dict[Folders, Part]]:
+    """For each folder of files, which of its levels is the class, and its part, where it has them."""
+    children = _children(counts)
+    sizes: Counter[Folders] = Counter()
+    for path, count in counts.items():
+        sizes.update({path[:depth]: count for depth in range(len(path) + 1)})
+    classes: set[Folders] = set()
+    part_at: dict[Folders, Part] = {}
+
+    def visit(parent: Folders, part: Part | None) -> None:
+        inside = {name: children[(*parent, name)] for name in children[parent]}
+        if part is None and (part_of := _parts_beside(inside)):
+            for name, own in part_of.items():
+                part_at[(*parent, name)] = own
+                visit((*parent, name), own)
+            return
+        size = {name: sizes[(*parent, name)] for name in inside}
+        holders, others = _sorted_out(inside, size, parent, part)
+        for name in holders:
+            visit((*parent, name), part)
+        classes.update((*parent, name) for name in others)
+        for name in inside.keys() - {*holders, *others}:  # `test/cat` beside `cat` is a test part, and no copy.
+            if part is None and inside[name] and (held := part_named(name)) and held in ("val", "test"):
+                part_at.update(dict.fromkeys(((*parent, other) for other in others), _TRAIN) | {(*parent, name): held})
+                visit((*parent, name), held)
+
+    visit((), None)
+    levels = {path: depth for path in counts for depth in range(len(path)) if path[: depth + 1] in classes}
+    parts = {path: part_at[path[:end]] for path in counts for end in range(len(path) + 1) if path[:end] in part_at}
+    below = {path: part_named(path[level + 1]) for path, level in levels.items() if len(path) > level + 1}
+    if not parts and "train" in below.values() and all(below.values()):
+        parts = {path: part for path, part in below.items() if part}
+    return levels, parts
+
+
+def _parts_beside(inside: Mapping[str, set[str]]) -> dict[str, Part]:
+    """The parts among sibling folders. `train` may also be a class beside `bus` and `car`."""
+    parts = {name: part for name, part in parts_among(inside).items() if part}
+    has_training_classes = any(inside[name] and part == "train" for name, part in parts.items())
+    has_others = bool({"val", "test"} & set(parts.values()))
+    are_all = all(name in parts or _HOLLOW.fullmatch(name) for name in inside) and len(set(parts.values())) > 1
+    return parts if (has_training_classes and has_others) or are_all else {}
+
+
+def _sorted_out(
+    inside: Mapping[str, set[str]], size: Mapping[str, int], parent: Folders, part: Part | None
+) -> tuple[list[str], list[str]]:
+    """Of sibling folders, those that hold the classes further down, and those that are classes. Some are neither."""
+
+    def is_hollow(name: str) -> bool:
+        # Unpacking often leaves `train/train/…`, and SUN keeps `a/abbey` and `b/beach`.
+        is_index = len(name) == 1 and len(inside) > 9 and {below[0] for below in inside[name]} == {name}
+        is_alone = len(inside) == 1 and (name in parent[-1:] or bool(part_within(name)) or "image" in name.lower())
+        return bool(_HOLLOW.fullmatch(name)) or is_alone or is_index
+
+    if all(map(is_hollow, inside)):
+        return list(inside), []
+    copies = {name for name, below in inside.items() if len(below) > 1 and below <= inside.keys() - {name}}
+    branching = [name for name, below in inside.items() if len(below) > 1 and name not in copies]
+    holders = [name for name in branching if is_hollow(name) or part_named(name) == "train"]
+    if holders == branching and 2 * sum(size[name] for name in holders) > sum(size.values()):
+        return holders, []
+    strays = {name for name in inside if _IMAGES.fullmatch(name) or (len(inside) > 2 and _HELD_OUT.fullmatch(name))}
+    return [], [name for name in inside if name not in copies | strays]
+
+
+def _doubt(counts: Mapping[Folders, int], levels: Mapping[Folders, int], parts: Mapping[Folders, Part]) -> str:
+    """Why the level that was found may not be that of the classes, or nothing."""
+    classes = {path[level] for path, level in levels.items()}
+    sides = [
+        {path[at] for path, at in levels.items() if (parts.get(path) == "train") is side} for side in (True, False)
+    ]
+    if min(map(len, sides)) > 1 and not sides[0] & sides[1]:
+        return "the training part and the other parts have no folder in common, so the folders may not be classes"
+    patients = {(path[at - 1], path[at]) for path, at in levels.items() if at and _PATIENT.fullmatch(path[at - 1])}
+    if patients and len(patients) == len(classes) > 1:
+        return "no two patients' folders hold a folder of the same name, so these may not be classes"
+    inner = {}
+    for path, level in levels.items():
+        if names := [name for name in path[level + 1 :] if not (part_named(name) or _HOLLOW.fullmatch(name))]:
+            inner[path] = names[0]
+    holders = Counter(name for _, name in {(path[levels[path]], name) for path, name in inner.items()})
+    shared = {name for name, count in holders.items() if count > 1 and not _DATE_OR_ZOOM.fullmatch(name)}
+    if len(shared) < 2 or 2 * sum(counts[path] for path, name in inner.items() if name in shared) <= sum(
+        counts.values()
+    ):
+        return ""
+    # Numbered folders that outnumber the classes are sequences or subjects within each class.
+    stems = {re.sub(r"[\W\d_]", "", name).casefold() for name in shared}
+    is_series = len(stems) == 1 and not stems & {"class", "label", "grade"} and shared != {"0", "1"}
+    if is_series and len(holders) >= len(classes):
+        return ""
+    return f"the classes could be {some_of(sorted(classes))}, or the folders within them, {some_of(sorted(shared))}"

@@ -5,8 +5,18 @@ import unicodedata
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 from bossa_core.datasets.dataset import Caution, Part, Skipped
+from bossa_core.datasets.spec import Role
+
+
+class UnusedTable(NamedTuple):
+    """A table that adds nothing by default. It is used after all if a rule names one of its `columns`."""
+
+    name: str
+    reason: str
+    columns: tuple[str, ...] = ()
 
 
 @dataclass(slots=True)
@@ -15,16 +25,17 @@ class ListedFile:
 
     name: str
     path: Path
-    label: str
+    label: str  # Empty if the source gives it no class.
     parts: tuple[Part, ...] = ()  # One per given split.
     group: str = ""  # The source's own idea of a group. It may be a patient id, so it never leaves this package.
     patient: str = ""  # Where the source names one. It is masked in cautions.
-    cells: Mapping[str, str] | None = None  # A manifest's row, by column.
+    cells: Mapping[str, str] | None = None  # What the tables say about it, by column.
+    row: str = ""  # Where a table lists it, such as "line 4 of labels.csv".
 
 
 @dataclass
 class Listing:
-    """A source's labelled files, those that it skips, and notes on it."""
+    """A source's files as they read by default, those that it skips, and notes on it."""
 
     name: str
     entries: list[ListedFile]
@@ -35,6 +46,11 @@ class Listing:
     columns: tuple[str, ...] = ()
     origin: str = ""  # See `Image.origin`.
     is_mura: bool = False
+    # By role: the rule that was followed, or the tables where no rule says it.
+    rules: dict[Role, str] = field(default_factory=dict)
+    # By role: why there is no default. The listing is refused unless a rule is given for that role.
+    doubts: dict[Role, str] = field(default_factory=dict)
+    unused: list[UnusedTable] = field(default_factory=list)
 
 
 def clean_name(name: str) -> str:

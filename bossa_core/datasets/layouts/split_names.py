@@ -8,6 +8,7 @@ from pathlib import PurePosixPath
 
 from bossa_core.datasets.dataset import Part
 
+YES, NO = {"1", "1.0", "true", "yes"}, {"0", "0.0", "false", "no"}
 _SPELLINGS: dict[Part, str] = {
     "train": "train training trn",
     "val": "val valid validation validate validating dev development",
@@ -15,7 +16,9 @@ _SPELLINGS: dict[Part, str] = {
     "unused": "unused ignore ignored exclude excluded skip",
 }
 _PART_OF = {word: part for part, words in _SPELLINGS.items() for word in words.split()}
-_FILLER = re.compile(r"dataset|data|set|split|images?|imgs?|videos?|files|folder|seg|[\W\d_]")
+_FILLER = re.compile(r"dataset|data|set|split|images?|imgs?|videos?|files|folder|seg|list|public|private|[\W\d_]")
+_TRAINVAL = re.compile(r"train[\W_]*val(id(ation)?)?", re.IGNORECASE)
+_SHARD = re.compile(r"-?\d+-of-\d+.*|^\d+$")
 _WORD = re.compile(r"[^\W_]+")
 
 
@@ -33,8 +36,29 @@ def part_within(name: str) -> Part | None:
 
 
 def part_of_table(file: str) -> Part | None:
-    """The part that `train_labels.csv` or `train/metadata.csv` lists."""
-    return part_within(PurePosixPath(file).stem) or part_named(PurePosixPath(file).parent.name)
+    """The part that `train_labels.csv` or `train/metadata.csv` lists. A list of `trainval` is the training part."""
+    path = PurePosixPath(file)
+    return "train" if is_trainval(file) else part_within(path.stem) or part_named(path.parent.name)
+
+
+def is_trainval(file: str) -> bool:
+    """Whether a table lists the training and validation parts together."""
+    return bool(_TRAINVAL.search(PurePosixPath(file).stem))
+
+
+def family_of(file: str) -> str:
+    """A table's name without its part and shard number: `train_labels.csv` and `test_labels.csv` are `labels`."""
+    stem = _TRAINVAL.sub("", _SHARD.sub("", PurePosixPath(file).stem))
+    words = (re.sub(r"\D", "", word) if part_named(word) else word for word in _WORD.findall(stem))
+    return "_".join(filter(None, words))
+
+
+def parts_of_flags(heading: str, values: Collection[str]) -> dict[str, Part]:
+    """The part for each value of a yes-or-no column such as `is_train`. Empty for any other column."""
+    part = "train" if re.search(r"train[\W_]*test", heading, re.IGNORECASE) else part_within(heading)
+    if part is None or not all(value.casefold() in YES | NO for value in values):
+        return {}
+    return {value: part if value.casefold() in YES else "test" if part == "train" else "train" for value in values}
 
 
 def parts_among(names: Collection[str]) -> dict[str, Part | None]:
@@ -47,8 +71,3 @@ def parts_among(names: Collection[str]) -> dict[str, Part | None]:
         if any(rest[other] == rest[name] and mentioned[other] != part for other in mentioned)
     }
     return {name: part_named(name) or paired.get(name) for name in names}
-
-
-def is_filler(name: str) -> bool:
-    """Whether a name such as `images` says nothing about what it holds."""
-    return name.isalpha() and not _FILLER.sub("", name.casefold())

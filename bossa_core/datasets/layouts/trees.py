@@ -14,14 +14,15 @@ from bossa_core.datasets.decode.images import NOT_AN_IMAGE
 from bossa_core.datasets.layouts.listing import clean_name
 from bossa_core.errors import InputError
 
-TABLE_SUFFIXES = (".csv", ".tsv", ".txt")
-WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods", ".numbers")
+WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+JSON_LINES_SUFFIXES = (".jsonl", ".ndjson")
+TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".lst", ".json", *JSON_LINES_SUFFIXES, *WORKBOOK_SUFFIXES, ".parquet", ".npz")
 _SYSTEM_NAMES = {"__macosx", "thumbs.db", "ehthumbs.db", "desktop.ini", "dicomdir", "@eadir", "$recycle.bin", "icon\r"}
-_TEXT_SUFFIXES = (*TABLE_SUFFIXES, ".md", ".rst", ".json", ".xml", ".yaml", ".yml", ".toml", ".html", ".log", ".xmp")
-_TEXT_NAMES = {"readme", "license", "licence", "copying", "notes"}
+TEXT_SUFFIXES = (*TABLE_SUFFIXES, ".md", ".rst", ".json", ".xml", ".yaml", ".yml", ".toml", ".html", ".log", ".xmp")
+PROSE_NAMES = {"readme", "license", "licence", "copying", "notes", "citation"}
 # A file with one of these endings shapes the layout unopened. Its content still decides how it is read.
 _IMAGE_SUFFIXES = (".jpg", ".jpeg", ".png", ".tif", ".tiff", ".bmp", ".webp", ".heic", ".dcm")
-_VIDEO_SUFFIXES = (".mp4", ".avi", ".mov", ".mkv")
+MEDIA_SUFFIXES = (*_IMAGE_SUFFIXES, ".mp4", ".avi", ".mov", ".mkv")
 
 
 @dataclass
@@ -80,15 +81,15 @@ def walk(root: Path) -> Tree:
 
 
 def media_of(tree: Tree) -> Tree:
-    """The images and videos. Text files are passed over, and any other file is named as skipped."""
+    """The images and videos. Tables and text files are passed over, and any other file is named as skipped."""
     media = Tree(skipped=list(tree.skipped))
     for name, path in tree.files.items():
         folded = name.rpartition("/")[2].casefold()
-        if folded.endswith(_IMAGE_SUFFIXES + _VIDEO_SUFFIXES) or _has_media_content(path):
+        if folded.endswith(MEDIA_SUFFIXES) or _has_media_content(path):
             media.files[name] = path
-        elif folded.endswith(WORKBOOK_SUFFIXES):
-            media.skipped.append(Skipped(name, "it is a workbook; to use it as a manifest, save its sheet as CSV"))
-        elif not folded.endswith(_TEXT_SUFFIXES) and folded not in _TEXT_NAMES:
+        elif folded.endswith((".numbers", ".mat")):
+            media.skipped.append(Skipped(name, "this kind of table is not read; to use it, save it as CSV"))
+        elif not folded.endswith(TEXT_SUFFIXES) and folded not in PROSE_NAMES:
             media.skipped.append(Skipped(name, NOT_AN_IMAGE))
     return media
 

@@ -6,7 +6,7 @@ from bossa_core.datasets import limits, saved
 from bossa_core.errors import InputError
 from pages.parts.widgets.problems import shown_to_user
 
-_LAYOUT = "A folder per class, perhaps inside train, val and test folders, or a CSV manifest with its images."
+_LAYOUT = "A folder per class, perhaps inside train, val and test folders, or images with a table of their classes."
 
 
 def add_dataset() -> saved.SavedDataset | None:

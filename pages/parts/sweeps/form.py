@@ -6,7 +6,7 @@ from typing import Any
 import streamlit as st
 
 from bossa_core.analysis.labels import parameter_title
-from bossa_core.datasets.spec import DatasetSpec
+from bossa_core.datasets.spec import READING_FIELDS, DatasetSpec
 from bossa_core.experiments.parameters import CLASSIFIER_PARAMETERS, parameters
 from bossa_core.experiments.spec import Spec, make_spec
 from bossa_core.serving.viewers import Viewer
@@ -29,14 +29,9 @@ def spec_form(viewer: Viewer, start: Spec, key: str) -> Spec:
         grid |= _grid(others, start, key, columns=3)
     with st.expander("Combine channels", expanded=bool(start.channels)):
         channels = _channels(start.channels, key)
-    with st.expander(
-        "Protocol, data and notes", expanded=bool(dataset.classes) or dataset.group != "auto" or not dataset.near_copies
-    ):
+    with st.expander("Protocol, data and notes", expanded=bool(dataset.choices())):
         fields |= protocol_controls(viewer, start, key)
-        own = {
-            name: field_control(viewer, dataset, name, f"{key}-{dataset.source}")
-            for name in ("classes", "group", "near_copies")
-        }
+        own = {name: field_control(viewer, dataset, name, f"{key}-{dataset.source}") for name in READING_FIELDS}
         fields["notes"] = field_control(viewer, start, "notes", key)
     with shown_to_user():
         return make_spec(fields | {"dataset": dataset.model_copy(update=own), "grid": grid, "channels": channels})

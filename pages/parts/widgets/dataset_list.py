@@ -56,7 +56,10 @@ def choose_dataset(
         elif resolved == resolve_spec(plain):
             names = {start if source == plain.source else source: title for source, title in names.items()}
         else:
-            names = {start: f"{name} ({', '.join(resolved.classes) or 'all classes'}; group {resolved.group})"} | names
+            rules = "; ".join(
+                f"{role} {rule}" for role, rule in resolved.rules().items() if rule != "auto" or role == "group"
+            )
+            names = {start: f"{name} ({', '.join(resolved.classes) or 'all classes'}; {rules})"} | names
     # Streamlit would move to another entry when the chosen one leaves the list, as when it is removed in another tab.
     chosen = st.session_state.get(key) or start
     if chosen not in names and resolved and chosen == resolved.source:
