@@ -84,3 +84,15 @@ def test_a_stored_partition_finds_its_images_without_drawing_folds(samples, home
     wanted = shared_partition(partition, names=named)
     assert [image.name for image in partition_images(sweep, wanted)] == partition.names
     assert len(thumbnails(sweep, wanted, range(24))) == 24
+
+
+def test_format_1_keeps_its_metric_weights_and_repeats_when_it_is_run_again(home):
+    first = Path(__file__).parent / "format1"
+    shutil.copytree(first / "home", home, dirs_exist_ok=True)
+    (sweep,) = store.list_sweeps()
+    spec, model = make_spec(sweep.spec), load_model(first / "model.bossa")
+    configs = [each.config for each in (*sweep.entries, *store.results_of(sweep))]
+    configs += [config.record() for config in (*spec.configs(), model.config)]
+    assert {(config["metric"], config["class_weight"]) for config in configs} == {("accuracy", "none")}
+    assert model.validation_score == model.validation_accuracy
+    assert spec.override(protocol="holdout:0.5").repeat_count == 1
