@@ -74,12 +74,12 @@ def scores_figure(
     band = {"type": "rect", "xref": "paper", "x0": 0, "x1": 1, "y0": -0.5, "y1": len(choices) - 0.45, "layer": "below"}
     figure = style.draw(
         traces,
-        xaxis=score_axis(f"{score_titles()[metric]} ({key})"),
+        xaxis=score_axis(f"{score_titles()[metric]}<br>({key})"),
         yaxis=row_axis([f"{row.label}  <b>{percent(means[row.place])}</b>" for row in rows]),
         shapes=[band | {"fillcolor": style.GRID, "opacity": 0.5, "line": {"width": 0}}] if choices else [],
-        height=rows_height(len(rows)) + 16,
+        height=rows_height(len(rows)) + 40,
     )
-    figure.update_yaxes(range=[len(rows) - 0.1, -0.6])  # Room for the baseline's label.
+    figure.update_yaxes(range=[len(rows) + 0.2, -0.6])  # Room for the baseline's label.
     return scaled(figure, "x", results, metric)
 
 

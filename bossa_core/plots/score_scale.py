@@ -26,7 +26,7 @@ def score_range(scores: Iterable[float], baseline: float | None = None) -> tuple
 
 
 def baseline_label(baseline: float) -> str:
-    return f"Majority baseline {percent(baseline)}"
+    return f"Majority {percent(baseline)}"
 
 
 def scaled(figure: go.Figure, letter: str, results: Sequence[Result], metric: str) -> go.Figure:
@@ -39,7 +39,7 @@ def scaled(figure: go.Figure, letter: str, results: Sequence[Result], metric: st
     baseline = majority_score(results, metric)
     low, high = score_range(scores, baseline)
     margin = 0.08 * (high - low)
-    low, high = max(low - margin, 0), min(high + margin, 1.005)
+    low, high = max(low - 1.5 * margin, 0), min(high + margin, 1.005)
     axes = {trace[f"{letter}axis"] or letter for trace in figure.data}
     figure.update_layout({f"{letter}axis{name[1:]}": {"range": [low, high]} for name in axes})
     if baseline is None:

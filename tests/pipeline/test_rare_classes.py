@@ -134,7 +134,7 @@ def test_every_score_chart_has_the_baseline_and_a_least_span(rare):
     for figure, letter in drawn:
         assert np.ptp(figure.layout[f"{letter}axis"].range) >= 0.05
         assert figure.layout.shapes[-1][f"{letter}0"] == pytest.approx(0.9)
-        assert figure.layout.annotations[-1].text == "Majority baseline 90.0%"
+        assert figure.layout.annotations[-1].text == "Majority 90.0%"
     [cells] = sweep_figures.heat_map_figure(close, "accuracy", "words", "pooling").data
     assert cells.zmax - cells.zmin == pytest.approx(0.05)
 
