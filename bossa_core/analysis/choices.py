@@ -7,10 +7,11 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from bossa_core.analysis.comparisons import fair_sides, on_largest_partition, rival_methods
+from bossa_core.analysis.conditions import condition_in_words
 from bossa_core.analysis.labels import labels_by_id, method_label
 from bossa_core.analysis.measures import in_a_sentence, metric_of
 from bossa_core.analysis.percentages import percent
-from bossa_core.analysis.selection import Selection, by_method, by_partition, choose, validation_key
+from bossa_core.analysis.selection import Selection, by_condition, by_method, by_partition, choose, validation_key
 from bossa_core.results.records import Result
 
 ANY_POOLING = "Any pooling"
@@ -40,18 +41,19 @@ def validated_choices(
 ) -> list[Choice]:
     """Each pooling's choice among its configurations, and every narrower one that a conclusion rests on.
 
-    `overall` adds the choice among all poolings, and those of the smaller limits. `named` is as for `labels_by_id`.
+    `overall` adds the choice among all poolings, and those of other conditions. `named` is as for `labels_by_id`.
     """
-    labels, partitions = labels_by_id(results, named), list(by_partition(results).values())
+    labels, conditions = labels_by_id(results, named), list(by_condition(results).values())
     metric = metric or metric_of(results)
     by = validation_key(metric, results)[0].removeprefix("validation_")
     kind = "validated choice" + f" by {in_a_sentence(by)}" * (by != metric_of(results))
     choices = []
-    for own in partitions if overall else [on_largest_partition(results)]:
+    for own in conditions if overall else [on_largest_partition(results)]:
         for method, rival, selection in _selections(own, metric, overall):
             if selection and selection.candidates > 1:  # With one candidate, its own row has the score.
                 against = f" against {method_label(rival)}" if rival else ""
-                items = f", {own[0].config.get('limit') or 'all'} items" if len(partitions) > 1 else ""
+                items = f", {own[0].config.get('limit') or 'all'} items" if len(by_partition(results)) > 1 else ""
+                items += f", {words}" if (words := condition_in_words(own[0], results)) else ""
                 label = f"{method_label(method)}, {kind}{against}{items}"
                 choices.append(Choice(label, method, selection.describe(labels), selection, metric))
     return choices

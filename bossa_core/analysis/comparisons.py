@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from bossa_core.analysis.conditions import closeness_to_plain
 from bossa_core.analysis.labels import flatten
 from bossa_core.analysis.majority import majority
-from bossa_core.analysis.selection import Selection, by_method, by_partition, choose, grouped, validation_key
+from bossa_core.analysis.selection import Selection, by_condition, by_method, choose, grouped, validation_key
 from bossa_core.errors import InputError
 from bossa_core.evaluation.predictions import Predictions
 from bossa_core.evaluation.statistics import Difference, paired_difference
@@ -105,8 +106,8 @@ def _matched_settings(result: Result) -> tuple[object, ...]:
 
 
 def on_largest_partition(results: Sequence[Result]) -> list[Result]:
-    """The results with the most items. Each `limit` has its own test images, and conclusions use the largest set."""
-    return max(by_partition(results).values(), key=lambda own: own[0].config.get("limit") or float("inf"), default=[])
+    """The results that conclusions use: those with the most items and shots, and the least corrupted test images."""
+    return max(by_condition(results).values(), key=lambda own: closeness_to_plain(own[0]), default=[])
 
 
 def equal_length_matches(results: Sequence[Result], metric: str) -> list[PairedComparison]:

@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 
 from bossa_core.analysis.comparisons import against, fair_match, on_largest_partition, rival_methods
+from bossa_core.analysis.conditions import condition_in_words
 from bossa_core.analysis.labels import labels_by_id, method_label, method_of
 from bossa_core.analysis.majority import majority
 from bossa_core.analysis.measures import in_a_sentence, machine_names, metric_of
 from bossa_core.analysis.percentages import percent, points, rounded_percent
-from bossa_core.analysis.selection import Selection, by_method, choose
+from bossa_core.analysis.selection import Selection, by_method, by_partition, choose
 from bossa_core.evaluation.statistics import FEWEST_GROUPS, Difference
 from bossa_core.results import store
 from bossa_core.results.records import Result
@@ -27,7 +28,12 @@ def conclusion(results: Sequence[Result], metric: str | None = None) -> str:
     """
     if not (own := on_largest_partition(results)):
         return "No configuration has finished yet."
-    methods, metric = by_method(own), metric or metric_of(own)
+    words = condition_in_words(own[0], results)
+    return f"With {words}: " * bool(words) + _leader(own, metric or metric_of(own))
+
+
+def _leader(own: Sequence[Result], metric: str) -> str:
+    methods = by_method(own)
     if len(methods) == 1:
         return _alone(own, metric)
     first, second = rival_methods(methods, metric)[0]
@@ -141,7 +147,7 @@ def cautions(results: Sequence[Result], metric: str | None = None) -> list[str]:
         )
     if len(partition.parts) == 1:
         notes.append("This is one training run on one split, so the scores have no spread. Repeats would show it.")
-    if len(own) < len(results):
+    if len(by_partition(results)) > 1:
         notes.append("Each limit is tested on its own images. The conclusion is drawn from the largest set.")
     if (machines := len(machine_names(results))) > 1:
         notes.append(f"Times were measured on {machines} different machines, and compare only within each.")

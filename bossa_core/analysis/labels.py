@@ -7,6 +7,7 @@ from typing import Any
 from bossa_core.classify.registry import KERNELS
 from bossa_core.encoding.registry import POOLINGS
 from bossa_core.experiments.parameters import parameters
+from bossa_core.features.corruption import CLEAN
 from bossa_core.features.registry import DESCRIPTORS
 from bossa_core.results.records import Machine, Result, Sweep
 
@@ -28,7 +29,8 @@ def flatten(config: StoredConfig) -> Flat:
     flat = Flat(dict.fromkeys(parameters()), **config)
     for name in dict.fromkeys(name for other in others for name in other):
         flat[name] = _joined([flat[name], *(other.get(name) for other in others)])
-    flat.update(limit=flat["limit"] or "all", channels=1 + len(others))
+    flat.update(limit=flat["limit"] or "all", shots=flat["shots"] or "all", corrupt=flat["corrupt"] or CLEAN)
+    flat.update(channels=1 + len(others))
     return flat
 
 

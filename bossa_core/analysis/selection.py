@@ -6,6 +6,7 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
+from bossa_core.analysis.conditions import Condition, condition_of
 from bossa_core.analysis.labels import method_of
 from bossa_core.analysis.measures import metric_of
 from bossa_core.results.assessment import Assessment
@@ -72,7 +73,7 @@ def validation_key(metric: str, results: Iterable[Result]) -> tuple[str, str]:
 
 
 def choose(results: Sequence[Result], metric: str | None = None, pooling: str | None = None) -> Selection | None:
-    """Each fold's best result in validation, among results of one partition. None without validation scores.
+    """Each fold's best result in validation, among results of one condition. None without validation scores.
 
     Without a `metric`, the results' own decides. The earlier result wins a full tie.
     """
@@ -88,9 +89,9 @@ def choose(results: Sequence[Result], metric: str | None = None, pooling: str | 
 
 
 def select(results: Sequence[Result], metric: str | None = None) -> list[Selection]:
-    """The choice among all results of each partition and, if there are several poolings, the choice within each."""
+    """The choice among all results of each condition and, if there are several poolings, the choice within each."""
     selections = []
-    for own in by_partition(results).values():
+    for own in by_condition(results).values():
         selections.append(choose(own, metric))
         if len(methods := by_method(own)) > 1:
             selections += [choose(group, metric, method) for method, group in methods.items()]
@@ -117,6 +118,10 @@ def by_method(results: Iterable[Result]) -> dict[str, list[Result]]:
 
 def by_partition(results: Iterable[Result]) -> dict[str, list[Result]]:
     return grouped(results, lambda result: result.partition)
+
+
+def by_condition(results: Iterable[Result]) -> dict[Condition, list[Result]]:
+    return grouped(results, condition_of)
 
 
 def grouped(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, list[Item]]:

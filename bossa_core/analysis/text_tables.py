@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from bossa_core.analysis.comparisons import equal_length_matches
+from bossa_core.analysis.conditions import condition_in_words
 from bossa_core.analysis.labels import labels_by_id, method_label
 from bossa_core.analysis.measures import COSTS, in_a_sentence, machine_names, score_titles
 from bossa_core.analysis.pareto import front_of
@@ -21,6 +22,7 @@ def selection_rows(results: Sequence[Result], metric: str) -> TextTable:
         among = method_label(selection.pooling) if selection.pooling else "All"
         rows.append(
             ({"Items": str(selection.chosen[0].config.get("limit") or "all")} if several else {})
+            | ({"With": words} if (words := condition_in_words(selection.chosen[0], results)) else {})
             | {
                 "Among": f"{among} ({selection.candidates:,})",
                 f"Test {in_a_sentence(metric)}": percent(selection.mean(metric)),

@@ -66,6 +66,12 @@ def drawing_order(strata: np.ndarray, groups: np.ndarray, seed: Sequence[int]) -
     return by_turn[np.argsort(progress, kind="stable")]
 
 
+def first_of_each_class(labels: np.ndarray, groups: np.ndarray, count: int, seed: Sequence[int]) -> np.ndarray:
+    """The positions of the first `count` of each class in the `drawing_order`."""
+    order = drawing_order(labels, groups, seed)
+    return order[_occurrence(labels[order]) < count]
+
+
 def _occurrence(values: np.ndarray) -> np.ndarray:
     """How many equal values come before each one."""
     order = np.argsort(values, kind="stable")

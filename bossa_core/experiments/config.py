@@ -7,6 +7,7 @@ from typing import Any, Self
 from bossa_core.channel import Channel
 from bossa_core.classify.objective import Objective
 from bossa_core.experiments.parameters import CLASSIFIER_PARAMETERS, parameters
+from bossa_core.features.corruption import CLEAN
 from bossa_core.parameter import with_defaults
 from bossa_core.results.partition import Partition
 
@@ -22,12 +23,15 @@ class Config:
     solver: str
     weights: str | None  # None with a single channel.
     limit: int | None
+    shots: int | None  # None for all of the training items.
+    corrupt: str
 
     @classmethod
     def of(cls, shared: Mapping[str, Any], channels: Sequence[Mapping[str, Any]] = ({},)) -> Self:
         """From checked values by parameter name. Each of `channels` holds those in which it differs from `shared`."""
         own = with_defaults({name: parameters()[name] for name in CLASSIFIER_PARAMETERS}, shared)
         own |= {} if len(channels) > 1 else {"weights": None}
+        own |= {"shots": None} if own["shots"] == "all" else {}
         return cls(tuple(Channel.of(**{**shared, **each}) for each in channels), **own)
 
     @classmethod
@@ -66,6 +70,11 @@ class Config:
         """The configuration with its objective decided, once for all folds, by the first fold's training labels."""
         train = partition.folds[0].train
         return replace(self, **asdict(self.objective.settled(partition.labels[train], partition.items[train])))
+
+    @property
+    def uncorrupted(self) -> Self:
+        """The configuration with clean test images, which trains the same classifier."""
+        return replace(self, corrupt=CLEAN)
 
     @property
     def exponential(self) -> bool:

@@ -1,6 +1,7 @@
 """What a run will need in time, disk and memory, worked out before it starts."""
 
 import contextlib
+import itertools
 import json
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
@@ -13,6 +14,7 @@ from bossa_core.encoding.vocabulary.kmeans import learn_words
 from bossa_core.errors import InputError
 from bossa_core.evaluation import splits
 from bossa_core.experiments.config import Config
+from bossa_core.features.corruption import CLEAN, kind_and_amount
 from bossa_core.results.machine import usable_memory
 from bossa_core.results.partition import Partition
 from bossa_core.storage import cache
@@ -96,6 +98,9 @@ def memory_objection(config: Config, partition: Partition) -> str | None:
 
 def _counts(config: Config, partition: Partition) -> tuple[int, int, int]:
     n_train = int((partition.parts[0] == splits.TRAIN).sum())
+    if config.shots:
+        frames = len(partition.items) // len(np.unique(partition.items))
+        n_train = min(n_train, config.shots * len(partition.classes) * frames)
     return len(partition.labels), n_train, min(n_train, LANDMARKS) if config.solver == "map" else n_train
 
 
@@ -105,28 +110,35 @@ def _stages(config: Config, partition: Partition) -> dict[object, tuple[float, f
     folds, fits = len(partition.parts), len(partition.classes) * (3 if config.c == "auto" else 1)
     fits *= 1 + (len(config.channels) - 1) * (8 if config.weights == "learned" else 1)
     stages: dict[object, tuple[float, float]] = {
-        (partition.id, config): (folds * (_FIT * fits * n_train * n_reference + 0.01), 0)
+        (partition.id, config.uncorrupted): (folds * (_FIT * fits * n_train * n_reference + 0.01), 0)
     }
-    for channel in config.channels:
+    # A corruption sends the tested share of the images through the stages once more.
+    passes = {CLEAN: 1.0}
+    passes.setdefault(config.corrupt, float((partition.parts == splits.TEST).any(axis=0).mean()))
+    for channel, (corruption, share) in itertools.product(config.channels, passes.items()):
+        own: dict[object, tuple[float, float]] = {}
         extractor, encoder = channel.extractor, channel.encoder
         descriptor, pooling, values = extractor.method, encoder.method, encoder.values()
         read, pixels, count = _amounts(channel, partition)
         reading = read * (3 if descriptor.colour else 1) * (_READ + _REDUCE * bool(extractor.level))
+        kind, amount = kind_and_amount(corruption)
+        reading *= 1 if corruption == CLEAN else 4 + amount * (kind == "blur")
         describing = n * 0.1 if descriptor.weights else 2 * pixels / 1e6 * descriptor.seconds_per_megapixel
-        stages[partition.id, extractor] = reading + describing + 4e-4 * n, 0
+        own[extractor] = reading + describing + 4e-4 * n, 0
         words, sample, length = values.get("words", 0), values.get("sample", 0), channel.signature_length()
         neighbours, training = encoder.neighbours or 1, count * n_train / n
         exact = values.get("neighbours") != "all" and pooling.learn is learn_words and not descriptor.weights
         search = words * descriptor.length * (_INTEGER_PRODUCT if exact else _FLOAT_PRODUCT)
         sampled = sample * training if sample < 1 else min(sample * words, training)
         cached = count * (6 * neighbours + 1) if encoder.neighbours else 4 * n * length
-        coded = partition.id, extractor, words, sample, encoder.neighbours or encoder
-        stages[coded] = folds * ((count + 20 * sampled) * search + 5e-5 * n), folds * cached
+        coded = n_train, extractor, words, sample, encoder.neighbours or encoder
+        own[coded] = folds * ((count + 20 * sampled) * search + 5e-5 * n), folds * cached
         term = _HISTOGRAM_TERM if channel.kernel.metric in {"chi2", "l1"} else _FLOAT_PRODUCT
         filled = length if pooling.signed else min(length, count / n * neighbours * 4**encoder.pyramid)
         pooling_seconds = count * _POOL * neighbours**2 * (encoder.pyramid + 1)
         comparing = (n - n_reference / 2) * n_reference * (filled * term + 1e-8)
-        stages[partition.id, channel, n_reference] = folds * (pooling_seconds + comparing), folds * 4 * n * n_reference
+        own[channel, n_reference] = folds * (pooling_seconds + comparing), folds * 4 * n * n_reference
+        stages |= {(partition.id, corruption, key): (share * time, share * size) for key, (time, size) in own.items()}
     return stages
 
 

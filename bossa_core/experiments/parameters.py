@@ -4,7 +4,7 @@ import functools
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from typing import Any
+from typing import Any, Literal
 
 from bossa_core.encoding.registry import POOLINGS
 from bossa_core.features.registry import DESCRIPTORS
@@ -17,8 +17,15 @@ LIMIT = Parameter(
     usual=(100, 200, 500, 1000),
     form="{} items",
 )
+SHOTS = Parameter(
+    "Shots",
+    "Training items per class, or all, which is the default. The test items stay the same.",
+    ranged(int, ge=1) | Literal["all"],
+    usual=(1, 2, 5, 10, 20, 50, "all"),
+    form="{} shots",
+)
 # These belong to a whole configuration. Every other parameter belongs to a channel.
-CLASSIFIER_PARAMETERS = ("c", "metric", "class_weight", "solver", "weights", "limit")
+CLASSIFIER_PARAMETERS = ("c", "metric", "class_weight", "solver", "weights", "limit", "shots", "corrupt")
 
 
 def parameters() -> Mapping[str, Parameter]:
@@ -36,6 +43,7 @@ def _gathered(*revisions: int) -> dict[str, Parameter]:
     from bossa_core.classify.objective import CLASS_WEIGHT, METRIC
     from bossa_core.classify.registry import KERNEL
     from bossa_core.encoding.encoder import POOLING, PYRAMID
+    from bossa_core.features.corruption import CORRUPT
     from bossa_core.features.extractor import DESCRIPTOR, POSITION
     from bossa_core.features.wavelet import LEVEL, WAVELET
 
@@ -50,7 +58,16 @@ def _gathered(*revisions: int) -> dict[str, Parameter]:
         **common(level=LEVEL, wavelet=WAVELET, descriptor=DESCRIPTOR),
         **_merged((each.label, each.parameters) for each in DESCRIPTORS.values()),
         **common(position=POSITION) | vocabulary | common(pooling=POOLING) | pooled | common(pyramid=PYRAMID) | kernel,
-        **common(c=C, metric=METRIC, class_weight=CLASS_WEIGHT, solver=SOLVER, weights=WEIGHTS, limit=LIMIT),
+        **common(
+            c=C,
+            metric=METRIC,
+            class_weight=CLASS_WEIGHT,
+            solver=SOLVER,
+            weights=WEIGHTS,
+            limit=LIMIT,
+            shots=SHOTS,
+            corrupt=CORRUPT,
+        ),
     }
 
 

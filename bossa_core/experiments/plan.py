@@ -179,6 +179,12 @@ def make_entry(config: Config, partition: Partition | str, here: bool = True) ->
         identifier = content_id(partition, config.identity())
         return Entry(result=identifier, partition=None, config=config.record(), objection=partition)
     objections = [channel.objection() for channel in config.channels]
+    if config.shots and config.shots > partition.most_shots[0]:
+        most, name = partition.most_shots
+        objections.append(
+            f"The class {name!r} has only {most:,} training item{'s' * (most != 1)}, too few for {config.shots:,} "
+            f"shots. Use {most:,} or fewer, or all."
+        )
     if here:
         networks = filter(None, (channel.extractor.method.weights for channel in config.channels))
         objections += [*(network.objection() for network in networks), memory_objection(config, partition)]

@@ -11,12 +11,14 @@ from bossa_core.experiments.config import Config
 from bossa_core.experiments.folds import make_partition
 from bossa_core.experiments.plan import make_entry
 from bossa_core.experiments.spec import Spec
+from bossa_core.features.corruption import CLEAN
 from bossa_core.library_threads import single_threaded_libraries
 from bossa_core.models.model import Model, ModelChannel
 from bossa_core.pipeline.distances import DistanceStage
 from bossa_core.progress import Progress, no_progress
 from bossa_core.results.partition import Partition
 from bossa_core.storage.files import content_id
+from bossa_core.wording import counted
 
 
 class ModelPlan(NamedTuple):
@@ -37,11 +39,14 @@ def plan_model(spec: Spec, progress: Progress = no_progress, *, all_images: bool
         raise InputError(
             f"A model is one configuration, and these settings give {len(configs)}. Give one value for: {several}."
         )
+    if configs[0].corrupt != CLEAN:
+        raise InputError("corrupt changes only test images, and training a model tests none. Use it in a comparison.")
     dataset, trained_on = _training_part(load_dataset(spec.dataset, progress), all_images)
     partition, images = make_partition(dataset, spec, configs[0].limit, whole=True)
     entry = make_entry(config := configs[0].settled(partition), partition)
     if entry.objection:
         raise InputError(entry.objection)
+    trained_on += f", with {counted(configs[0].shots, 'item')} per class" if configs[0].shots else ""
     return ModelPlan(config, entry.result, partition, images, trained_on)
 
 
@@ -74,7 +79,8 @@ def train_model(
     config, _, partition, images, trained_on = plan_model(spec, progress, all_images=all_images)
     for warning in sentences(partition.cautions):
         notify(warning)
-    stage, fold = DistanceStage(partition, images), partition.folds[0]
+    stage = DistanceStage(partition, images)
+    [fold] = stage.folds(config)
     with single_threaded_libraries():
         for extractor in dict.fromkeys(channel.extractor for channel in config.channels):
             stage.prepare(extractor, [config], progress)

@@ -5,6 +5,7 @@ import pkgutil
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from bossa_core.analysis.conditions import is_plain
 from bossa_core.analysis.labels import labels_for
 from bossa_core.papers.catalogue import NOT_MEASURED, Finding, papers
 from bossa_core.papers.levels import CONTROL
@@ -28,8 +29,11 @@ class Claim(NamedTuple):
 def check_claims(preset_name: str, results: Sequence[Result], entries: Sequence[Entry] = ()) -> list[Claim]:
     """The paper's claims, judged on stored results. Empty for a preset that reproduces no paper.
 
-    `entries` are those of the finished sweep: any that has no result could not run.
+    `entries` are those of the finished sweep: any that has no result could not run. The papers trained on
+    every training item and tested on clean images, so only such results count.
     """
+    results = [result for result in results if is_plain(result.config)]
+    entries = [entry for entry in entries if is_plain(entry.config)]
     done = {result.id for result in results}
     labels = labels_for(entry.config for entry in entries)
     failed = [(label, entry.config) for label, entry in zip(labels, entries, strict=True) if entry.result not in done]

@@ -9,6 +9,7 @@ import numpy as np
 from bossa_core.datasets.dataset import Image
 from bossa_core.datasets.decode.pixels import bounded_size, read_pixels
 from bossa_core.errors import InputError
+from bossa_core.features.corruption import CLEAN, corrupt
 from bossa_core.features.extractor import Extractor
 from bossa_core.features.local import LocalFeatures
 from bossa_core.features.wavelet import reduced_side
@@ -26,12 +27,14 @@ class DescriptorStage:
     """The descriptors of a list of images.
 
     The images that vocabularies sample are needed again for coding. Their descriptors are held up to a budget, and past
-    it are computed twice.
+    it are computed twice. With a `corruption`, each image is corrupted as it is read.
     """
 
-    def __init__(self, images: Sequence[Image], extractor: Extractor, max_side: int, cache: StageCache) -> None:
+    def __init__(
+        self, images: Sequence[Image], extractor: Extractor, max_side: int, cache: StageCache, corruption: str = CLEAN
+    ) -> None:
         self.images, self.extractor, self.max_side, self.cache = images, extractor, max_side, cache
-        self.weights = extractor.load_weights()
+        self.corruption, self.weights = corruption, extractor.load_weights()
         self._held: dict[int, tuple[LocalFeatures, Ledger]] = {}
         self._room, self._lock = _HELD_BYTES, threading.Lock()
 
@@ -39,7 +42,7 @@ class DescriptorStage:
         """The cache key of these images' descriptors."""
         images = [self.images[index] for index in indices]
         bound = self.max_side if any(max(image.width, image.height) > self.max_side for image in images) else None
-        method = self.extractor.values(), self.extractor.method.version, self.weights
+        method = self.extractor.values(), self.extractor.method.version, self.weights, self.corruption
         return content_id(ENGINE_VERSION, method, bound, [image.pixels_id for image in images])
 
     def describe(self, index: int, *, hold: bool = False) -> tuple[LocalFeatures, Ledger]:
@@ -100,7 +103,16 @@ class DescriptorStage:
         return InputError(f"At level {level} a typical image is {size} pixels, too small for {label}. {remedy}")
 
     def _reduced(self, index: int) -> tuple[np.ndarray, Ledger]:
-        ledger, colour = Ledger(reduce=0), self.extractor.method.colour
-        pixels = ledger.run("read", read_pixels, self.images[index], colour=colour, max_side=self.max_side)
+        ledger = Ledger(reduce=0)
+        pixels = ledger.run("read", self._read, self.images[index])
         pixels = ledger.run("reduce", self.extractor.reduce, pixels) if self.extractor.level else pixels
         return pixels, Ledger(ledger, images=pixels.nbytes)
+
+    def _read(self, image: Image) -> np.ndarray:
+        colour = self.extractor.method.colour
+        if self.corruption == CLEAN:
+            return read_pixels(image, colour=colour, max_side=self.max_side)
+        whole = read_pixels(image, colour=colour, max_side=max(image.width, image.height))
+        corrupted = corrupt(whole, self.corruption, int(content_id(image.digest), 16))
+        size = bounded_size(image.width, image.height, self.max_side)
+        return cv2.resize(corrupted, size, interpolation=cv2.INTER_AREA)

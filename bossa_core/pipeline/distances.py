@@ -8,12 +8,15 @@ import numpy as np
 
 from bossa_core.channel import Channel
 from bossa_core.classify.classifier import Problem
+from bossa_core.classify.distances import distances
 from bossa_core.classify.feature_map import LANDMARKS
-from bossa_core.classify.kernels import balanced_distances
+from bossa_core.classify.kernels import balanced_distances, weighted_sum
 from bossa_core.datasets.dataset import Image
 from bossa_core.evaluation.splits import drawing_order
 from bossa_core.experiments.config import Config
+from bossa_core.features.corruption import CLEAN
 from bossa_core.features.extractor import Extractor
+from bossa_core.pipeline.codebooks import CodebookStage, Use
 from bossa_core.pipeline.descriptors import DescriptorStage
 from bossa_core.pipeline.signatures import SignatureStage
 from bossa_core.pipeline.stage_cache import Output, StageCache
@@ -27,27 +30,44 @@ class DistanceStage:
 
     def __init__(self, partition: Partition, images: Sequence[Image]) -> None:
         self.partition, self.images, self.cache = partition, images, StageCache()
-        self._stages: dict[Extractor, SignatureStage] = {}
+        self._tested = np.unique(partition.test_rows[1])
+        self._folds: dict[int | None, list[Fold]] = {None: partition.folds}
+        self._stages: dict[tuple[Extractor, str], SignatureStage] = {}
         self._locks: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
 
-    def signature_stage(self, extractor: Extractor) -> SignatureStage:
-        if extractor not in self._stages:
-            descriptors = DescriptorStage(self.images, extractor, self.partition.max_side, self.cache)
-            self._stages[extractor] = SignatureStage(descriptors)
-        return self._stages[extractor]
+    def folds(self, config: Config) -> list[Fold]:
+        """The partition's folds, with as many training items as the configuration may use."""
+        if config.shots not in self._folds:
+            self._folds[config.shots] = self.partition.folds_with(config.shots)
+        return self._folds[config.shots]
+
+    def signature_stage(self, extractor: Extractor, corruption: str = CLEAN) -> SignatureStage:
+        """The stage for all the images or, with a corruption, for those that some fold tests."""
+        if (extractor, corruption) not in self._stages:
+            images = self.images if corruption == CLEAN else [self.images[index] for index in self._tested]
+            descriptors = DescriptorStage(images, extractor, self.partition.max_side, self.cache, corruption)
+            codebooks = CodebookStage(descriptors) if corruption == CLEAN else self.signature_stage(extractor).codebooks
+            self._stages[extractor, corruption] = SignatureStage(descriptors, codebooks)
+        return self._stages[extractor, corruption]
 
     def prepare(self, extractor: Extractor, configs: Iterable[Config], progress: Progress) -> None:
         """Do, once, the work on these descriptors that any of the configurations still needs."""
-        stage = self.signature_stage(extractor)
-        wanted = {(channel, config.solver): None for config in configs for channel in config.channels}
-        uses = [
-            (channel, fold)
-            for channel, solver in wanted
-            for fold in self.partition.folds
-            if channel.extractor == extractor and self._key(channel, fold, solver) not in self.cache
-        ]
-        stage.prepare(uses, progress)
-        stage.descriptors.png_share()
+        wanted = dict.fromkeys(
+            (channel, fold, config.solver, corruption)
+            for config in configs
+            for channel in config.channels
+            if channel.extractor == extractor
+            for fold in self.folds(config)
+            for corruption in (CLEAN, config.corrupt)
+        )
+        uses: dict[str, dict[Use, None]] = {CLEAN: {}}
+        for channel, fold, solver, corruption in wanted:
+            if self._key(channel, fold, solver, corruption) not in self.cache:
+                for each in (CLEAN, corruption):  # Corrupted images are compared with the clean training images.
+                    uses.setdefault(each, {})[channel, fold] = None
+        for corruption, own in uses.items():
+            self.signature_stage(extractor, corruption).prepare(own, progress)
+        self.signature_stage(extractor).descriptors.png_share()
 
     def rows(self, fold: Fold, solver: str) -> tuple[np.ndarray, int]:
         """The images in the order of a `Problem`'s rows, and how many of them are its columns."""
@@ -70,6 +90,21 @@ class DistanceStage:
         )
         return problem, outputs
 
+    def corrupted(self, config: Config, fold: Fold, clean: Sequence[Output]) -> list[Output]:
+        """Each channel's `distances` from the corrupted test images. `clean` are the outputs of `problem`."""
+        (rows, n_reference), found = self.rows(fold, config.solver), []
+        for channel, weights in zip(config.channels, (each.arrays["weights"] for each in clean), strict=True):
+            key = self._key(channel, fold, config.solver, config.corrupt)
+            if not (output := self.cache.get(key, remember=False)):
+                stage = self.signature_stage(channel.extractor, config.corrupt)
+                queries, ledger = stage.signatures(channel, fold, self._tested.searchsorted(fold.test))
+                reference = self.signature_stage(channel.extractor).signatures(channel, fold, rows[:n_reference])[0]
+                matrices = [distances(*pair, channel.kernel.metric) for pair in zip(queries, reference, strict=True)]
+                output = Output({"distances": weighted_sum(matrices, weights)}, ledger)
+                self.cache.put(key, output, remember=False)
+            found.append(output)
+        return found
+
     def _training_order(self, fold: Fold, solver: str) -> tuple[np.ndarray, int]:
         """Positions in `fold.train` with the reference images first, and how many those are."""
         if solver == "exact" or len(fold.train) <= LANDMARKS:
@@ -78,10 +113,10 @@ class DistanceStage:
             self.partition.labels[fold.train], self.partition.groups[fold.train], [fold.seed, 3]
         ), LANDMARKS
 
-    def _key(self, channel: Channel, fold: Fold, solver: str) -> str:
+    def _key(self, channel: Channel, fold: Fold, solver: str, corruption: str = CLEAN) -> str:
         rows, n_reference = self.rows(fold, solver)
         signatures = self.signature_stage(channel.extractor).key(channel, fold)
-        return content_id("distances", signatures, channel.kernel.metric, rows.tobytes().hex(), n_reference)
+        return content_id("distances", signatures, channel.kernel.metric, rows.tobytes().hex(), n_reference, corruption)
 
     def _distances(self, channel: Channel, fold: Fold, solver: str) -> Output:
         stage, key = self.signature_stage(channel.extractor), self._key(channel, fold, solver)

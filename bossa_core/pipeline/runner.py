@@ -78,26 +78,30 @@ def _run_partition(stage: DistanceStage, own: list[dict[str, Config]], progress:
 
 
 def _score(stage: DistanceStage, configs: dict[str, Config], progress: Progress, deliver: Deliver) -> None:
-    folds, lock = stage.partition.folds, threading.Lock()
-    outcomes: dict[str, dict[int, FoldOutcome | str]] = {identifier: {} for identifier in configs}
+    n_folds, lock = len(stage.partition.parts), threading.Lock()
+    sharing: dict[Config, dict[str, Config]] = defaultdict(dict)  # Those that share a trained classifier.
+    for identifier, config in configs.items():
+        sharing[config.uncorrupted][identifier] = config
+    outcomes: dict[Config, dict[int, list[FoldOutcome] | str]] = {trained: {} for trained in sharing}
 
-    def score(task: tuple[str, int]) -> None:
-        identifier, number = task
-        outcome: FoldOutcome | str
+    def score(task: tuple[Config, int]) -> None:
+        trained, number = task
+        outcome: list[FoldOutcome] | str
         try:
-            outcome = score_fold(stage, configs[identifier], folds[number])
+            outcome = score_fold(stage, [*sharing[trained].values()], stage.folds(trained)[number])
         except Exception as error:
             outcome = explain(error)
         with lock:
-            outcomes[identifier][number] = outcome
-            if len(outcomes[identifier]) < len(folds):
+            outcomes[trained][number] = outcome
+            if len(outcomes[trained]) < n_folds:
                 return
-        in_order = [outcome for _, outcome in sorted(outcomes.pop(identifier).items())]
+        in_order = [outcome for _, outcome in sorted(outcomes.pop(trained).items())]
         scored = [outcome for outcome in in_order if not isinstance(outcome, str)]
         reason = next((outcome for outcome in in_order if isinstance(outcome, str)), None)
-        deliver(identifier, reason or make_result(identifier, stage.partition, configs[identifier], scored))
+        for (identifier, config), *folds in zip(sharing[trained].items(), *scored, strict=True):
+            deliver(identifier, reason or make_result(identifier, stage.partition, config, folds))
 
-    tasks = [(identifier, number) for identifier in configs for number in range(len(folds))]
+    tasks = [(trained, number) for trained in sharing for number in range(n_folds)]
     tracked_map(
         score, tasks, "Training and testing", progress, at_once=folds_at_once(configs.values(), stage.partition)
     )

@@ -20,10 +20,13 @@ _MOST_CACHED_NEIGHBOURS = 10
 
 
 class SignatureStage:
-    """The signatures of the channels that share `descriptors`, in every fold."""
+    """The signatures of the channels that share `descriptors`, in every fold.
 
-    def __init__(self, descriptors: DescriptorStage) -> None:
-        self.descriptors, self.codebooks, self.cache = descriptors, CodebookStage(descriptors), descriptors.cache
+    The `codebooks` are learned from the same descriptors, unless these are of corrupted test images.
+    """
+
+    def __init__(self, descriptors: DescriptorStage, codebooks: CodebookStage) -> None:
+        self.descriptors, self.codebooks, self.cache = descriptors, codebooks, descriptors.cache
         n_images = len(descriptors.images)
         self._chunks = [range(start, min(start + CHUNK, n_images)) for start in range(0, n_images, CHUNK)]
         self._chunk_keys = [descriptors.key(chunk) for chunk in self._chunks]
@@ -71,7 +74,7 @@ class SignatureStage:
         first = pooled(0)
         blocks = [np.empty((len(rows), part.shape[1]), np.float32) for part in first[0]]
         ledger = total([learning, *parallel_map(fill, range(len(self._chunks)))])
-        if not ledger["descriptor_count"]:
+        if not ledger["descriptor_count"] and self.descriptors is self.codebooks.descriptors:
             raise self.descriptors.nothing_found()
         return blocks, Ledger(ledger, codebook=sum(array.nbytes for array in fitted.codebook.arrays.values()))
 

@@ -67,6 +67,29 @@ class Partition:
         per_repeat = len(self.parts) // self.repeats
         return [self._fold(parts, self.seed + index // per_repeat * 2**32) for index, parts in enumerate(self.parts)]
 
+    def folds_with(self, shots: int | None) -> list[Fold]:
+        """The folds of `parts_with`."""
+        return [self._fold(parts, fold.seed) for parts, fold in zip(self.parts_with(shots), self.folds, strict=True)]
+
+    def parts_with(self, shots: int | None) -> np.ndarray:
+        """The parts with `shots` training items of each class, and no validation part. More shots only add items."""
+        if shots is None:
+            return self.parts
+        parts = np.where(self.parts == splits.TEST, splits.TEST, splits.UNUSED)
+        for own, fold in zip(parts, self.folds, strict=True):
+            first = fold.train[np.unique(self.items[fold.train], return_index=True)[1]]
+            drawn = first[splits.first_of_each_class(self.labels[first], self.groups[first], shots, [fold.seed, 4])]
+            own[np.isin(self.items, self.items[drawn])] = splits.TRAIN
+        return parts
+
+    @functools.cached_property
+    def most_shots(self) -> tuple[int, str]:
+        """The fewest training items that a class has in any fold, and that class."""
+        first = np.unique(self.items, return_index=True)[1]
+        trained = (self.labels[first[parts[first] == splits.TRAIN]] for parts in self.parts)
+        counts = np.min([np.bincount(labels, minlength=len(self.classes)) for labels in trained], axis=0)
+        return int(counts.min()), self.classes[counts.argmin()]
+
     def _fold(self, parts: np.ndarray, seed: int) -> Fold:
         train, validation, test = map(np.flatnonzero, sides_of(parts))
         inner = splits.inner_folds(self.labels[train], self.groups[train], [seed, 1])

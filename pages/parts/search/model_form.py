@@ -67,6 +67,6 @@ def _own_specs(source: DatasetSpec, in_view: DeltaGenerator) -> list[Spec]:
         poolings = parameter_control("pooling", "poolings", default=["bow", "bossa"], several=True, help=explanation)
         settings: dict[str, Any] = {name: parameter_control(name, f"train-{name}") for name in _FIRST}
     with st.expander("More settings"):
-        rest = [name for name in parameters() if name not in ("pooling", "weights", *_FIRST)]
+        rest = [name for name in parameters() if name not in ("pooling", "weights", "corrupt", *_FIRST)]
         settings |= {name: parameter_control(name, f"train-{name}") for name in rest}
     return [make_spec({"dataset": source, "grid": settings | {"pooling": name}}) for name in poolings or ["bossa"]]
