@@ -91,6 +91,9 @@ def test_classes_that_merely_mention_a_part_stay_classes(tmp_path):
         (["data/x/a.png", "data/y/a.png"], ["misc/figure.png"]),
         (["x/a.png", "y/a.png"], ["again/x/a.png", "again/y/a.png"]),
         (["fold1/x/a.png", "fold1/y/a.png", "fold2/x/a.png", "fold2/y/a.png"], []),
+        (["train/Fruit/x/a.png", "train/Fruit/y/a.png", "test/Fruit/x/a.png"], []),
+        (["Leaves/x/a.png", "Leaves/y/a.png"], ["leaves/Leaves/x/a.png", "leaves/Leaves/y/a.png"]),
+        (["Waste/Waste/x/a.png", "Waste/Waste/y/a.png"], ["waste/Waste/x/a.png", "waste/Waste/y/a.png"]),
         (["part_1/x/a.png", "part_2/y/a.png"], []),
         (["patient01/x/a.png", "patient01/y/a.png", "patient02/x/a.png"], []),
         (["x/2023/a.png", "x/2024/a.png", "y/2023/a.png", "y/2024/a.png"], []),
@@ -110,7 +113,13 @@ def test_folders_that_are_plainly_no_classes_never_become_classes(tmp_path, used
 
 @pytest.mark.parametrize(
     "classes",
-    [["mask", "no_mask"], ["control", "test"], ["Fan", "Folder", "Fork"], ["cat_images", "dog_images"], ["s1", "s2"]],
+    [
+        ["mask", "no_mask", "unknown"],
+        ["control", "test"],
+        ["Fan", "Folder", "Fork"],
+        ["cat_images", "dog_images"],
+        ["s1", "s2"],
+    ],
 )
 def test_classes_that_only_sound_like_other_folders_stay_classes(tmp_path, classes):
     assert load(write_files(tmp_path, images_named(*(f"{name}/1.png" for name in classes)))).classes == classes

@@ -9,7 +9,18 @@ import pandas as pd
 import pytest
 
 from bossa_core.errors import InputError
-from tests.support.sample_files import images_named, labels, load, parts, reasons, warning, write_files, zipped
+from tests.support.sample_files import (
+    encoded,
+    images_named,
+    labels,
+    load,
+    parts,
+    picture,
+    reasons,
+    warning,
+    write_files,
+    zipped,
+)
 
 
 @pytest.fixture(params=["folder", "zip"])
@@ -113,6 +124,20 @@ def per_side(name, template, *columns, header=""):
 LAYOUTS = {
     "isic": (FLAT, {"GroundTruth.csv": "image,ant,bee,UNK\n" + rows("{},{},0.0", IDS, ONE_HOT)}, False),
     "roboflow": (BY_SIDE, per_side("{}/_classes.csv", "{}.jpg, {}", IDS, ONE_HOT, header="filename, ant, bee\n"), True),
+    "decimal commas": (FLAT, {"t.csv": "Bild;ant;bee\n" + rows("{};{}", IDS, ["1,0;0,0", "0,0;1,0"] * 3)}, False),
+    "titles and no header": (FLAT, {"gt.csv": "sep=,\nMy insects\n" + rows("{}.jpg,{}", IDS, KINDS)}, False),
+    "class, then name": (FLAT, {"gt.txt": rows("{} {}.jpg", KINDS, IDS)}, False),
+    "cifar": (
+        [f"{side}/{name}.jpg" for side in ("train", "test") for name in IDS],
+        {"trainLabels.csv": "id,label\n" + rows("{},{}", IDS, KINDS)},
+        False,
+    ),
+    "ham10000": (
+        [],
+        {f"{top}_part_{n % 2}/{IDS[n]}.jpg": encoded(picture(n)) for top in ("HAM_images", "again") for n in range(6)}
+        | {"metadata.csv": "image_id,dx\n" + rows("{},{}", IDS, KINDS), "hmnist.csv": ("7," * 800 + "\n") * 3},
+        False,
+    ),
     "headerless": (FLAT, {"gt.csv": rows("{}.jpg,{}", IDS, KINDS)}, False),
     "headerless, class first": (FLAT, {"gt.txt": rows("{}\t{}", KINDS, IDS)}, False),
     "unknown headings": (FLAT, {"t.csv": "nr;Bild;Art\n" + rows("{};{}.jpg;{}", range(6), IDS, KINDS)}, False),

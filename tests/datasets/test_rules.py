@@ -30,10 +30,12 @@ AMBIGUOUS = {
     "class in the name": named("images/{kind}_{n}.jpg", "annotations/trimaps/{kind}_{n}.png"),
     "class in the name, and unlabelled tests": named("train/{kind}.{n}.jpg") | images_named("test1/1.jpg"),
     "versions above classes": named("colour/{kind}/{n}.png", "grey/{kind}/{n}.png"),
+    "versions at two depths": named("raw/{kind}/{n}.png", "cropped/v2 final/{kind}/{n}.png"),
     "views below classes": named("{kind}/front/{n}.png", "{kind}/side/{n}.png"),
     "subjects above classes": images_named(*(f"{9000 + n}/{kind}/a.png" for kind, n in PAIRS)),
     "two headings": images_named(*FLAT) | {"t.csv": table("file,diagnosis,target", "{file},{kind},{n}")},
     "no heading": images_named(*FLAT) | {"t.csv": table("file,Body part,Grade", "{file},{kind},{n}")},
+    "a column among measurements": images_named(*FLAT) | {"t.csv": table("file,Kind,Note", "{file},{kind},{kind} {n}")},
     "no header": images_named(*FLAT) | {"list.txt": table("# id, species, breed", "{file} {n} {kind}")},
     "a column headed group": images_named(*FLAT) | {"t.csv": table("file,group", "{file},{kind}")},
     "rival tables": images_named(*FLAT)

@@ -37,7 +37,7 @@ def apply_rules(listing: Listing, rules: dict[Role, str]) -> None:
         if rules[role] == "auto":
             raise InputError(doubt)
     listing.skipped += [
-        Skipped(file.name, _why_unlabelled(file, rules["label"])) for file in listing.entries if not file.label
+        Skipped(file.name, _why_unlabelled(file, listing, rules["label"])) for file in listing.entries if not file.label
     ]
     listing.entries = [file for file in listing.entries if file.label]
     if rules["split"] != "auto":
@@ -56,6 +56,7 @@ def label_options(listing: Listing) -> dict[str, list[str]]:
     depth = max(file.name.count("/") for file in files)
     columns = sorted(listing.columns, key=lambda column: headings.rank("label", column))
     rules = [f"column:{column}" for column in columns] + [f"folder:{level + 1}" for level in range(depth)]
+    rules += ["folder:-1"] * (len({file.name.count("/") for file in files}) > 1)
     options: dict[str, list[str]] = {}
     seen = []
     for rule in (*rules, *(f"pattern:{pattern}" for pattern in _NAME_PATTERNS)):
@@ -64,15 +65,16 @@ def label_options(listing: Listing) -> dict[str, list[str]]:
         except InputError:
             continue
         classes = sorted(set(values) - {""})
+        is_text = any("\n" in name for name in classes)
         is_split = rule == listing.rules.get("split") or all(map(part_within, classes))
         is_rare = not rule.startswith("column:") and 4 * sum(map(bool, values)) < len(values)
         is_counter = rule.startswith("pattern:") and options and len(classes) > 2 and all(map(str.isdecimal, classes))
         if (
-            not is_counter
+            not (is_counter or is_text)
             and could_be_classes(values)
             and not is_split
             and not is_rare
-            and (rule.startswith("folder:") or values not in seen)
+            and (rule.startswith("column:") or values not in seen)
         ):
             options[rule] = classes
             seen.append(values)
@@ -113,9 +115,11 @@ def _apply_label(listing: Listing, rule: str) -> None:
     listing.doubts.pop("label", None)
 
 
-def _why_unlabelled(file: ListedFile, rule: str) -> str:
+def _why_unlabelled(file: ListedFile, listing: Listing, rule: str) -> str:
     if rule != "auto":
         return f"the rule {rule} gives it no class"
+    if file.row and len(columns_of(listing.rules.get("label", ""), listing.columns)) > 1:
+        return f"{file.row} marks no class, or several"
     return f"{file.row} has no label" if file.row else "it lies outside the class folders"
 
 

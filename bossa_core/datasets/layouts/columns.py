@@ -8,12 +8,13 @@ from bossa_core.datasets.layouts import headings
 from bossa_core.datasets.layouts.listing import clean_name
 from bossa_core.datasets.layouts.manifests import Manifest
 from bossa_core.datasets.layouts.rules import marked
-from bossa_core.datasets.layouts.split_names import NO, YES, part_named, parts_of_flags
+from bossa_core.datasets.layouts.split_names import flag_of, part_named, parts_of_flags
 from bossa_core.datasets.spec import Role
 from bossa_core.wording import some_of
 
 NEARLY_ALL = 0.9
 MISSING = ("NA", "#N/A")  # How R and Excel write an empty cell.
+_NUMBER = re.compile(r"[-\d.,]*")
 _FLAG = re.compile(r"is[\W_]|train[\W_]*test", re.IGNORECASE)
 
 
@@ -77,16 +78,25 @@ def _label_by_values(family: Sequence[Manifest]) -> tuple[list[str], int]:
     others = {name: values for name, values in others.items() if any(values)}
     if len(likely := [name for name in others if headings.LIKE_A_LABEL.search(name)]) == 1:
         return likely, 2
-    flags = [name for name, values in others.items() if {value.casefold() for value in set(values)} <= YES | NO | {""}]
+    flags = [name for name, values in others.items() if None not in map(flag_of, set(values) - {""})]
     if len(flags) > 1:
         labels = [marked(file.cells or {}, flags) for manifest in family for file in manifest.entries]
         if len(set(labels) - {""}) > 1 and sum(map(bool, labels)) >= NEARLY_ALL * len(labels):
             return flags, 2
     # Ids say nothing, and a class's number says nothing that its name does not.
-    telling = [name for name, values in others.items() if len(set(values)) < len(values) or len(others) == 1]
-    telling.sort(key=lambda name: others[name][0].lstrip("-").isdecimal())
-    alike = all(are_alike(zip(others[telling[0]], others[name], strict=True)) for name in telling[1:])
-    return (telling[:1], 1) if telling and alike and could_be_classes(others[telling[0]]) else ([], 0)
+    telling = [name for name, values in others.items() if len(others) == 1 or not _are_ids(name, values)]
+    named = [name for name in telling if not all(map(_NUMBER.fullmatch, set(others[name])))]
+    if len(named) == 1 and all(are_alike(zip(others[named[0]], others[name], strict=True)) for name in telling):
+        telling = named
+    return (telling, 1) if len(telling) == 1 and could_be_classes(others[telling[0]]) else ([], 0)
+
+
+def _are_ids(heading: str, values: list[str]) -> bool:
+    """Whether a column only numbers the rows, or names their files in another way."""
+    if len(set(values)) < len(values):
+        return False
+    is_count = all(map(str.isdecimal, values)) and max(map(int, values)) - min(map(int, values)) < len(values)
+    return is_count or headings.rank("path", heading) != headings.UNKNOWN or all("/" in value for value in values)
 
 
 def _assign_group(manifest: Manifest) -> None:

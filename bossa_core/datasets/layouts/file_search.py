@@ -6,7 +6,7 @@ import posixpath
 import re
 import urllib.parse
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path, PureWindowsPath
 
 from bossa_core.datasets import limits
@@ -17,6 +17,7 @@ from bossa_core.datasets.layouts.trees import Tree, is_outside
 
 Locate = Callable[[str], Path]  # From a tidied path cell. Raises LookupError with the reason if no file fits.
 Search = Callable[[str], list[str]]  # From a tidied path cell to the names of all files that fit.
+_SAMPLE_BYTES, _MOST_COPIES = 4096, 3
 _UPLOAD_PREFIX = re.compile(r"^[\da-f]{8}-")  # Label Studio puts it before the name of every upload.
 
 
@@ -129,6 +130,20 @@ class FileIndex:
         for name in self.files:
             stems[_stem(posixpath.basename(name))].append(name)
         return dict(stems)
+
+
+def are_copies(paths: Sequence[Path]) -> bool:
+    """Whether a few namesakes are one file, as in a download that holds its images twice. Samples of each decide."""
+
+    def samples(path: Path) -> tuple[int | bytes, ...]:
+        size = path.stat().st_size
+        with path.open("rb") as file:
+            return size, *(file.read(_SAMPLE_BYTES) for at in range(4) if file.seek(size * at // 4) >= 0)
+
+    try:
+        return len(paths) <= _MOST_COPIES and all(map(Path.is_file, paths)) and len(set(map(samples, paths))) == 1
+    except OSError:
+        return False
 
 
 def _stem(name: str) -> str:

@@ -26,9 +26,11 @@ _HOLLOW = _words(
     rf"{_IMAGES.pattern}|{_PATIENT.pattern}|(.*[\W_])?(fold|part|batch|shard|chunk|split|subset|images) \d+"
     r"|(data|set|image|img|video|file|folder|frame|photo|picture)s?( set)?|jpe?g|png|dicom|unknown"
 )
-_UNLABELLED = _words(r"(.*[\W_])?(un label+ed|un sorted|no labels?)( (images|data|set))?|docs")
+_UNLABELLED = _words(r"(.*[\W_])?(un label+ed|un sorted|no labels?)( (images|data|set))?")
 _ANNOTATIONS = _words(r"(.*[\W_])?(annotations?|trimaps?|ground truths?|segmentations?( (class|object|masks?))?)")
 _MASKS = _words(r"(.*[\W_])?(masks?|labels?|gt)")  # These may be classes, unless they lie beside the images.
+_WORN = _words(r"(no|non|un|with|without) mask")
+_IMAGE_WORD = _words(r"(?<![a-z])(image|img|frame)s?$")
 _HELD_OUT = _words(r"(test(ing)?|val(idation)?)( (images|data|set))? \d*")
 _DATE_OR_ZOOM = _words(r"(19|20)\d\d([\W_]?\d\d){0,2}|\d+ x|x \d+")
 
@@ -40,14 +42,18 @@ def without_annotations(media: Tree) -> Tree:
     children = _children(paths)
 
     @functools.cache
+    def lie_with_images(parent: Folders) -> bool:
+        names = children[parent]
+        return any(_IMAGE_WORD.search(name) or part_named(name) for name in names) and not any(map(_WORN.match, names))
+
+    @functools.cache
     def reason(folders: Folders) -> str:
         if not folders or (above := reason(folders[:-1])):
             return above if folders else ""
-        name, others = folders[-1], children[folders[:-1]] - {folders[-1]}
-        if not others and folders[:-1] not in paths:  # It holds all that there is.
+        name, siblings = folders[-1], children[folders[:-1]]
+        if len(siblings) == 1 and folders[:-1] not in paths:  # It holds all that there is.
             return ""
-        is_beside_images = any(_HOLLOW.fullmatch(other) or part_within(other) for other in others)
-        if _ANNOTATIONS.fullmatch(name) or (_MASKS.fullmatch(name) and is_beside_images):
+        if _ANNOTATIONS.fullmatch(name) or (_MASKS.fullmatch(name) and lie_with_images(folders[:-1])):
             return f"the folder {name} holds annotations"
         return f"the folder {name} holds no class" if _UNLABELLED.fullmatch(name) else ""
 
@@ -77,7 +83,14 @@ def place_files(listing: Listing, files: Collection[ListedFile]) -> None:
     """Give these files of a listing the classes and parts of the folders in their names."""
     folders_of = [tuple(file.name.split("/")[:-1]) for file in files]
     counts = Counter(folders_of)
-    levels, parts = _class_levels(counts)
+    levels, parts = _class_levels(counts, set())
+    wrappers: set[str] = set()
+    # A single class that holds several folders, as in `train/Fruit/apple`, only wraps the real ones.
+    while len(found := {path[level] for path, level in levels.items()} - wrappers) == 1:
+        deeper = _class_levels(counts, wrappers := wrappers | found)
+        if not deeper[0]:
+            break
+        levels, parts = deeper
     for file, folders in zip(files, folders_of, strict=True):
         file.label = folders[levels[folders]] if folders in levels else ""
         file.parts = file.parts or ((parts.get(folders, "unused"),) if parts else ())
@@ -107,7 +120,7 @@ def _children(paths: Iterable[Folders]) -> dict[Folders, set[str]]:
     return children
 
 
-def _class_levels(counts: Mapping[Folders, int]) -> tuple[dict[Folders, int], dict[Folders, Part]]:
+def _class_levels(counts: Mapping[Folders, int], wrappers: set[str]) -> tuple[dict[Folders, int], dict[Folders, Part]]:
     """For each folder of files, which of its levels is the class, and its part, where it has them."""
     children = _children(counts)
     sizes: Counter[Folders] = Counter()
@@ -124,7 +137,7 @@ def _class_levels(counts: Mapping[Folders, int]) -> tuple[dict[Folders, int], di
                 visit((*parent, name), own)
             return
         size = {name: sizes[(*parent, name)] for name in inside}
-        holders, others = _sorted_out(inside, size, parent, part)
+        holders, others = _sorted_out(inside, size, parent, wrappers)
         for name in holders:
             visit((*parent, name), part)
         classes.update((*parent, name) for name in others)
@@ -152,7 +165,7 @@ def _parts_beside(inside: Mapping[str, set[str]]) -> dict[str, Part]:
 
 
 def _sorted_out(
-    inside: Mapping[str, set[str]], size: Mapping[str, int], parent: Folders, part: Part | None
+    inside: Mapping[str, set[str]], size: Mapping[str, int], parent: Folders, wrappers: set[str]
 ) -> tuple[list[str], list[str]]:
     """Of sibling folders, those that hold the classes further down, and those that are classes. Some are neither."""
 
@@ -160,17 +173,23 @@ def _sorted_out(
         # Unpacking often leaves `train/train/…`, and SUN keeps `a/abbey` and `b/beach`.
         is_index = len(name) == 1 and len(inside) > 9 and {below[0] for below in inside[name]} == {name}
         is_alone = len(inside) == 1 and (name in parent[-1:] or bool(part_within(name)) or "image" in name.lower())
-        return bool(_HOLLOW.fullmatch(name)) or is_alone or is_index
+        return bool(_HOLLOW.fullmatch(name)) or is_alone or is_index or name in wrappers
 
     if all(map(is_hollow, inside)):
         return list(inside), []
-    copies = {name for name, below in inside.items() if len(below) > 1 and below <= inside.keys() - {name}}
+    copies = {name for name, below in inside.items() if len(below) > 1 and name not in below and below <= inside.keys()}
+    # Downloads often hold everything again, in a folder whose name differs only in letter case.
+    twins = {name.lower(): name for name in inside if name != name.lower() and inside.get(name.lower())}
+    copies |= {name for name, twin in twins.items() if twin in inside[name] or inside[twin] == inside[name]}
     branching = [name for name, below in inside.items() if len(below) > 1 and name not in copies]
     holders = [name for name in branching if is_hollow(name) or part_named(name) == "train"]
-    if holders == branching and 2 * sum(size[name] for name in holders) > sum(size.values()):
+    holders = [name for name in inside if name in wrappers] or holders
+    if set(holders) >= set(branching) and 2 * sum(size[name] for name in holders) > sum(
+        size[name] for name in inside.keys() - copies
+    ):
         return holders, []
     strays = {name for name in inside if _IMAGES.fullmatch(name) or (len(inside) > 2 and _HELD_OUT.fullmatch(name))}
-    return [], [name for name in inside if name not in copies | strays]
+    return [], list(inside.keys() - copies - strays)
 
 
 def _doubt(counts: Mapping[Folders, int], levels: Mapping[Folders, int], parts: Mapping[Folders, Part]) -> str:
@@ -184,10 +203,11 @@ def _doubt(counts: Mapping[Folders, int], levels: Mapping[Folders, int], parts: 
     patients = {(path[at - 1], path[at]) for path, at in levels.items() if at and _PATIENT.fullmatch(path[at - 1])}
     if patients and len(patients) == len(classes) > 1:
         return "no two patients' folders hold a folder of the same name, so these may not be classes"
-    inner = {}
+    inner, children = {}, _children(counts)
     for path, level in levels.items():
-        if names := [name for name in path[level + 1 :] if not (part_named(name) or _HOLLOW.fullmatch(name))]:
-            inner[path] = names[0]
+        depths = [at for at in range(level + 1, len(path)) if not (part_named(path[at]) or _HOLLOW.fullmatch(path[at]))]
+        if depths:  # A folder without siblings only wraps the next, unless there is none.
+            inner[path] = path[next((at for at in depths if len(children[path[:at]]) > 1), depths[0])]
     holders = Counter(name for _, name in {(path[levels[path]], name) for path, name in inner.items()})
     shared = {name for name, count in holders.items() if count > 1 and not _DATE_OR_ZOOM.fullmatch(name)}
     if len(shared) < 2 or 2 * sum(counts[path] for path, name in inner.items() if name in shared) <= sum(

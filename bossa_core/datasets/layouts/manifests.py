@@ -12,7 +12,7 @@ from pathlib import Path
 
 from bossa_core.datasets.dataset import Caution, Skipped, reasons_of
 from bossa_core.datasets.layouts import headings
-from bossa_core.datasets.layouts.file_search import FileIndex, Locate, Search
+from bossa_core.datasets.layouts.file_search import FileIndex, Locate, Search, are_copies
 from bossa_core.datasets.layouts.listing import ListedFile, Listing, clean_name, shared_folder
 from bossa_core.datasets.layouts.tables import Row, Table
 from bossa_core.datasets.layouts.trees import MEDIA_SUFFIXES, TEXT_SUFFIXES
@@ -181,6 +181,7 @@ def _header_row(rows: list[Row], at: int, first: int) -> int | None:
             if all(headings.headed(role, above[row]) for role in roles) and len(above[row]) >= min(2, filled):
                 return row
     titles = list(itertools.takewhile(lambda row: not _is_data(above[row], rows, at, first), wide))
+    titles = [row for row in titles if sum(map(bool, above[row])) >= max(filled - 1, min(2, filled))]
     return max(reversed(titles), key=lambda row: sum(map(bool, above[row])), default=None)
 
 
@@ -214,7 +215,7 @@ def _finder(
             return posixpath.join(folder, clean_name(cell.removeprefix(prefix))), locate(cell)
         if not (names := search(cell)):
             raise LookupError("no file of this name lies in or near the manifest's folder")
-        if len(names) > 1:
+        if len(names) > 1 and not are_copies([index.files[name] for name in names]):
             raise LookupError(
                 f"several files have this name: {some_of(name.removeprefix(f'{folder}/') for name in names)}"
             )

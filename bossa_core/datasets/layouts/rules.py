@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 import regex
 
 from bossa_core.datasets.layouts.listing import ListedFile, clean_name
-from bossa_core.datasets.layouts.split_names import YES
+from bossa_core.datasets.layouts.split_names import flag_of
 from bossa_core.datasets.spec import Role
 from bossa_core.errors import InputError
 
@@ -69,7 +69,7 @@ def columns_of(rule: str, columns: Sequence[str]) -> list[str]:
 
 def marked(row: Mapping[str, str], columns: Iterable[str]) -> str:
     """The one column of these that holds a 1 in this row. Empty if none does, or several."""
-    found = [column for column in columns if row.get(column, "").casefold() in YES]
+    found = [column for column in columns if flag_of(row.get(column, ""))]
     return found[0] if len(found) == 1 else ""
 
 

@@ -8,7 +8,6 @@ from pathlib import PurePosixPath
 
 from bossa_core.datasets.dataset import Part
 
-YES, NO = {"1", "1.0", "true", "yes"}, {"0", "0.0", "false", "no"}
 _SPELLINGS: dict[Part, str] = {
     "train": "train training trn",
     "val": "val valid validation validate validating dev development",
@@ -31,7 +30,7 @@ def part_named(name: str) -> Part | None:
 @functools.lru_cache(maxsize=1024)
 def part_within(name: str) -> Part | None:
     """The one part that a name such as `cars_train` mentions."""
-    parts = {part for word in _WORD.findall(name) if (part := part_named(word))}
+    parts = {part for word in _words(name) if (part := part_named(word))}
     return parts.pop() if len(parts) == 1 else None
 
 
@@ -39,6 +38,11 @@ def part_of_table(file: str) -> Part | None:
     """The part that `train_labels.csv` or `train/metadata.csv` lists. A list of `trainval` is the training part."""
     path = PurePosixPath(file)
     return "train" if is_trainval(file) else part_within(path.stem) or part_named(path.parent.name)
+
+
+def _words(name: str) -> list[str]:
+    """The words of `train_labels` or `trainLabels`."""
+    return _WORD.findall(re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", " ", name))
 
 
 def is_trainval(file: str) -> bool:
@@ -49,21 +53,30 @@ def is_trainval(file: str) -> bool:
 def family_of(file: str) -> str:
     """A table's name without its part and shard number: `train_labels.csv` and `test_labels.csv` are `labels`."""
     stem = _TRAINVAL.sub("", _SHARD.sub("", PurePosixPath(file).stem))
-    words = (re.sub(r"\D", "", word) if part_named(word) else word for word in _WORD.findall(stem))
+    words = (re.sub(r"\D", "", word) if part_named(word) else word for word in _words(stem))
     return "_".join(filter(None, words))
+
+
+@functools.lru_cache(maxsize=1024)
+def flag_of(cell: str) -> bool | None:
+    """Whether a cell says yes (1, 1.0, true) or no. None for any other value."""
+    try:
+        return {1.0: True, 0.0: False}.get(float(cell.replace(",", ".")))
+    except ValueError:
+        return {"true": True, "yes": True, "false": False, "no": False}.get(cell.casefold())
 
 
 def parts_of_flags(heading: str, values: Collection[str]) -> dict[str, Part]:
     """The part for each value of a yes-or-no column such as `is_train`. Empty for any other column."""
     part = "train" if re.search(r"train[\W_]*test", heading, re.IGNORECASE) else part_within(heading)
-    if part is None or not all(value.casefold() in YES | NO for value in values):
+    if part is None or None in map(flag_of, values):
         return {}
-    return {value: part if value.casefold() in YES else "test" if part == "train" else "train" for value in values}
+    return {value: part if flag_of(value) else "test" if part == "train" else "train" for value in values}
 
 
 def parts_among(names: Collection[str]) -> dict[str, Part | None]:
     """The part of each of some sibling folders. `cars_train` and `cars_test` are parts by differing in nothing else."""
-    rest = {name: [word for word in _WORD.findall(name.casefold()) if not part_named(word)] for name in names}
+    rest = {name: [word for word in map(str.casefold, _words(name)) if not part_named(word)] for name in names}
     mentioned = {name: part for name in names if (part := part_within(name))}
     paired = {
         name: part

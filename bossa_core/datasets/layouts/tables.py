@@ -17,6 +17,7 @@ from bossa_core.progress import Progress
 _DELIMITERS = "\t;,|"  # Of two that fit as many rows, the first wins.
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # What Excel and LibreOffice write.
 _SAMPLE_ROWS = 200
+_LONGEST_NUMBERS = 1500  # Characters in a row, which is ample for a numbered file and its one-hot label.
 _NAME_WITH_SPACES = re.compile(rf'^([^"]+?(?:{"|".join(map(re.escape, MEDIA_SUFFIXES))}))(?= |$)', re.IGNORECASE)
 
 Row = tuple[int, list[str]]  # Its line in the file, and its cells.
@@ -81,6 +82,12 @@ def _read_delimited(text: str) -> list[Row]:
 
     lines = list(io.StringIO(text, newline=""))
     sample = list(itertools.islice((line for line in lines if line.strip() and line[0] != "#"), _SAMPLE_ROWS))
+    if sample[1:] and all(
+        len(line) > _LONGEST_NUMBERS and not re.search(r"[^\d\s,;.eE+-]", line) for line in sample[1:3]
+    ):
+        raise InputError(
+            "its rows hold only numbers, such as pixels or features; save images as arrays in an .npz file"
+        )
     fits = {mark: sum(len(next(split([line], mark))[1]) > 1 for line in sample) for mark in _DELIMITERS}
     if 2 * max(fits.values()) >= len(sample):
         return _rows(split(lines, max(fits, key=fits.__getitem__)))
