@@ -1,10 +1,11 @@
 """The class that a result predicted for each test item, from its stored scores."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from bossa_core.evaluation.predictions import decide
+from bossa_core.evaluation.predictions import Predictions
 from bossa_core.results.partition import Partition
 
 
@@ -17,7 +18,13 @@ class Decisions:
     images: np.ndarray  # Positions in the partition. A video is stood for by its first key frame.
     truth: np.ndarray
     predicted: np.ndarray
-    score: np.ndarray  # The SVM's decision value for the predicted class; a video's mean.
+    scores: np.ndarray  # (rows, classes): the SVM's decision values; a video's means.
+    probabilities: np.ndarray  # (rows, classes): NaN where there is no calibration.
+
+    @property
+    def score(self) -> np.ndarray:
+        """The decision value for the predicted class."""
+        return self.scores[np.arange(len(self.scores)), self.predicted]
 
     @property
     def right(self) -> np.ndarray:
@@ -57,12 +64,21 @@ class Decisions:
         return rows[np.argsort(-self.score[rows], kind="stable")]
 
 
-def decisions(partition: Partition, scores: np.ndarray) -> Decisions:
-    """The decisions that follow from a row of `scores` per test row. A video's key frames vote within each fold."""
-    folds, images = partition.test_rows
-    # Items keep their numbers in the whole dataset, so under a limit these exceed the partition's length.
-    tested = np.unique(folds * (int(partition.items.max()) + 1) + partition.items[images], return_inverse=True)[1]
-    first, predicted = decide(scores, tested)
-    mean_score = np.bincount(tested, scores[np.arange(len(scores)), predicted[tested]]) / np.bincount(tested)
-    truth = partition.labels[images[first]].astype(int)
-    return Decisions(partition.classes, folds[first], images[first], truth, predicted, mean_score)
+def decisions(partition: Partition, folds: Sequence[Predictions]) -> Decisions:
+    """The decisions that follow from each fold's test predictions. A video's key frames vote within each fold."""
+    numbers, images = partition.test_rows
+
+    def columns(number: int, fold: Predictions) -> tuple[np.ndarray, ...]:
+        (first, predicted), scores = fold.decisions, fold.item_scores.astype(np.float32)
+        probabilities = np.full(scores.shape, np.nan) if fold.probabilities is None else fold.probabilities[first]
+        return (
+            np.full(len(first), number),
+            images[numbers == number][first],
+            fold.truth,
+            predicted,
+            scores,
+            probabilities,
+        )
+
+    by_fold = (columns(number, fold) for number, fold in enumerate(folds))
+    return Decisions(partition.classes, *map(np.concatenate, zip(*by_fold, strict=True)))

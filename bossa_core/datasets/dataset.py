@@ -36,6 +36,7 @@ class Image:
     origin: str = field(default="", compare=False)
     # A deep image is read by the one for its kind, and without one by its own values. None reads it as format 1 did.
     scales: tuple[GreyScale, ...] | None = ()
+    cells: Mapping[str, str] | None = field(default=None, compare=False, repr=False)  # Its table's row, by column.
 
     @property
     def pixels_id(self) -> str:

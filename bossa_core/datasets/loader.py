@@ -34,7 +34,7 @@ def load_dataset(spec: DatasetSpec, progress: Progress = no_progress) -> Dataset
     listing.cautions += pixel_cautions([entry.name for entry in entries], scans, scales)
 
     of_file = [
-        scan.images(entry.name, entry.label, entry.path, listing.origin, scales)
+        scan.images(entry.name, entry.label, entry.path, listing.origin, scales, entry.cells)
         for entry, scan in zip(entries, scans, strict=True)
     ]
     images, files = [image for own in of_file for image in own], [n for n, own in enumerate(of_file) for _ in own]

@@ -1,7 +1,7 @@
 """Scans of files: each one's digest and size, or why it cannot be used. They are cached per dataset."""
 
 import stat
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -37,13 +37,19 @@ class Scan(NamedTuple):
     problem: str = ""
 
     def images(
-        self, name: str, label: str, path: Path, origin: str = "", scales: Sequence[GreyScale] = ()
+        self,
+        name: str,
+        label: str,
+        path: Path,
+        origin: str = "",
+        scales: Sequence[GreyScale] = (),
+        cells: Mapping[str, str] | None = None,
     ) -> list[Image]:
         """The file's image, or a video's key frames. It keeps the one of `scales` that is for its kind."""
         own = tuple(scale for scale in scales if self.value_range and scale.kind == self.value_range.kind)
         digests: dict[int | None, str] = {frame: f"{self.digest}-{frame}" for frame in self.frames}
         return [
-            Image(name, label, digest, self.width, self.height, path, frame, self.stamp, origin, own)
+            Image(name, label, digest, self.width, self.height, path, frame, self.stamp, origin, own, cells)
             for frame, digest in (digests or {None: self.digest}).items()
         ]
 

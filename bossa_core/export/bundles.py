@@ -19,7 +19,7 @@ from bossa_core.datasets.limits import check_bytes
 from bossa_core.errors import InputError
 from bossa_core.experiments.spec import load_preset, preset_names
 from bossa_core.export import bundle_checks as checks
-from bossa_core.export.privacy import shared_partition, shared_reasons, without_source
+from bossa_core.export.privacy import shared_partition, shared_reasons, shared_subgroups, without_source
 from bossa_core.export.thumbnails import pack_thumbnails, thumbnails
 from bossa_core.results import store
 from bossa_core.results.decision_values import DecisionValues
@@ -67,7 +67,7 @@ def export_bundle(sweep: Sweep, *, names: bool = False, images: bool = False) ->
     entries = [e.model_copy(update={"objection": reasons[e.result]}) if e.objection else e for e in sweep.entries]
     index = {
         "format": FORMAT,
-        "sweep": _shared_sweep(sweep, entries).model_dump(mode="json"),
+        "sweep": _shared_sweep(shared_subgroups(sweep, names=names), entries).model_dump(mode="json"),
         "results": [result.id for result in results],
         "failures": {e.result: reasons[e.result] for e in sweep.entries if e.result in reasons and not e.objection},
         "thumbnails": [partition.id for partition in partitions] if images else [],

@@ -2,7 +2,7 @@
 
 import base64
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import jinja2
@@ -16,19 +16,21 @@ from bossa_core.analysis.choices import validated_choices
 from bossa_core.analysis.effects import varied_parameters
 from bossa_core.analysis.labels import labels_by_id, machine_label, parameter_title, shared_settings
 from bossa_core.analysis.leaks import grouping_sentence
+from bossa_core.analysis.measure_tables import assess_leaders, measure_notes, measure_tables
 from bossa_core.analysis.measures import headline_metrics, machine_names, metric_of, score_titles
 from bossa_core.analysis.percentages import percent
 from bossa_core.analysis.selection import leading, leading_note
 from bossa_core.datasets.dataset import sentences
 from bossa_core.export import tables
 from bossa_core.export.bundles import partitions_of
-from bossa_core.export.privacy import shared_partition, shared_reasons
+from bossa_core.export.privacy import shared_partition, shared_reasons, shared_subgroups
 from bossa_core.export.rerun import PLACEHOLDER, SPEC_FILE, rerun_command, shared_spec
 from bossa_core.export.thumbnails import samples
-from bossa_core.plots import figures, sweep_figures
+from bossa_core.plots import curves, figures, sweep_figures
 from bossa_core.plots.parallel import PARALLEL, parallel_figure
 from bossa_core.plots.style import CHART_CONFIG, chart_labels
 from bossa_core.results import store
+from bossa_core.results.assessment import Assessment
 from bossa_core.results.records import Result, Sweep
 
 
@@ -42,7 +44,9 @@ class _Chart(NamedTuple):
 def html_report(sweep: Sweep, *, names: bool = False, images: bool = False) -> str:
     """The report as HTML. With `names` its cautions name their files, and `images` adds a sample of each class."""
     results, partitions, spec = store.results_of(sweep), partitions_of(sweep), shared_spec(sweep)
-    partition, charts = max(partitions, key=lambda each: len(each.labels)), list(_charts(results)) if results else []
+    partition = max(partitions, key=lambda each: len(each.labels))
+    assessed = assess_leaders(results, metric_of(results)) if results else {}
+    charts = list(_charts(results, assessed)) if results else []
     done = {result.id for result in results}
     failures = {result: reason for result, reason in store.failures_of(sweep).items() if result not in done}
     shared = shared_partition(partition, names=names).cautions
@@ -61,6 +65,8 @@ def html_report(sweep: Sweep, *, names: bool = False, images: bool = False) -> s
         notes=sentences(caution for caution in shared if not caution.undermines),
         failures=Counter(shared_reasons(failures, partitions, names=names).values()),
         selection=text_tables.selection_rows(results, metric_of(results)) if len(results) > 1 else [],
+        measures=measure_tables(assessed, shared_subgroups(sweep, names=names)) if assessed else {},
+        measure_notes=measure_notes(assessed) if assessed else [],
         charts=charts,
         figures=to_json_plotly([chart.figure for chart in charts]),
         table=_table(results),
@@ -77,7 +83,7 @@ def html_report(sweep: Sweep, *, names: bool = False, images: bool = False) -> s
     )
 
 
-def _charts(results: Sequence[Result]) -> Iterator[_Chart]:
+def _charts(results: Sequence[Result], assessed: Mapping[str, Assessment]) -> Iterator[_Chart]:
     lead, second = headline_metrics(results)
     titles = score_titles() | {"map": "Classification MAP"}
     shown, names = leading(results, lead, figures.MOST_ROWS), varied_parameters(results)
@@ -86,6 +92,8 @@ def _charts(results: Sequence[Result]) -> Iterator[_Chart]:
         choices = validated_choices(results, metric)
         note = " ".join([*(choice.sentence() for choice in choices), part]).strip()
         yield _Chart(titles[metric], figures.scores_figure(shown, metric, chart_labels(results), choices), note)
+    yield _Chart("ROC curve", curves.roc_figure(assessed), curves.ROC)
+    yield _Chart("Reliability", curves.reliability_figure(assessed), curves.RELIABILITY)
     yield _Chart("Time by stage", figures.time_figure(shown, machine_names(results)), part)
     yield _Chart("Storage by artefact", figures.storage_figure(shown), part)
     for cost in ("time", "storage") if names else ():

@@ -8,7 +8,7 @@ from pathlib import PureWindowsPath
 from bossa_core.datasets.builtin import catalogue
 from bossa_core.datasets.dataset import Caution
 from bossa_core.results.partition import Partition
-from bossa_core.results.records import Sweep
+from bossa_core.results.records import Subgroups, Sweep
 
 WITHHELD = "The reason names a file or folder, so it is left out."
 _ABSOLUTE_PATH = re.compile(r"(?<![\w./\\])(?:~?/|[A-Za-z]:[\\/]|\\\\)[^\s/]")
@@ -30,6 +30,18 @@ def shared_partition(partition: Partition, *, names: bool) -> Partition:
     relative = [path.name if (path := PureWindowsPath(name)).anchor else name for name in partition.names if names]
     leaks, notes = ([_shared_caution(each, names) for each in kind] for kind in (partition.leaks, partition.notes))
     return dataclasses.replace(partition, names=relative, leaks=leaks, notes=notes)
+
+
+def shared_subgroups(sweep: Sweep, *, names: bool) -> Sweep:
+    """The sweep with a number in place of each subgroup's value that may identify someone, unless `names` is set."""
+
+    def masked(own: Subgroups) -> Subgroups:
+        values = [f"subgroup {at + 1}" if at in own.private else value for at, value in enumerate(own.values)]
+        return own.model_copy(update={"values": values})
+
+    return (
+        sweep if names else sweep.model_copy(update={"subgroups": {k: masked(v) for k, v in sweep.subgroups.items()}})
+    )
 
 
 def _shared_caution(caution: Caution, names: bool) -> Caution:

@@ -23,8 +23,10 @@ from bossa_core.analysis.measures import (
     spread,
 )
 from bossa_core.analysis.selection import by_partition
+from bossa_core.evaluation.metrics.registry import METRICS
+from bossa_core.export.privacy import shared_subgroups
 from bossa_core.results import store
-from bossa_core.results.records import STAGES, Result
+from bossa_core.results.records import STAGES, Result, Sweep
 
 TIME, QUERY_TIME = "Processor s per fold", "Query time (ms)"
 CHOSEN = "Chosen on validation data"
@@ -34,7 +36,8 @@ _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 def score_columns() -> list[str]:
     """The titles of the columns that hold fractions, to be shown as percentages."""
     further = [(f"{title} SD", f"Validation {in_a_sentence(metric)}") for metric, title in metric_titles().items()]
-    return [*score_titles().values(), *chain(*further)]
+    rates = [metric.label for metric in METRICS.values() if metric.is_percentage and not metric.decides]
+    return [*score_titles().values(), *rates, *chain(*further)]
 
 
 def results_table(results: Sequence[Result], choices: Sequence[Choice] = (), only: Filter = NO_FILTER) -> pd.DataFrame:
@@ -51,7 +54,13 @@ def results_table(results: Sequence[Result], choices: Sequence[Choice] = (), onl
     }
     columns[parameter_title("pooling")][: len(choices)] = [choice.label for choice in choices]
     lead = metric_of(results)
-    titles = {lead: ""} | score_titles() | {f"validation_{lead}": f"Validation {in_a_sentence(lead)}"}
+    titles = (
+        {lead: ""}
+        | metric_titles()
+        | _further_measures(results)
+        | score_titles()
+        | {f"validation_{lead}": f"Validation {in_a_sentence(lead)}"}
+    )
     for metric, title in titles.items():
         columns[title] = np.array([row.mean(metric) for row in rows], float)
         if metric in (lead, "accuracy", "map"):
@@ -70,6 +79,12 @@ def results_table(results: Sequence[Result], choices: Sequence[Choice] = (), onl
     return _stating(only, "Filter", pd.DataFrame(columns))
 
 
+def _further_measures(results: Sequence[Result]) -> dict[str, str]:
+    """The titles of the metrics that nothing is chosen by, if any of these results has them."""
+    others = {name: metric.label for name, metric in METRICS.items() if not metric.decides}
+    return {name: title for name, title in others.items() if any(each.mean(name) is not None for each in results)}
+
+
 def _stating(only: Filter, title: str, frame: pd.DataFrame) -> pd.DataFrame:
     """The frame with the filter as a last column, since a CSV has no place for a caption."""
     return frame.assign(**{title: pd.Categorical([only.describe()]).repeat(len(frame))}) if only else frame
@@ -85,6 +100,7 @@ def _column(name: str, values: Sequence[Any]) -> Any:
 def folds_table(results: Sequence[Result], only: Filter = NO_FILTER) -> pd.DataFrame:
     """A row per result and fold, with every setting, under the names that the options and the JSON use."""
     machines, lead, rows = machine_names(results), metric_of(results), []
+    further_measures = _further_measures(results)
     for result, label in zip(results, labels_by_id(results, only.varied).values(), strict=True):
         settings = {"result": result.id, "label": label, **flatten(result.config)}
         costs = {
@@ -99,6 +115,7 @@ def folds_table(results: Sequence[Result], only: Filter = NO_FILTER) -> pd.DataF
                 name: fold.score(name)
                 for name in (
                     *score_titles(),
+                    *further_measures,
                     "validation_accuracy",
                     "validation_map",
                     f"validation_{lead}",
@@ -108,23 +125,26 @@ def folds_table(results: Sequence[Result], only: Filter = NO_FILTER) -> pd.DataF
     return _stating(only, "filter", pd.DataFrame(rows, dtype=object).convert_dtypes())
 
 
-def predictions_table(results: Sequence[Result], only: Filter = NO_FILTER, *, names: bool = True) -> pd.DataFrame:
-    """A row per result, fold and test item. `score` is the predicted class's decision value, for a video its mean.
+def predictions_table(
+    results: Sequence[Result], only: Filter = NO_FILTER, *, names: bool = True, sweep: Sweep | None = None
+) -> pd.DataFrame:
+    """A row per result, fold and test item, with each class's probability `p_CLASS` and decision value `score_CLASS`.
 
+    `score` is the predicted class's decision value, for a video its mean. `group` is a number, and never an id.
     Without `names`, or where a bundle came without them, `path` is the item's number.
-    Each filtered parameter gets a column.
+    Each filtered parameter gets a column, and so do the subgroups of a `sweep`.
     """
-    frames = []
+    frames, subgroups = [], shared_subgroups(sweep, names=names).subgroups if sweep else {}
     for identifier, own in by_partition(results).items():
         partition = store.load_partition(identifier)
         classes = pd.Index(partition.classes)
         paths = pd.Categorical(
             partition.names if names and partition.names else [f"item {item + 1}" for item in partition.items]
         )
-        decided = [decisions(partition, store.load_scores(result.id)) for result in own]
-        folds, images, truth, predicted, scores = (
+        decided = [decisions(partition, store.predictions_of(result)) for result in own]
+        folds, images, truth, predicted, scores, probabilities = (
             np.concatenate([getattr(each, name) for each in decided])
-            for name in ("folds", "images", "truth", "predicted", "score")
+            for name in ("folds", "images", "truth", "predicted", "scores", "probabilities")
         )
         columns = {
             "result": pd.Categorical([result.id for result in own]).repeat(len(decided[0].folds)),
@@ -132,13 +152,18 @@ def predictions_table(results: Sequence[Result], only: Filter = NO_FILTER, *, na
             "path": paths[images],
             "label": pd.Categorical.from_codes(truth, classes),
             "predicted": pd.Categorical.from_codes(predicted, classes),
-            "score": scores.astype(np.float32),
+            "score": scores[np.arange(len(scores)), predicted],
+            "group": partition.groups[images] + 1,
+            **{f"p_{name}": probabilities[:, at] for at, name in enumerate(classes)},
+            **{f"score_{name}": scores[:, at] for at, name in enumerate(classes)},
         }
+        if found := subgroups.get(identifier):
+            columns["subgroup"] = pd.Categorical(found.values)[np.array(found.of_images)[images]]
         for name in only.kept:
             values = pd.Categorical(_column(name, [flatten(result.config)[name] for result in own]))
             columns[name] = values.repeat(len(decided[0].folds))
         frames.append(pd.DataFrame(columns))
-    empty = ["result", "fold", "path", "label", "predicted", "score"]
+    empty = ["result", "fold", "path", "label", "predicted", "score", "group"]
     return _stating(only, "filter", pd.concat(frames, ignore_index=True) if frames else pd.DataFrame(columns=empty))
 
 

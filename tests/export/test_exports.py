@@ -39,7 +39,7 @@ def test_the_tables_hold_the_stored_scores(results):
 
 def test_predictions_give_back_each_folds_accuracy(results):
     frame = tables.predictions_table(results)
-    assert list(frame) == ["result", "fold", "path", "label", "predicted", "score"]
+    assert list(frame)[:8] == ["result", "fold", "path", "label", "predicted", "score", "group", "p_<b>x</b>"]
     accuracy = (
         (frame["label"] == frame["predicted"]).groupby([frame["result"].astype(str), frame["fold"]], sort=False).mean()
     )

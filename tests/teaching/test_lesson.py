@@ -68,7 +68,7 @@ def test_comparing_mistakes_and_searching():
     assert bow_10 > bow_1
 
     partition = store.load_partition(results[0].partition)
-    original, reduced = (decisions(partition, store.load_scores(results[index].id)) for index in (1, 5))
+    original, reduced = (decisions(partition, store.predictions_of(results[index])) for index in (1, 5))
     *hardest, taken_for = answer(8)
     assert set(hardest) == {partition.classes[label] for label in np.argsort(original.class_accuracies())[:2]}
     grass = partition.classes.index("grass")

@@ -21,7 +21,7 @@ def run(**fields):
 
 def test_the_views_add_up_to_the_stored_scores():
     partition, (result, _), (scores, _) = run(level=1, repeats=2)
-    decided = decisions(partition, scores)
+    decided = decisions(partition, store.predictions_of(result))
     confusion = decided.confusion()
     assert confusion.sum() == 2 * 384
     assert confusion.trace() / confusion.sum() == pytest.approx(result.mean("accuracy"))
@@ -44,8 +44,8 @@ def test_a_curve_is_scikit_learns():
 
 
 def test_disagreements_explain_the_whole_difference_in_accuracy():
-    partition, (bow, bossa), both = run(level=1)
-    first, second = (decisions(partition, scores) for scores in both)
+    partition, (bow, bossa), _ = run(level=1)
+    first, second = (decisions(partition, store.predictions_of(result)) for result in (bow, bossa))
     gained, lost = len(second.right_unlike(first)), len(first.right_unlike(second))
     assert gained and lost
     assert (gained - lost) / 384 == pytest.approx(bossa.mean("accuracy") - bow.mean("accuracy"))
@@ -55,7 +55,7 @@ def test_a_video_is_one_decision(tmp_path):
     for number in range(8):
         write_video(tmp_path / f"class{number % 2}/{number}.avi", [12, 12, 12], seed=number)
     partition, (result, _), (scores, _) = run(dataset=tmp_path, protocol="cv:2")
-    decided = decisions(partition, scores)
+    decided = decisions(partition, store.predictions_of(result))
     assert (len(scores), len(decided.images)) == (24, 8)
     assert decided.right.mean() == pytest.approx(result.mean("accuracy"))
 

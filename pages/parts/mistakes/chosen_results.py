@@ -40,7 +40,8 @@ def choose_results(sweep: Sweep) -> tuple[Examined, Examined | None]:
     def examine(result: Result) -> Examined:
         partition, scores = store.load_partition(result.partition), store.load_scores(result.id)
         pictures = partition_pictures(sweep, partition.id)
-        return Examined(result, labels[result.id], partition, scores, decisions(partition, scores), pictures)
+        decided = decisions(partition, store.predictions_of(result))
+        return Examined(result, labels[result.id], partition, scores, decided, pictures)
 
     explanation = "The configuration whose mistakes are shown. It starts on the one that does best in validation."
     first = choose_result(

@@ -17,7 +17,7 @@ from pages.parts.widgets.rights import download_button
 from pages.parts.widgets.tables import csv_button
 from pages.parts.widgets.text import plain
 
-_MOST_PREDICTIONS = 5_000_000
+_MOST_CELLS = 40_000_000
 
 
 def share(shown: ShownResults) -> None:
@@ -44,17 +44,17 @@ def share(shown: ShownResults) -> None:
         choices, only, stem = shown.choices(), shown.only, f"{stem}-filtered" if shown.only else stem
         if only:
             st.caption(plain(f"Filtered to {only.describe()}. Each table says so."))
-        rows = len(results) * max(len(partition.test_rows[0]) for partition in partitions_of(sweep))
+        cells = len(results) * max(
+            len(each.test_rows[0]) * (7 + 2 * len(each.classes)) for each in partitions_of(sweep)
+        )
         with st.container(horizontal=True):
             table = partial(tables.results_table, results, choices, only)
             csv_button("Results CSV", table, f"{stem}-results.csv", help="A row per validated choice and per result.")
             table = partial(tables.folds_table, results, only=only)
             csv_button("Folds CSV", table, f"{stem}-folds.csv", help="A row per configuration and fold.")
-            table = partial(tables.predictions_table, results, names=names, only=only)
-            limit = f"A row per configuration and test item. Use the filter to stay under {_MOST_PREDICTIONS:,} rows."
-            csv_button(
-                "Predictions CSV", table, f"{stem}-predictions.csv", help=limit, disabled=rows > _MOST_PREDICTIONS
-            )
+            table = partial(tables.predictions_table, results, names=names, only=only, sweep=sweep)
+            limit = f"A row per configuration and test item. Use the filter to stay under {_MOST_CELLS:,} cells."
+            csv_button("Predictions CSV", table, f"{stem}-predictions.csv", help=limit, disabled=cells > _MOST_CELLS)
             latex = partial(latex_table, results, sweep.name, choices, only)
             download_button("LaTeX table", latex, f"{stem}.tex", help="It needs booktabs.")
     st.markdown("**Figures.** The camera button above any chart saves it as SVG, and so do the report's buttons.")

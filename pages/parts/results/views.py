@@ -22,6 +22,7 @@ from bossa_core.plots.parallel import PARALLEL, parallel_figure
 from bossa_core.results import store
 from bossa_core.results.records import Result
 from bossa_core.wording import counted
+from pages.parts.results.measures import measures
 from pages.parts.results.share import share
 from pages.parts.results.shown_results import ShownResults
 from pages.parts.results.two_results import pair
@@ -188,6 +189,7 @@ def _machines(shown: ShownResults) -> None:
 VIEWS = {
     "overview": ("Overview", overview),
     "table": ("Table", table),
+    "measures": ("Measures", measures),
     "effects": ("Effects", effects),
     "parallel": ("Parallel coordinates", parallel),
     "heat-map": ("Heat map", heat_map),
