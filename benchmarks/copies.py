@@ -19,8 +19,8 @@ from scipy.cluster.hierarchy import DisjointSet
 from benchmarks.inputs import cut_dataset
 from benchmarks.processes import print_machine, print_row
 from bossa_core.datasets.copies.alignment import WORKING_SIDE, aligned_pairs, landmarks
-from bossa_core.datasets.copies.groups import copy_groups
 from bossa_core.datasets.copies.fingerprints import fingerprint_of_file
+from bossa_core.datasets.copies.groups import copy_groups
 from bossa_core.datasets.decode.pixels import decode
 from bossa_core.library_threads import single_threaded_libraries
 from bossa_core.threads import parallel_map

@@ -8,6 +8,7 @@ __version__ = "0.1.0"
 # Imported on first use: the command line and the pages should not wait for scikit-learn.
 _PUBLIC = {
     "compare": "api",
+    "auto": "api",
     "train": "api",
     "Model": "models.model",
     "load_model": "models.files",

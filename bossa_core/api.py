@@ -1,6 +1,8 @@
 """Whole comparisons and models, through the runner, cache and store that the dashboard uses."""
 
+import numbers
 import os
+import time
 import warnings
 from collections.abc import Sequence
 from pathlib import Path
@@ -13,16 +15,20 @@ from numpy.typing import ArrayLike
 from bossa_core.analysis.conclusions import cautions
 from bossa_core.analysis.labels import entry_labels
 from bossa_core.analysis.sweep_summary import summarise_sweep
+from bossa_core.best_search import find_best, model_of, shortfall
 from bossa_core.datasets.arrays import save_arrays
 from bossa_core.encoding.encoder import renew_own_poolings
 from bossa_core.errors import InputError, check_type
-from bossa_core.experiments.plan import make_plan
-from bossa_core.experiments.spec import Spec, assemble_spec
+from bossa_core.experiments.plan import Plan, make_plan
+from bossa_core.experiments.spec import DEFAULT_BUDGET, Spec, assemble_spec
 from bossa_core.jobs.foreground import run_here
+from bossa_core.models.files import save_model
 from bossa_core.models.model import Model
 from bossa_core.models.trainer import train_model
 from bossa_core.results import store
+from bossa_core.results.records import Sweep
 from bossa_core.results.summaries import summarise_result
+from bossa_core.storage.outputs import MODEL
 
 Source = str | os.PathLike[str] | None
 Images = np.ndarray | Sequence[ArrayLike]
@@ -82,18 +88,67 @@ def compare(
     """
     check_type("scheduler", scheduler, str | None, "a Dask scheduler's address")
     plan = make_plan(_spec(dataset, labels, preset, spec, settings), here=not scheduler)
-    sweep = run_here(plan, scheduler=scheduler)
-    results, failures = store.results_of(sweep), store.failures_of(sweep)
-    if not results:
-        raise InputError(next(iter(failures.values())))
-    titles = entry_labels(sweep)
-    failed = {titles[result]: reason for result, reason in failures.items()}
-    for note in (*(f"{label} failed: {reason}" for label, reason in failed.items()), *plan.warnings()):
-        warnings.warn(note, stacklevel=2)
-    rows = [summarise_result(result) for result in results]
-    frame = pd.json_normalize([row.pop("config") | row for row in rows], sep="_")
-    frame.attrs = summarise_sweep(sweep, results) | {"failures": failed}
-    frame.attrs["cautions"] = [*frame.attrs["undermined_by"], *cautions(results)]
+    return _table(plan, run_here(plan, scheduler=scheduler))
+
+
+def auto(
+    dataset: Source | Images,
+    labels: ArrayLike | None = None,
+    *,
+    budget: float = DEFAULT_BUDGET,
+    output: Source = None,
+    **settings: Any,
+) -> pd.DataFrame:
+    """Find the best configuration for a dataset within a time budget.
+
+    It tries channels that suit the images, cheapest first, and joins those that help. Each fold chooses on its own
+    validation data, so the test score of the choice is the one to report. The same seed and budget try the same
+    configurations again, and a larger budget builds on what is stored.
+
+    Parameters
+    ----------
+    dataset : str, path-like or array of shape (n_images, height, width[, channels])
+        As for `compare`.
+    labels : array-like of shape (n_images,), optional
+        The class of each image of an array.
+    budget : float, default=60
+        Seconds on the clock.
+    output : str or path-like, optional
+        A file for the choice's trained model, which `load_model` reads.
+    **settings
+        The options of `bossa-lab auto`, with `_` for `-`, such as `metric`, `protocol` and `seed`. `descriptor` adds
+        to those that it tries.
+
+    Returns
+    -------
+    DataFrame of shape (n_configurations, n_columns)
+        As from `compare`. `attrs` also holds `chosen` and `cheapest`, each with its test scores, `intervals` and
+        `config`, and the `next_budget` that would try more, if any.
+
+    Raises
+    ------
+    InputError
+        If the data or a setting cannot work. Running out of time before the plan's end is a warning.
+
+    Examples
+    --------
+    >>> from bossa_core import auto
+    >>> table = auto("tiles", budget=2, limit=120, protocol="cv:2")
+    >>> chosen = table.attrs["chosen"]
+    >>> chosen["config"]["descriptor"], chosen["accuracy"] > table.attrs["majority"]
+    ('patch', True)
+    """
+    started = time.monotonic()
+    check_type("budget", budget, numbers.Real, "a number of seconds")
+    check_type("output", output, str | os.PathLike | None, "the path of a model's file")
+    if output:
+        MODEL.check(Path(output))
+    plan = make_plan(_spec(dataset, labels, None, None, settings | {"budget": budget}))
+    best = find_best(plan, started, for_model=bool(output))
+    if output:
+        save_model(model_of(best), output)
+    frame = _table(plan, best.sweep, shortfall(plan))
+    frame.attrs |= best.summary()
     return frame
 
 
@@ -155,3 +210,19 @@ def _spec(dataset: Any, labels: Any, preset: str | None, file: Source, settings:
     check_type("spec", file, str | os.PathLike | None, "the path of a TOML file")
     renew_own_poolings()
     return assemble_spec(preset, Path(file) if file else None, source=dataset and os.fspath(dataset), **settings)
+
+
+def _table(plan: Plan, sweep: Sweep, notes: Sequence[str] = ()) -> pd.DataFrame:
+    """The results as a data frame. Failures, the plan's warnings and `notes` are issued as warnings."""
+    results, failures = store.results_of(sweep), store.failures_of(sweep)
+    if not results:
+        raise InputError(next(iter(failures.values())))
+    titles = entry_labels(sweep)
+    failed = {titles[result]: reason for result, reason in failures.items()}
+    for note in (*(f"{label} failed: {reason}" for label, reason in failed.items()), *plan.warnings(), *notes):
+        warnings.warn(note, stacklevel=3)
+    rows = [summarise_result(result) for result in results]
+    frame = pd.json_normalize([row.pop("config") | row for row in rows], sep="_")
+    frame.attrs = summarise_sweep(sweep, results) | {"failures": failed}
+    frame.attrs["cautions"] = [*frame.attrs["undermined_by"], *cautions(results)]
+    return frame

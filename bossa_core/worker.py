@@ -14,6 +14,7 @@ from bossa_core.experiments.spec import make_spec
 from bossa_core.jobs import board
 from bossa_core.models import library
 from bossa_core.pipeline import runner
+from bossa_core.pipeline.deadline import run_in_time
 from bossa_core.progress import Progress, no_progress
 from bossa_core.results import store
 from bossa_core.storage.places import data_folder
@@ -58,7 +59,7 @@ def _carry_out(job: str, progress: Progress) -> None:
         return
     board.write(job, "attempts", [left, attempts + 1 if left == left_before else 1])
     if plan:
-        runner.run(plan, progress)
+        run_in_time(plan, progress)
     else:
         library.train_and_keep(job, make_spec(task["spec"]), progress, all_images=task.get("all_images", False))
 

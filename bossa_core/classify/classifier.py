@@ -37,10 +37,10 @@ SOLVER = Parameter(
 )
 WEIGHTS = Parameter(
     "Channel weights",
-    "For several channels: equal, or learned on training data.",
+    "For several channels: equal, learned on training data, or greedy, which joins only those that help there.",
     str,
     "equal",
-    choices=lambda: ("equal", "learned"),
+    choices=lambda: ("equal", "learned", "greedy"),
     form="{} weights",
 )
 
@@ -149,7 +149,8 @@ class Trainer:
 
 def train(problem: Problem, c: float | str, weights: str | None = None) -> tuple[Classifier, Trainer]:
     """The classifier, and the trainer that holds its kernel. `weights` says how several channels are weighed."""
-    shares = _learned_shares(problem, USUAL_C if c == "auto" else float(c)) if weights == "learned" else None
+    weigh = {"learned": _learned_shares, "greedy": _greedy_shares}.get(weights or "")
+    shares = weigh(problem, USUAL_C if c == "auto" else float(c)) if weigh else None
     trainer = Trainer(problem, shares)
     return trainer.fit(c), trainer
 
@@ -170,3 +171,18 @@ def _learned_shares(problem: Problem, c: float) -> np.ndarray:
         if best == before:
             break
     return shares
+
+
+def _greedy_shares(problem: Problem, c: float) -> np.ndarray:
+    """Equal shares for the best channel and for each next best that raises validation MAP, and 0 for the others."""
+    singles = np.eye(len(problem.channels))
+    alone = [Trainer(problem, only).quality(c, "map") for only in singles]
+    if not alone[0]:  # There is nothing to validate on.
+        return singles.mean(axis=0)
+    first, *others = sorted(range(len(alone)), key=alone.__getitem__, reverse=True)
+    kept, best = singles[first], alone[first]
+    for channel in others:
+        joined = kept + singles[channel]
+        if (found := Trainer(problem, joined / joined.sum()).quality(c, "map")) > best:
+            kept, best = joined, found
+    return kept / kept.sum()

@@ -16,6 +16,7 @@ COMMANDS = {
     "dashboard": ("dashboard:dashboard", "Open the dashboard. This is the default."),
     "inspect": ("inspect:inspect", "Show what a dataset holds and what may mislead, without computing."),
     "run": ("run:run", "Compare a grid of configurations on a dataset."),
+    "auto": ("auto:auto", "Find the best configuration for a dataset within a time budget."),
     "list": ("sweeps:list_sweeps", "List the stored sweeps."),
     "report": ("sweeps:report", "Write a sweep as one HTML file that works offline."),
     "export": ("sweeps:export", "Write a sweep as a bundle that a colleague can import."),

@@ -2,13 +2,14 @@
 
 import argparse
 import csv
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 from bossa_core.datasets.spec import DatasetSpec
 from bossa_core.errors import InputError
 from bossa_core.experiments.parameters import parameters
-from bossa_core.experiments.spec import Spec, assemble_spec, preset_names
+from bossa_core.experiments.spec import DEFAULT_BUDGET, SEARCH_PARAMETERS, Spec, assemble_spec, preset_names
 
 _SWEEP_FIELDS = ("protocol", "repeats", "seed", "select", "name", "notes")
 
@@ -32,17 +33,38 @@ def add_spec_options(parser: argparse.ArgumentParser, *, sweep: bool) -> None:
     method = parser.add_argument_group(
         "method", "Each takes a comma-separated list, and the grid is run." if sweep else None
     )
-    for name, parameter in parameters().items():
-        choices = f" One of: {', '.join(parameter.choices())}." if parameter.choices and name != "wavelet" else ""
-        _add(method, name, parameter.help + choices, action="append", dest=f"grid.{name}", metavar=name.upper())
+    _add_parameters(method, parameters())
     method.add_argument(
         "--channel",
         action="append",
         metavar="NAME=VALUE,...",
         help="A channel, as the settings in which it differs. Give two or more to join them in the kernel.",
     )
+    _add_fields(parser, _SWEEP_FIELDS if sweep else ("seed",))
+
+
+def add_search_options(parser: argparse.ArgumentParser) -> None:
+    """Add the options of a search within a budget: the dataset, the protocol, and what it does not choose itself."""
+    add_dataset_options(parser)
+    explanation = f"How long it may take; {DEFAULT_BUDGET} by default. A larger one builds on what is done."
+    parser.add_argument("--budget", default=DEFAULT_BUDGET, metavar="SECONDS", help=explanation)
+    method = parser.add_argument_group(
+        "method", "--descriptor adds to those that it tries, such as surf or a network. With two classes, auc decides."
+    )
+    _add_parameters(method, SEARCH_PARAMETERS)
+    _add_fields(parser, [name for name in _SWEEP_FIELDS if name != "select"])
+
+
+def _add_parameters(group: Any, names: Iterable[str]) -> None:
+    for name in names:
+        parameter = parameters()[name]
+        choices = f" One of: {', '.join(parameter.choices())}." if parameter.choices and name != "wavelet" else ""
+        _add(group, name, parameter.help + choices, action="append", dest=f"grid.{name}", metavar=name.upper())
+
+
+def _add_fields(parser: argparse.ArgumentParser, names: Iterable[str]) -> None:
     protocol = parser.add_argument_group("protocol")
-    for name in _SWEEP_FIELDS if sweep else ("seed",):
+    for name in names:
         flag = {"action": "store_true", "default": None} if Spec.model_fields[name].annotation is bool else {}
         _add(protocol, name, Spec.model_fields[name].description, **flag)
 
@@ -50,7 +72,7 @@ def add_spec_options(parser: argparse.ArgumentParser, *, sweep: bool) -> None:
 def spec_from(options: argparse.Namespace) -> Spec:
     """The spec that the options of `add_dataset_options` or `add_spec_options` ask for."""
     given = vars(options)
-    fields = {name: given.get(name) for name in (*_SWEEP_FIELDS, "max_side", *DatasetSpec.model_fields)}
+    fields = {name: given.get(name) for name in (*_SWEEP_FIELDS, "budget", "max_side", *DatasetSpec.model_fields)}
     if options.classes:  # As a row of CSV, so that a class with a comma in its name can be quoted.
         fields["classes"] = tuple(filter(None, next(csv.reader([options.classes], skipinitialspace=True))))
     return assemble_spec(

@@ -2,6 +2,7 @@
 
 import argparse
 import statistics
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -39,7 +40,7 @@ def _run(options: argparse.Namespace) -> int:
     with progress_bars() as progress:
         plan = make_plan(spec, progress, here=not options.scheduler)
     labels = entry_labels(plan.sweep)
-    forecast = _announce(plan, labels)
+    forecast = announce(plan, labels)
     if options.dry_run:
         if options.json:
             print_json({"sweep": plan.sweep.id, "estimate": forecast})
@@ -48,9 +49,9 @@ def _run(options: argparse.Namespace) -> int:
         sweep = run_here(plan, progress, scheduler=options.scheduler)
     results, failures = store.results_of(sweep), store.failures_of(sweep)
     if options.json:
-        print_json(_as_json(plan, results, failures, options.preset) | {"estimate": forecast})
+        print_json(as_json(plan, results, failures, options.preset) | {"estimate": forecast})
     elif results:
-        _print_findings(plan, results, labels, options.preset)
+        print_findings(plan, results, labels, options.preset)
     for result, reason in failures.items():
         warn(f"{labels[result]} failed: {reason}")
     if options.predictions and results:
@@ -60,7 +61,7 @@ def _run(options: argparse.Namespace) -> int:
     return 1 if failures else 0
 
 
-def _announce(plan: "Plan", labels: dict[str, str]) -> dict[str, float]:
+def announce(plan: "Plan", labels: dict[str, str]) -> dict[str, float]:
     """Print the warnings and the estimated cost before anything runs, and return the estimate for JSON."""
     from bossa_core.results import store
 
@@ -82,7 +83,10 @@ def _announce(plan: "Plan", labels: dict[str, str]) -> dict[str, float]:
     return {"configurations": total, "done": done, "seconds": cost.seconds, "bytes": round(disk)}
 
 
-def _as_json(plan: "Plan", results: list["Result"], failures: dict[str, str], preset: str | None) -> dict[str, object]:
+def as_json(
+    plan: "Plan", results: list["Result"], failures: dict[str, str], preset: str | None, notes: Sequence[str] = ()
+) -> dict[str, object]:
+    """The findings as plain values. `notes` are further warnings."""
     from bossa_core.analysis.conclusions import cautions
     from bossa_core.analysis.sweep_summary import summarise_sweep
     from bossa_core.papers.claims import check_claims
@@ -94,14 +98,21 @@ def _as_json(plan: "Plan", results: list["Result"], failures: dict[str, str], pr
         "failures": [
             {"config": each.config, "reason": failures[each.result]} for each in entries if each.result in failures
         ],
-        "warnings": [*plan.warnings(), *cautions(results)],
+        "warnings": [*plan.warnings(), *cautions(results), *notes],
     }
     if preset and results:
         found["claims"] = [claim._asdict() for claim in check_claims(preset, results, entries)]
     return found
 
 
-def _print_findings(plan: "Plan", results: list["Result"], labels: dict[str, str], preset: str | None) -> None:
+def print_findings(
+    plan: "Plan",
+    results: list["Result"],
+    labels: dict[str, str],
+    preset: str | None,
+    channels_of: Sequence["Result"] = (),
+) -> None:
+    """Print the table and the conclusions, with the channels of every result or only of those in `channels_of`."""
     from bossa_core.analysis.choices import validated_choices
     from bossa_core.analysis.comparisons import majority_score
     from bossa_core.analysis.conclusions import cautions, findings, undermining
@@ -125,7 +136,7 @@ def _print_findings(plan: "Plan", results: list["Result"], labels: dict[str, str
         ["Configuration", *(f"{score_titles()[name]} %" for name in metrics), "CPU per fold", "Signatures"], rows
     )
     say("")
-    for result in (result for result in results if result.config["channels"]):
+    for result in (result for result in channels_of or results if result.config["channels"]):
         _print_channels(result, labels[result.id])
     for choice in choices:
         say(choice.sentence())

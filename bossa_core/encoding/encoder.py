@@ -4,7 +4,7 @@ import functools
 import inspect
 import secrets
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -27,6 +27,7 @@ PYRAMID = Parameter(
     0,
     (0, 1, 2),
 )
+_FEWEST_PER_WORD = 2  # A word with one descriptor has no spread, and blank images give fewer than planned.
 _FINEST = 4  # Cells per side at the pyramid's deepest level.
 
 
@@ -37,12 +38,32 @@ class Encoder:
     pooling: str
     pyramid: int
     settings: Settings  # The pooling's own.
+    has_default_words: bool = field(default=False, compare=False)
 
     @classmethod
     def of(cls, **given: Any) -> Self:
         """From checked values by parameter name. Those that do not apply are dropped, and missing ones defaulted."""
         own = with_defaults({"pooling": POOLING, "pyramid": PYRAMID}, given)
-        return cls(**own, settings=tuple(with_defaults(POOLINGS[own["pooling"]].parameters, given).items()))
+        settings = with_defaults(POOLINGS[own["pooling"]].parameters, given)
+        unstated = "words" in settings and given.get("words") is None
+        return cls(**own, settings=tuple(settings.items()), has_default_words=unstated)
+
+    def for_count(self, n_descriptors: int) -> Self:
+        """The encoder with a default vocabulary halved until this many training descriptors can fill it."""
+        if not (self.has_default_words and n_descriptors):
+            return self
+        settings = dict(self.settings)
+        while settings["words"] > max(n_descriptors * min(settings["sample"], 1) / _FEWEST_PER_WORD, 1):
+            settings["words"] //= 2
+        return replace(self, settings=tuple(settings.items()))
+
+    def shrinkage(self) -> str | None:
+        """A sentence, without its full stop, if `for_count` has shrunk the vocabulary."""
+        if not self.has_default_words or (words := self.values()["words"]) == (
+            usual := self.method.parameters["words"].default
+        ):
+            return None
+        return f"The training images give too few descriptors for the default of {usual} words, so there are {words}"
 
     def values(self) -> dict[str, Any]:
         return {"pooling": self.pooling, "pyramid": self.pyramid} | dict(self.settings)

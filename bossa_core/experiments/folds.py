@@ -9,7 +9,7 @@ from bossa_core.datasets.cautions import find_leaks
 from bossa_core.datasets.dataset import Caution, Dataset, Image
 from bossa_core.errors import InputError
 from bossa_core.evaluation import splits
-from bossa_core.experiments.spec import Spec
+from bossa_core.experiments.spec import WITH_VALIDATION, Spec
 from bossa_core.results.partition import Partition, sides_of
 from bossa_core.storage.files import content_id
 
@@ -21,6 +21,8 @@ def make_partition(
 ) -> tuple[Partition, list[Image]]:
     """The partition and its images. With `whole`, one fold trains on every image, as a saved model does."""
     protocol = "whole" if whole else spec.protocol or ("given" if dataset.splits else "cv:4")
+    if trains_on_validation := protocol == WITH_VALIDATION:
+        protocol = "given"
     if protocol == "given" and not dataset.splits:
         raise InputError(f"{dataset.name} has no splits of its own. Use the protocol cv:4 or holdout:0.5.")
     classes = dataset.classes
@@ -37,6 +39,8 @@ def make_partition(
         parts = np.full((1, len(images)), splits.TRAIN)
     elif protocol == "given":
         parts = np.tile(_checked_given(_given_parts(dataset)[:, kept], labels, classes, advice), (repeats, 1))
+        if trains_on_validation:
+            parts[parts == splits.VALIDATION] = splits.TRAIN
     else:
         parts = _random_parts(protocol, labels, groups, classes, spec, advice or _fewer_joins(dataset, spec))
     sizes = np.array([(image.width, image.height) for image in images])

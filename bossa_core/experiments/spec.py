@@ -23,6 +23,10 @@ if TYPE_CHECKING:
 
 MAX_GRID = 100_000
 HOLDOUT_REPEATS = 5
+WITH_VALIDATION = "given+val"  # The protocol that trains on a given split's validation part too.
+DEFAULT_BUDGET, MAX_BUDGET = 60, 86_400
+# The parameters that a search within a budget takes. It chooses the others itself.
+SEARCH_PARAMETERS = ("descriptor", "c", "metric", "class_weight", "solver", "limit")
 
 
 class Spec(BaseModel):
@@ -33,8 +37,20 @@ class Spec(BaseModel):
     protocol: str | None = Field(
         default=None,
         title="Protocol",
-        description="given, cv:K or holdout:TRAIN_FRACTION. By default given where the dataset has splits, else cv:4.",
-        examples=["given", "cv:2", "cv:3", "cv:4", "cv:5", "cv:10", "holdout:0.3", "holdout:0.5", "holdout:0.8"],
+        description="given, given+val (which also trains on the validation part), cv:K or holdout:TRAIN_FRACTION. "
+        "By default given where the dataset has splits, else cv:4.",
+        examples=[
+            "given",
+            WITH_VALIDATION,
+            "cv:2",
+            "cv:3",
+            "cv:4",
+            "cv:5",
+            "cv:10",
+            "holdout:0.3",
+            "holdout:0.5",
+            "holdout:0.8",
+        ],
     )
     repeats: int | None = Field(
         default=None,
@@ -51,6 +67,13 @@ class Spec(BaseModel):
         default=False,
         title="Select",
         description="Also choose among the configurations, in each fold, on its validation part or inner folds.",
+    )
+    budget: float | None = Field(
+        default=None,
+        ge=1,
+        le=MAX_BUDGET,
+        title="Budget",
+        description="Seconds in which to find the best configuration, in place of running a grid.",
     )
     max_side: int = Field(
         default=DEFAULT_MAX_SIDE,
@@ -76,14 +99,14 @@ class Spec(BaseModel):
         if protocol is None:
             return None
         match re.sub(r"\s", "", protocol.lower()).split(":"):
-            case ["given"]:
-                return "given"
+            case [name] if name in ("given", WITH_VALIDATION):
+                return name
             case ["cv", folds] if folds.isdecimal() and 2 <= int(folds) <= 100:
                 return f"cv:{int(folds)}"
             case ["holdout", fraction] if re.fullmatch(r"0?\.\d*[1-9]\d*", fraction):
                 return f"holdout:{float(fraction)}"
         raise ValueError(
-            "use given, cv:K with K from 2 to 100, or holdout:F with F between 0 and 1, such as holdout:0.5"
+            "use given, given+val, cv:K with K from 2 to 100, or holdout:F with F between 0 and 1, such as holdout:0.5"
         )
 
     @field_validator("grid", mode="before")

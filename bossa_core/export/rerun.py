@@ -1,12 +1,19 @@
 """A sweep's settings as a TOML file and as a command, for running it again anywhere."""
 
+import contextlib
 import shlex
 from collections.abc import Iterable
 from typing import Any
 
+import numpy as np
+
 from bossa_core.datasets.spec import DatasetSpec
+from bossa_core.errors import InputError
+from bossa_core.experiments.image_sizes import used_sizes
 from bossa_core.experiments.spec import Spec
 from bossa_core.export.privacy import without_source
+from bossa_core.features.descriptor import FULL_SIDE
+from bossa_core.results import store
 from bossa_core.results.records import Sweep
 
 PLACEHOLDER = "DATASET"
@@ -18,20 +25,36 @@ def shared_spec(sweep: Sweep) -> Spec:
     fields = without_source(sweep).spec
     dataset = DatasetSpec(**fields["dataset"] | {"source": fields["dataset"]["source"] or PLACEHOLDER})
     return Spec.model_construct(**fields).model_copy(
-        update={"dataset": dataset, "name": sweep.name, "notes": sweep.notes}
+        update={
+            "dataset": dataset,
+            "grid": fields["grid"] | _scaled_step(sweep),
+            "name": sweep.name,
+            "notes": sweep.notes,
+        }
     )
+
+
+def _scaled_step(sweep: Sweep) -> dict[str, list[int]]:
+    """The grid's line for the step that ran, where small images decided the default and all channels share it."""
+    steps = {each.get("step") for entry in sweep.entries for each in (entry.config, *entry.config["channels"])} - {None}
+    if len(steps) == 1 and "step" not in sweep.spec["grid"] and not sweep.spec.get("budget"):
+        with contextlib.suppress(InputError):
+            partition = store.load_partition(next((entry.partition for entry in sweep.entries if entry.partition), ""))
+            if np.median(used_sizes(partition).max(axis=1)) < FULL_SIDE:
+                return {"step": [*steps]}
+    return {}
 
 
 def rerun_command(spec: Spec) -> str:
     """The command that runs a spec, quoted for a POSIX shell. It names the TOML file where options cannot say all."""
-    words = ["bossa-lab", "run", spec.dataset.source]
+    words = ["bossa-lab", "auto" if spec.budget else "run", spec.dataset.source]
     if {} in spec.channels or any("," in name or name != name.strip() for name in spec.dataset.classes):
-        return shlex.join([*words, "--spec", SPEC_FILE])
+        return shlex.join(["bossa-lab", "run", spec.dataset.source, "--spec", SPEC_FILE])
     dataset = spec.dataset.choices()
-    protocol = spec.model_dump(exclude_defaults=True, include={"protocol", "repeats", "seed", "max_side"})
+    protocol = spec.model_dump(exclude_defaults=True, include={"budget", "protocol", "repeats", "seed", "max_side"})
     channels = [("channel", [f"{name}={value}" for name, value in channel.items()]) for channel in spec.channels]
     words += option_words([*(dataset | spec.grid | protocol).items(), *channels])
-    return shlex.join(words + ["--select"] * spec.select)
+    return shlex.join(words + ["--select"] * (spec.select and not spec.budget))
 
 
 def option_words(settings: Iterable[tuple[str, Any]]) -> list[str]:

@@ -7,7 +7,7 @@ import numpy as np
 
 from bossa_core.compiled import compiled
 from bossa_core.features.descriptor import Descriptor
-from bossa_core.features.lattice import CELLS, cell_shares, turns, window
+from bossa_core.features.lattice import CELLS, cell_shares, lattice_extent, turns, window
 from bossa_core.features.local import LocalFeatures
 from bossa_core.features.sift import SETTINGS, dense_sift
 
@@ -91,6 +91,8 @@ def _write_histograms(cells: np.ndarray, weights: np.ndarray, values: np.ndarray
                 target[hue] = np.int32(histogram[hue] * factor + np.float32(0.5))
 
 
-_in_colour = functools.partial(Descriptor, settings=SETTINGS, colour=True, seconds_per_megapixel=0.017)
+_in_colour = functools.partial(
+    Descriptor, settings=SETTINGS, colour=True, seconds_per_megapixel=0.017, extent=lattice_extent
+)
 HUE_SIFT = _in_colour("HueSIFT", "SIFT with a hue histogram, as in the BOSSA paper.", hue_sift, 128 + HUE_BINS)
 OPPONENT_SIFT = _in_colour("OpponentSIFT", "SIFT on each of the three opponent colour channels.", opponent_sift, 384)

@@ -8,6 +8,7 @@ from typing import Any, Protocol
 from bossa_core.features.local import LocalFeatures
 from bossa_core.parameter import Parameter, declared, ranged
 
+FULL_SIDE = 128  # Images of this size and more take a descriptor's own default step.
 SCALES = Parameter(
     "Scales", "How many sizes of the image to describe, each √2 smaller.", ranged(int, ge=1, le=8), 1, (1, 2, 3, 5)
 )
@@ -15,8 +16,11 @@ SCALES = Parameter(
 
 def step_parameter(default: int) -> Parameter:
     """The parameter `step`, with this default."""
-    explanation = "Pixels between descriptors, and the size of SIFT's cells."
-    return Parameter("Step", explanation, ranged(int, ge=2, le=64), default, (4, 6, 8, 12))
+    explanation = (
+        "Pixels between descriptors, and the size of SIFT's cells. "
+        f"For images under {FULL_SIDE} px the default shrinks with them, at every level alike."
+    )
+    return Parameter("Step", explanation, ranged(int, ge=1, le=64), default, (2, 4, 6, 8, 12))
 
 
 class Weights(Protocol):
@@ -48,6 +52,8 @@ class Descriptor:
     # For estimates only: processor seconds per million pixels, and descriptors per point of the grid.
     seconds_per_megapixel: float = 0.004
     per_point: int = 1
+    # For one on a grid: the least side of an image with a descriptor, given the settings that `describe` takes.
+    extent: Callable[..., int] | None = None
 
     @functools.cached_property
     def parameters(self) -> dict[str, Parameter]:

@@ -1,15 +1,15 @@
 """The first half of a channel: reduce an image, and describe it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import cv2
 import numpy as np
 
-from bossa_core.features.descriptor import Descriptor
+from bossa_core.features.descriptor import FULL_SIDE, Descriptor
 from bossa_core.features.local import LARGEST_VALUE, LocalFeatures, quantise
 from bossa_core.features.registry import DESCRIPTORS
-from bossa_core.features.wavelet import LEVEL, WAVELET, reduce
+from bossa_core.features.wavelet import LEVEL, WAVELET, reduce, reduced_side
 from bossa_core.parameter import Parameter, Settings, ranged, with_defaults
 
 DESCRIPTOR = Parameter(
@@ -39,6 +39,7 @@ class Extractor:
     descriptor: str
     position: float
     settings: Settings  # The descriptor's own.
+    has_default_step: bool = field(default=False, compare=False, kw_only=True)
 
     @classmethod
     def of(cls, **given: Any) -> Self:
@@ -46,7 +47,27 @@ class Extractor:
         own = with_defaults(_OWN, given)
         settings = with_defaults(DESCRIPTORS[own["descriptor"]].parameters, given)
         own["wavelet"] = own["wavelet"] if own["level"] else None
-        return cls(**own, settings=tuple(settings.items()))
+        unstated = given.get("step") is None and DESCRIPTORS[own["descriptor"]].extent is not None
+        return cls(**own, settings=tuple(settings.items()), has_default_step=unstated)
+
+    def with_step(self, step: int) -> Self:
+        return replace(self, settings=tuple((dict(self.settings) | {"step": step}).items()), has_default_step=False)
+
+    def for_sizes(self, sizes: np.ndarray) -> Self:
+        """The extractor with a default step scaled to images of these sizes, (n_images, 2), before any reduction."""
+        if not self.has_default_step:
+            return self
+        share = min(float(np.median(sizes.max(axis=1))) / FULL_SIDE, 1)
+        return self.with_step(max(2, round(dict(self.settings)["step"] * share)))
+
+    def counts(self, sizes: np.ndarray) -> np.ndarray | None:
+        """How many descriptors unreduced images of these sizes give, unless blank. None if their content decides."""
+        if not (extent := self.method.extent):
+            return None
+        settings, reduced = dict(self.settings), reduced_side(sizes, self.level)  # type: ignore[arg-type]
+        factors = 2 ** (-np.arange(settings.pop("scales", 1)) / 2)
+        room = np.maximum(np.rint(np.multiply.outer(factors, reduced)), 1).astype(int) - extent(**settings)
+        return np.maximum(room // settings["step"] + 1, 0).prod(axis=2).sum(axis=0) * self.method.per_point
 
     def values(self) -> dict[str, Any]:
         return {name: value for name in _OWN if (value := getattr(self, name)) is not None} | dict(self.settings)

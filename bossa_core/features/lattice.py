@@ -36,6 +36,11 @@ def window(step: int) -> np.ndarray:
     return np.exp(-0.5 * (offsets / (2 * step)) ** 2).mean(axis=1).astype(np.float32)
 
 
+def lattice_extent(step: int) -> int:
+    """The least side of an image that holds one descriptor."""
+    return (CELLS - 1) * step + 1
+
+
 @functools.lru_cache(maxsize=64)
 def descriptor_positions(shape: tuple[int, ...], step: int) -> np.ndarray:
     rows, columns = (np.arange(0, side - (CELLS - 1) * step, step) + 1.5 * step for side in shape[:2])

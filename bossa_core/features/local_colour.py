@@ -61,4 +61,5 @@ COLOUR = Descriptor(
     {"step": step_parameter(4), "scales": SCALES},
     colour=True,
     seconds_per_megapixel=0.02,
+    extent=lambda step: CELLS * step,
 )

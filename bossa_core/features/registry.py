@@ -16,6 +16,7 @@ DESCRIPTORS: "Registry[Descriptor]" = Registry(
         "rootsift": "sift:ROOT_SIFT",
         "opponentsift": "colour_sift:OPPONENT_SIFT",
         "colour": "local_colour:COLOUR",
+        "patch": "patch:PATCH",
         "keypoint-sift": "keypoint_sift:KEYPOINT_SIFT",
         "dinov2": "dinov2:PATCHES",
         "dinov2-embedding": "dinov2:EMBEDDING",

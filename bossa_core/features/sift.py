@@ -7,7 +7,7 @@ import numpy as np
 
 from bossa_core.compiled import Scalar, compiled
 from bossa_core.features.descriptor import SCALES, Descriptor, step_parameter
-from bossa_core.features.lattice import CELLS, cell_shares, descriptor_positions, turns, window
+from bossa_core.features.lattice import CELLS, cell_shares, descriptor_positions, lattice_extent, turns, window
 from bossa_core.features.local import LARGEST_VALUE, LocalFeatures
 
 ORIENTATIONS = 8
@@ -159,5 +159,7 @@ def _byte(value: Scalar) -> Scalar:
 
 
 SETTINGS = {"step": step_parameter(6), "scales": SCALES}
-SIFT = Descriptor("SIFT", "Grey gradient histograms on a dense grid.", dense_sift, 128, SETTINGS)
-ROOT_SIFT = Descriptor("RootSIFT", "The square root of L1-normalised SIFT.", root_sift, 128, SETTINGS)
+SIFT = Descriptor("SIFT", "Grey gradient histograms on a dense grid.", dense_sift, 128, SETTINGS, extent=lattice_extent)
+ROOT_SIFT = Descriptor(
+    "RootSIFT", "The square root of L1-normalised SIFT.", root_sift, 128, SETTINGS, extent=lattice_extent
+)

@@ -101,4 +101,5 @@ SURF = Descriptor(
     {"step": step_parameter(8)},
     seconds_per_megapixel=0.018,
     per_point=len(SCALES),
+    extent=lambda step: step // 2 + 1,
 )

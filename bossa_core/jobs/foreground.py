@@ -6,14 +6,25 @@ from bossa_core.experiments.estimates import learn_pace
 from bossa_core.experiments.plan import Plan
 from bossa_core.jobs import board
 from bossa_core.pipeline import runner
+from bossa_core.pipeline.deadline import run_in_time
 from bossa_core.progress import Progress, no_progress
 from bossa_core.results import store
 from bossa_core.results.records import Sweep
 from bossa_core.threads import thread_count
 
 
-def run_here(plan: Plan, progress: Progress = no_progress, *, scheduler: str | None = None) -> Sweep:
-    """Compute what is missing, failures included, here or on the Dask cluster at `scheduler`."""
+def run_here(
+    plan: Plan,
+    progress: Progress = no_progress,
+    *,
+    scheduler: str | None = None,
+    deadline: float | None = None,
+    deliver: runner.Deliver = runner.keep,
+) -> Sweep:
+    """Compute what is missing, failures included, here or on the Dask cluster at `scheduler`.
+
+    Here, a sweep with a budget ends when that is spent, or at the `deadline` of `run_in_time`.
+    """
     sweep = plan.save()
     if not plan.missing():
         return sweep
@@ -25,6 +36,7 @@ def run_here(plan: Plan, progress: Progress = no_progress, *, scheduler: str | N
 
             run_on_cluster(plan, scheduler, shared)
         else:
-            runner.run(plan, shared)
-            learn_pace(expected, (time.process_time() - start) / thread_count())
+            run_in_time(plan, shared, deadline=deadline, deliver=deliver)
+            if not plan.sweep.spec.get("budget"):  # It may have been cut short.
+                learn_pace(expected, (time.process_time() - start) / thread_count())
     return sweep

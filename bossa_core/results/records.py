@@ -126,5 +126,6 @@ class Sweep(Record):
     spec: dict[str, Any]  # The `Spec` as it was asked for. Its dataset's source may be a path on this machine.
     entries: list[Entry]
     cautions: list[Caution] | None = None  # About its dataset's files. In format 1, only partitions had them.
+    next_budget: float | None = None  # For a spec with a `budget`: a larger one that would try more, if any.
     subgroups: dict[Id, Subgroups] = {}  # By partition, if the spec has `by`.
     created: str

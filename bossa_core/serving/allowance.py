@@ -96,6 +96,8 @@ def _check_settings(viewer: Viewer, spec: Spec) -> None:
     size = math.prod(map(len, spec.grid.values()))
     if size > 50 * MAX_CONFIGURATIONS or (size := len(configs := spec.configs())) > MAX_CONFIGURATIONS:
         raise InputError(f"This makes {size:,} configurations, and visitors may run {MAX_CONFIGURATIONS}. List fewer.")
+    if (spec.budget or 0) > MAX_SECONDS:
+        raise InputError(f"Visitors may search for up to {MAX_SECONDS} s, not {spec.budget:,.0f}.")
     if spec.repeat_count > MAX_REPEATS:
         raise InputError(f"Visitors may use up to {MAX_REPEATS} repeats, not {spec.repeat_count}.")
     if spec.max_side > DEFAULT_MAX_SIDE:
@@ -106,12 +108,12 @@ def _check_settings(viewer: Viewer, spec: Spec) -> None:
 
 def _check_plan(viewer: Viewer, plan: Plan) -> None:
     if not viewer.is_owner and (work := plan.work()):
-        _check_cost(work)
+        _check_cost(work, budget=plan.sweep.spec.get("budget"))
         _check_queue(viewer, plan.sweep.work)
 
 
-def _check_cost(work: list[tuple[Config, Partition]]) -> None:
-    if (seconds := estimate(work).seconds) > MAX_SECONDS:
+def _check_cost(work: list[tuple[Config, Partition]], budget: float | None = None) -> None:
+    if (seconds := min(estimate(work).seconds, budget or math.inf)) > MAX_SECONDS:
         raise InputError(
             f"This would take about {seconds:,.0f} s, and visitors may use {MAX_SECONDS} s per run. "
             "Use fewer settings or words, a deeper level, or a limit on the items."

@@ -5,8 +5,8 @@ from skimage import data
 
 from benchmarks.copies import EDITS, jpeg
 from bossa_core.datasets.copies.alignment import aligned_pairs, landmarks
-from bossa_core.datasets.copies.groups import copy_groups
 from bossa_core.datasets.copies.fingerprints import FINGERPRINT, fingerprint, fingerprint_of_file
+from bossa_core.datasets.copies.groups import copy_groups
 from bossa_core.errors import InputError
 
 ALIGNED = [kind for kind in EDITS if kind not in ("cropped", "tilted")]

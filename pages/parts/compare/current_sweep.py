@@ -11,6 +11,7 @@ from bossa_core.jobs.background import sweep_status
 from bossa_core.results import store
 from bossa_core.results.records import Sweep
 from bossa_core.serving.viewers import Viewer
+from pages.parts.compare.best import search_spec
 from pages.parts.compare.settings import asks_for_the_same, choose_settings, first_comparison
 from pages.parts.widgets.jobs import start
 from pages.parts.widgets.problems import shown_to_user
@@ -36,17 +37,21 @@ def sweep_to_show(viewer: Viewer) -> Sweep | None:
 
 @fragment
 def settings_panel(viewer: Viewer, sweep: Sweep | None) -> None:
-    """Draw the controls and the Compare button. It is a fragment, so that touching a control redraws no chart."""
+    """Draw the controls and their buttons. It is a fragment, so that touching a control redraws no chart."""
     spec, action = choose_settings(viewer, sweep)
     with action, shown_to_user(stop=False):
         pressed = st.button("Compare", type="primary", width="stretch")
         # The help is a caption, because a tooltip would stay over the controls after each click.
-        if not pressed and sweep and _differ(spec, sweep):
+        if not pressed and sweep and not sweep.spec.get("budget") and _differ(spec, sweep):
             st.caption("**The settings have changed.**")
         else:
             st.caption("Runs each combination of the values.")
         if pressed:
             _run_and_show(viewer, spec)
+        searching = st.button("Find the best", width="stretch")
+        st.caption("Chooses the settings itself, within a minute.")
+        if searching:
+            _run_and_show(viewer, search_spec(spec))
 
 
 def _run_and_show(viewer: Viewer, spec: Spec) -> None:

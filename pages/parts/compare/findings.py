@@ -7,7 +7,7 @@ import streamlit as st
 
 from bossa_core.analysis import conclusions
 from bossa_core.analysis.choices import Choice, validated_choices
-from bossa_core.analysis.labels import labels_for, method_label, method_of
+from bossa_core.analysis.labels import format_seconds, labels_for, method_label, method_of
 from bossa_core.analysis.measures import COSTS, headline_metrics, metric_of
 from bossa_core.errors import InputError
 from bossa_core.evaluation.metrics.registry import METRICS
@@ -39,6 +39,8 @@ def show_heading(sweep: Sweep) -> None:
     """Draw the title, which says what is compared, and a line on the dataset and its folds."""
     methods = list(dict.fromkeys(method_label(method_of(entry.config)) for entry in sweep.entries))
     compared = " against ".join(methods) if len(methods) <= 3 else f"{len(methods)} poolings"
+    if budget := sweep.spec.get("budget"):
+        compared = f"The best in {format_seconds(budget)}"
     st.title(plain(f"{compared} on {sweep.dataset}"), anchor=False)
     partition = _first_partition(sweep)
     protocol = f"protocol {partition.protocol}, {counted(len(partition.parts), 'fold')}"
@@ -76,8 +78,9 @@ def show_charts(sweep: Sweep, results: Sequence[Result]) -> None:
 
 
 def show_channels(results: Sequence[Result]) -> None:
-    """Draw what each channel adds, for the first result that joins several, if any."""
-    if combined := [result for result in results if result.config.get("channels")]:
+    """Draw what each channel adds, for the first result that joins the most, if any joins several."""
+    joining = (result for result in results if result.config.get("channels"))
+    if combined := sorted(joining, key=lambda result: -len(result.config["channels"])):
         _heading("What each channel adds", "The test score with a channel alone, and without it, at the same C.")
         if len(combined) > 1:
             label = labels_for(result.config for result in combined)[0]

@@ -43,6 +43,8 @@ def choose_settings(viewer: Viewer, sweep: Sweep | None) -> tuple[Spec, DeltaGen
     shown, key = first_comparison(), sweep.id if sweep else "new"
     try:
         shown = make_spec(sweep.spec) if sweep else shown
+        if shown.budget:  # A search has no grid for the controls to show.
+            shown = shown.model_copy(update={"grid": first_comparison().grid | shown.grid, "select": False})
     except InputError as error:  # An imported sweep may use methods that are not installed here.
         show_problem(f"The controls cannot take this sweep's settings, so they hold the usual ones. {error}")
         shown = first_comparison(DatasetSpec(source=""))
@@ -56,7 +58,7 @@ def choose_settings(viewer: Viewer, sweep: Sweep | None) -> tuple[Spec, DeltaGen
         with methods:
             preset = choose_preset(f"{key}-preset", "Fill in every control from a paper's or a recommended experiment.")
     start, key = (load_preset(preset), f"{key}-{preset}") if preset else (shown, key)
-    grid, fields = _SHOWN_DEFAULTS | start.grid, start.model_dump(exclude={"name", "notes"})
+    grid, fields = _SHOWN_DEFAULTS | start.grid, start.model_dump(exclude={"name", "notes", "budget"})
 
     def control(name: str, **options: Any) -> None:
         grid[name] = parameter_control(name, f"{key}-{name}", default=grid.get(name), several=True, **options)
@@ -74,7 +76,7 @@ def choose_settings(viewer: Viewer, sweep: Sweep | None) -> tuple[Spec, DeltaGen
                     control(name)
     if protocol:
         with protocol:
-            fields |= protocol_controls(viewer, start, key)
+            fields |= protocol_controls(viewer, start, key, but=["budget"])
             dataset = dataset.model_copy(update={"near_copies": field_control(viewer, dataset, "near_copies", key)})
     with action, shown_to_user():
         chosen = {name: values for name, values in grid.items() if values}

@@ -35,7 +35,8 @@ def manage(viewer: Viewer, sweep: Sweep) -> None:
             st.markdown(state_badges(status), width="content")
         results_link(sweep)
     with st.container(horizontal=True):
-        adding = st.toggle("Add values", key=f"adding-{sweep.id}", help="Widen the grid. Only what is missing runs.")
+        explanation, has_grid = "Widen the grid. Only what is missing runs.", not sweep.spec.get("budget")
+        adding = has_grid and st.toggle("Add values", key=f"adding-{sweep.id}", help=explanation)
         st.space("stretch")
         copy = st.button("Edit a copy", help="Open these settings as a new sweep, to change them or the dataset.")
         if viewer.is_owner:

@@ -1,5 +1,6 @@
 """The widget for a field of a `Spec` or a `DatasetSpec`, made from the field's type, bounds, title and help."""
 
+from collections.abc import Collection
 from typing import Annotated, Any
 
 import streamlit as st
@@ -15,9 +16,9 @@ _PLACED_BY_THE_PAGE = ("name", "notes", "dataset", "grid", "channels")
 _LONGEST_LINE = 200
 
 
-def protocol_controls(viewer: Viewer, start: Spec, key: str) -> dict[str, Any]:
+def protocol_controls(viewer: Viewer, start: Spec, key: str, *, but: Collection[str] = ()) -> dict[str, Any]:
     """The value of each field that says how a sweep is evaluated. A new field of `Spec` appears here by itself."""
-    names = [name for name in type(start).model_fields if name not in _PLACED_BY_THE_PAGE]
+    names = [name for name in type(start).model_fields if name not in (*_PLACED_BY_THE_PAGE, *but)]
     return {name: field_control(viewer, start, name, key) for name in names}
 
 

@@ -98,10 +98,15 @@ def _poll_sweep(viewer: Viewer, sweep: Sweep, drawn: int, drawn_at: float) -> No
     # Never while the page is first drawn: Streamlit would forget the widgets that it has not reached.
     if (has_ended and age > _POLL_SECONDS / 2) or (status.done != drawn and age > _REDRAW_SECONDS):
         st.rerun()
-    _progress_row(viewer, sweep.work, status.job, f" · {status.done} of {status.total} configurations done")
+    # What a search has found so far is already an answer, so it is stopped and not cancelled.
+    tally, verb = (
+        f" · {status.done} of {status.total} configurations done",
+        "Stop" if sweep.spec.get("budget") else "Cancel",
+    )
+    _progress_row(viewer, sweep.work, status.job, tally, verb)
 
 
-def _progress_row(viewer: Viewer, job: str, status: board.Status, tally: str) -> None:
+def _progress_row(viewer: Viewer, job: str, status: board.Status, tally: str, verb: str = "Cancel") -> None:
     ensure_workers()
     if status.state == "running":
         text = plain(status.stage)
@@ -112,7 +117,7 @@ def _progress_row(viewer: Viewer, job: str, status: board.Status, tally: str) ->
         if allowance.may_cancel(viewer, job):
             explanation = "Stop it for everyone." if viewer.is_owner else "It goes on only if someone else wants it."
             st.button(
-                "Cancel",
+                verb,
                 key=f"cancel-{job}",
                 on_click=allowance.cancel_as,
                 args=(viewer, job),

@@ -1,0 +1,35 @@
+"""A search for the best configuration: the spec that its button starts, and what it has found."""
+
+from collections.abc import Sequence
+
+import streamlit as st
+
+from bossa_core.analysis.best import NOTHING_TO_CHOOSE_ON, Best
+from bossa_core.analysis.labels import format_seconds
+from bossa_core.experiments.spec import DEFAULT_BUDGET, SEARCH_PARAMETERS, Spec, make_spec
+from bossa_core.results.records import Result, Sweep
+from bossa_core.serving.viewers import Viewer
+from pages.parts.widgets.jobs import start
+from pages.parts.widgets.problems import shown_to_user
+from pages.parts.widgets.text import plain
+
+
+def search_spec(spec: Spec) -> Spec:
+    """The search on the controls' dataset and protocol, with their metric, class weight and limit."""
+    kept = [name for name in SEARCH_PARAMETERS if name not in ("descriptor", "c", "solver")]
+    grid = {name: values for name, values in spec.grid.items() if name in kept}
+    return make_spec(spec.model_dump() | {"budget": DEFAULT_BUDGET, "grid": grid, "channels": []})
+
+
+def show_best(viewer: Viewer, sweep: Sweep, results: Sequence[Result], *, is_final: bool) -> None:
+    """Draw the choice and the cheapest one near it and, once the search has ended, the offer of more time."""
+    best = Best.of(sweep, results)
+    st.markdown("\n\n".join(map(plain, best.sentences() if best else [NOTHING_TO_CHOOSE_ON])))
+    if not (is_final and sweep.spec["dataset"]["source"]):
+        return
+    if not sweep.next_budget:
+        st.caption("It has tried every channel that suits these images.")
+    elif st.button(f"More time: {format_seconds(sweep.next_budget)} in all", help="Finished work is not repeated."):
+        with shown_to_user(stop=False):
+            st.query_params["sweep"] = start(viewer, make_spec(sweep.spec | {"budget": sweep.next_budget})).id
+            st.rerun()
