@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from bossa_core.analysis.comparisons import against, fair_match, on_largest_partition, rival_methods
 from bossa_core.analysis.conditions import condition_in_words
 from bossa_core.analysis.labels import labels_by_id, method_label, method_of
+from bossa_core.analysis.leaks import leak_sentences
 from bossa_core.analysis.majority import majority
 from bossa_core.analysis.measures import in_a_sentence, machine_names, metric_of
 from bossa_core.analysis.percentages import percent, points, rounded_percent
@@ -22,7 +23,7 @@ _MOST_NAMED = 3
 
 
 def conclusion(results: Sequence[Result], metric: str | None = None) -> str:
-    """Which pooling is ahead and by how much, and a remark if it fails to beat the majority baseline.
+    """Which pooling is ahead and by how much, with remarks if it fails to beat the baseline or the split leaks.
 
     Without a `metric`, the results' own is used. No test score has a say in what is compared.
     """
@@ -46,6 +47,11 @@ def findings(results: Sequence[Result], metric: str | None = None) -> list[str]:
     methods, metric = by_method(on_largest_partition(results)), metric or metric_of(results)
     further = [_between(methods[one], methods[other], metric) for one, other in rival_methods(methods, metric)[1:]]
     return [conclusion(results, metric), *further]
+
+
+def _remarks(sides: Sequence[Selection], metric: str) -> str:
+    """The sentences to append to the quoted scores of one or two sides."""
+    return _against_majority(sides, metric) + leak_sentences(sides, metric)
 
 
 def _against_majority(sides: Sequence[Selection], metric: str) -> str:
@@ -82,14 +88,14 @@ def _alone(results: Sequence[Result], metric: str) -> str:
     name, measure = method_label(method_of(results[0].config)), in_a_sentence(metric)
     scores = [result.mean(metric) or 0 for result in results]
     if len(results) == 1:
-        return f"{name} reaches {percent(scores[0])} {measure}." + _against_majority([Selection.of(results[0])], metric)
+        return f"{name} reaches {percent(scores[0])} {measure}." + _remarks([Selection.of(results[0])], metric)
     if not (selection := choose(results, metric)):
         return f"{name} reaches {percent(min(scores))} to {percent(max(scores))} {measure}, depending on its settings."
     labels = labels_by_id(results)
     settled = f" ({selection.describe(labels)})" if len({each.id for each in selection.chosen}) == 1 else ""
     return (
         f"{name} reaches {percent(selection.mean(metric))} {measure} with the best of "
-        f"{selection.candidates:,} settings on validation data{settled}.{_against_majority([selection], metric)}"
+        f"{selection.candidates:,} settings on validation data{settled}.{_remarks([selection], metric)}"
     )
 
 
@@ -103,7 +109,7 @@ def _between(first: Sequence[Result], second: Sequence[Result], metric: str) -> 
         how = "with settings chosen on validation data"
     elif len(first) + len(second) > 2:
         how = "at the first settings that both share"
-    remark = _against_majority([match.first, match.second], metric)
+    remark = _remarks([match.first, match.second], metric)
     return state_difference(match.difference, names[0], names[1], metric, how) + remark
 
 
@@ -118,7 +124,7 @@ def state_difference(difference: Difference, first: str, second: str, metric: st
         interval = f"95% interval {points(start)} to {points(end)}"
         doubt = "but that is within the noise, so we cannot tell which is better"
     else:
-        interval = f"an interval needs {FEWEST_GROUPS} independent test groups, and there are {difference.groups}"
+        interval = f"an interval needs {FEWEST_GROUPS} test groups, and there are {difference.groups}"
         doubt = "but we cannot tell which is better"
     if not rounded_percent(high - low):
         return f"{' and '.join(sorted([first, second]))} are level at {percent(high)} {measure}{how} ({interval})."
@@ -152,7 +158,8 @@ def cautions(results: Sequence[Result], metric: str | None = None) -> list[str]:
     if (machines := len(machine_names(results))) > 1:
         notes.append(f"Times were measured on {machines} different machines, and compare only within each.")
     if (groups := len(set(partition.groups[partition.test_rows[1]].tolist()))) < _FEW_GROUPS:
-        notes.append(f"The test items form only {groups} independent groups, so small differences cannot be detected.")
+        kind = "groups" if partition.leaked_groups or partition.leaks else "independent groups"
+        notes.append(f"The test items form only {groups} {kind}, so small differences cannot be detected.")
     if empty := max(result.empty_images for result in results):
         notes.append(f"Up to {empty:,} of the images gave no descriptors, and were classified from a zero signature.")
     if partition.shrunk:

@@ -6,9 +6,8 @@ import functools
 import json
 import os
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from datetime import datetime
-from itertools import repeat
 from pathlib import Path
 from typing import Any
 
@@ -96,7 +95,8 @@ def damage_of(sweep: Sweep, done: Collection[str]) -> list[str]:
     partitions = filter(None, dict.fromkeys(entry.partition for entry in sweep.entries))
     suspects = _present(entry.result for entry in sweep.entries if entry.result not in done)
     problems = []
-    for check, identifier in (*zip(repeat(load_partition), partitions), *zip(repeat(_whole_result), suspects)):
+    checks: list[tuple[Callable[[str], object], str]] = [(load_partition, each) for each in partitions]
+    for check, identifier in checks + [(_whole_result, each) for each in suspects]:
         try:
             check(identifier)
         except InputError as error:

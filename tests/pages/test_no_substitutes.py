@@ -78,7 +78,7 @@ def test_an_imported_sweep_is_not_run_again_on_other_images(record, page, button
 
 
 @pytest.mark.parametrize(
-    "address", [{"metric": "f1"}, {"view": "pie"}, {"only_words": "9"}, {"only_wrods": "8"}, {"select": "yes"}]
+    "address", [{"metric": "kappa"}, {"view": "pie"}, {"only_words": "9"}, {"only_wrods": "8"}, {"select": "yes"}]
 )
 def test_a_link_that_asks_for_what_is_not_there_says_so(record, address):
     sweep = run_here(make_plan(make_spec(SMALL | {"dataset": record.id, "words": [4, 8]})))

@@ -35,9 +35,9 @@ def named_copies(names: Sequence[str], labels: Sequence[str]) -> list[list[int]]
     """The positions of each set of files whose names say that they were made from one picture of one class."""
     folders, stems = [], []
     for name in names:
-        folder, _, file = name.rpartition("/")
+        folder, _, last = name.rpartition("/")
         folders.append(folder)
-        stems.append(file.rpartition(".")[0] or file)
+        stems.append(last.rpartition(".")[0] or last)
     places = {folder: _place(folder) for folder in set(folders)}
     sources = _keras_sources(stems) | _repeat_sources(stems, folders, labels)
     families, marked = defaultdict(list), set()
@@ -96,7 +96,8 @@ def _keras_sources(stems: Sequence[str]) -> dict[int, str]:
 
 def _repeat_sources(stems: Sequence[str], folders: Sequence[str], labels: Sequence[str]) -> dict[int, str]:
     """The sources of names such as `a (1)`. Renaming or downloading many files numbers them in the same way."""
-    present, repeats = set(zip(folders, stems, strict=True)), defaultdict(dict)
+    present = set(zip(folders, stems, strict=True))
+    repeats: dict[tuple[str, str], dict[int, int]] = defaultdict(dict)
     for file, stem in enumerate(stems):
         if (match := _REPEAT.fullmatch(stem)) and match["source"].casefold() != labels[file].casefold():
             repeats[folders[file], match["source"]][file] = int(match["count"])
