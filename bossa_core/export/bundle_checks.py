@@ -28,6 +28,8 @@ from bossa_core.results.subgroups import MOST_VALUES
 from bossa_core.storage.files import unpack_arrays
 
 MAX_PART_BYTES = 1_000_000_000
+# The keys of a spec in format 1. Those that came later take their defaults.
+_FIRST_SETTINGS = {"name", "notes", "protocol", "repeats", "seed", "select", "max_side", "dataset", "grid", "channels"}
 _ARRAYS = ("labels", "groups", "items", "sizes", "parts")
 
 
@@ -42,7 +44,7 @@ def checked_sweep(fields: Any) -> Sweep:
     require(0 < len(sweep.entries) <= MAX_GRID, f"a sweep has 1 to {MAX_GRID:,} configurations")
     datetime.fromisoformat(sweep.created)
     spec, grid, channels = sweep.spec, sweep.spec["grid"], sweep.spec["channels"]
-    require(spec.keys() == Spec.model_fields.keys(), "the sweep's settings are incomplete")
+    require(_FIRST_SETTINGS <= spec.keys() <= Spec.model_fields.keys(), "the sweep's settings are incomplete")
     require(all(isinstance(values, list) for values in grid.values()), "the grid does not hold lists")
     _check_settings([*({name: value} for name, values in grid.items() for value in values), *channels])
     rest = make_spec(spec | {"grid": {}, "channels": []})
