@@ -13,6 +13,7 @@ from bossa_core.errors import InputError
 from bossa_core.evaluation.predictions import Predictions
 from bossa_core.evaluation.statistics import Difference, paired_difference
 from bossa_core.results import store
+from bossa_core.results.assessment import Assessment
 from bossa_core.results.records import Result
 
 # What two poolings must have in common for the difference to be theirs.
@@ -57,15 +58,7 @@ def accuracy_interval(result: Result) -> tuple[float, float] | None:
 
 def _predictions(selection: Selection) -> list[Predictions]:
     """In each fold, the test predictions of the result that it chose."""
-    partition = store.load_partition(selection.partition)
-    stored = {identifier: store.load_scores(identifier) for identifier in {each.id for each in selection.chosen}}
-    folds, images = partition.test_rows
-    return [
-        Predictions(
-            stored[result.id][folds == n], partition.labels[images[folds == n]], partition.items[images[folds == n]]
-        )
-        for n, result in enumerate(selection.chosen)
-    ]
+    return Assessment(selection.chosen).test
 
 
 def fair_match(first: Sequence[Result], second: Sequence[Result], metric: str) -> PairedComparison | None:

@@ -57,7 +57,7 @@ def _run(options: argparse.Namespace) -> int:
     if options.predictions and results:
         from bossa_core.export.tables import predictions_table, to_csv
 
-        PREDICTIONS.write(options.predictions, to_csv(predictions_table(results)))
+        PREDICTIONS.write(options.predictions, to_csv(predictions_table(results, sweep=sweep)))
     return 1 if failures else 0
 
 
@@ -94,7 +94,7 @@ def as_json(
 
     entries = plan.sweep.entries
     found = summarise_sweep(plan.sweep, results) | {
-        "results": [summarise_result(result) for result in results],
+        "results": [summarise_result(result, plan.sweep) for result in results],
         "failures": [
             {"config": each.config, "reason": failures[each.result]} for each in entries if each.result in failures
         ],
@@ -136,6 +136,7 @@ def print_findings(
         ["Configuration", *(f"{score_titles()[name]} %" for name in metrics), "CPU per fold", "Signatures"], rows
     )
     say("")
+    _print_measures(plan, results, metrics[0])
     for result in (result for result in channels_of or results if result.config["channels"]):
         _print_channels(result, labels[result.id])
     for choice in choices:
@@ -146,6 +147,18 @@ def print_findings(
         say(sentence)
     say(grouping(results))
     say(f"Stored as sweep {plan.sweep.id}.")
+
+
+def _print_measures(plan: "Plan", results: list["Result"], metric: str) -> None:
+    from bossa_core.analysis.measure_tables import assess_leaders, measure_notes, measure_tables
+
+    assessed = assess_leaders(results, metric)
+    for title, rows in measure_tables(assessed, plan.sweep).items():
+        say(f"{title}:")
+        print_table(list(rows[0]), [list(row.values()) for row in rows])
+        say("")
+    for note in measure_notes(assessed):
+        say(note)
 
 
 def _print_channels(result: "Result", label: str) -> None:
