@@ -10,6 +10,7 @@ from bossa_core.analysis.labels import flatten
 from bossa_core.analysis.majority import majority
 from bossa_core.analysis.selection import Selection, by_condition, by_method, choose, grouped, validation_key
 from bossa_core.errors import InputError
+from bossa_core.evaluation.intervals import Interval, intervals
 from bossa_core.evaluation.predictions import Predictions
 from bossa_core.evaluation.statistics import Difference, paired_difference
 from bossa_core.results import store
@@ -38,27 +39,37 @@ def compare(first: Result | Selection, second: Result | Selection, metric: str) 
             "These results were tested on different images or folds, so they cannot be paired. "
             "Run both with the same dataset, protocol, repeats, seed and limit."
         )
-    return PairedComparison(one, other, against(one, _predictions(other), metric))
+    return PairedComparison(one, other, _difference([one, other], _predictions(other), metric))
 
 
-def against(side: Result | Selection, rival: Sequence[Predictions], metric: str) -> Difference:
-    """The paired difference to predictions that are no stored result, such as a baseline's."""
-    selection = side if isinstance(side, Selection) else Selection.of(side)
-    partition = store.load_partition(selection.partition)
-    return paired_difference(_predictions(selection), rival, partition.parts, partition.groups, metric)
+def _difference(sides: Sequence[Selection], rival: Sequence[Predictions], metric: str) -> Difference:
+    """The first side's difference to `rival`, with the luck of training of the side that has the fewest shots."""
+    partition = store.load_partition(sides[0].partition)
+    parts = partition.parts_with(
+        min(filter(None, (side.chosen[0].config.get("shots") for side in sides)), default=None)
+    )
+    return paired_difference(_predictions(sides[0]), rival, parts, partition.groups, metric)
 
 
 def accuracy_interval(result: Result) -> tuple[float, float] | None:
     """The 95% interval of one result's accuracy, from its difference to a perfect one. None with too few groups."""
     folds = _predictions(Selection.of(result))
     perfect = [Predictions(np.eye(each.scores.shape[1])[each.labels], each.labels, each.items) for each in folds]
-    interval = against(result, perfect, "accuracy").interval
+    interval = _difference([Selection.of(result)], perfect, "accuracy").interval
     return interval and (1 + interval[0], min(1 + interval[1], 1))
 
 
 def _predictions(selection: Selection) -> list[Predictions]:
     """In each fold, the test predictions of the result that it chose."""
     return Assessment(selection.chosen).test
+
+
+def score_interval(selection: Selection, metric: str) -> Interval | None:
+    """The 95% interval of one side's own score, as its measures state it. None with too few groups."""
+    partition = store.load_partition(selection.partition)
+    return intervals(_predictions(selection), [partition.groups[fold.test] for fold in partition.folds], [metric]).get(
+        metric
+    )
 
 
 def fair_match(first: Sequence[Result], second: Sequence[Result], metric: str) -> PairedComparison | None:
@@ -118,5 +129,5 @@ def equal_length_matches(results: Sequence[Result], metric: str) -> list[PairedC
 def majority_score(results: Sequence[Result], metric: str) -> float | None:
     """The majority baseline on the largest partition, if there are results and the metric has one."""
     own = on_largest_partition(results)
-    baseline = majority(store.load_partition(own[0].partition), metric) if own else None
+    baseline = majority(own[0], metric) if own else None
     return baseline.score if baseline else None

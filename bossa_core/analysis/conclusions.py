@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from bossa_core.analysis.comparisons import against, fair_match, on_largest_partition, rival_methods
+from bossa_core.analysis.comparisons import fair_match, on_largest_partition, rival_methods, score_interval
 from bossa_core.analysis.conditions import condition_in_words
 from bossa_core.analysis.labels import labels_by_id, method_label, method_of
 from bossa_core.analysis.leaks import leak_sentences
@@ -56,13 +56,15 @@ def _remarks(sides: Sequence[Selection], metric: str) -> str:
 
 def _against_majority(sides: Sequence[Selection], metric: str) -> str:
     """A sentence to append on those of one or two quoted sides that do not clearly beat the baseline, if any."""
-    if not (baseline := majority(store.load_partition(sides[0].partition), metric)):
+    if not (baseline := majority(sides[0].chosen[0], metric)):
         return ""
     rival = f"always answering {baseline.answer}, which scores {percent(baseline.score)}"
     failing = [side for side in sides if not baseline.is_beaten_by(side.mean(metric))]
     if clearly := "clearly " * (not failing):
-        intervals = [against(side, baseline.predictions, metric).interval for side in sides]
-        failing = [side for side, interval in zip(sides, intervals, strict=True) if interval and interval[0] <= 0]
+        intervals = [score_interval(side, metric) for side in sides]
+        failing = [
+            side for side, interval in zip(sides, intervals, strict=True) if interval and interval[0] <= baseline.score
+        ]
     if len(failing) == 2:
         return f" Neither {clearly}beats {rival}."
     return "".join(
@@ -71,14 +73,13 @@ def _against_majority(sides: Sequence[Selection], metric: str) -> str:
 
 
 def _below_majority(results: Sequence[Result], metric: str) -> list[str]:
-    """A sentence on the configurations that do not beat the baseline. For a single one, the conclusion says so."""
-    baseline, labels = majority(store.load_partition(results[0].partition), metric), labels_by_id(results)
+    """A sentence on the configurations that do not beat the baseline. None if the conclusion quotes them all."""
+    baseline, labels = majority(results[0], metric), labels_by_id(results)
     if not baseline or len(results) == len(by_method(results)) <= 2:
         return []
     failing = [labels[each.id] for each in results if not baseline.is_beaten_by(each.mean(metric) or 0)]
-    named = "; ".join(failing[:_MOST_NAMED]) + f"; and {len(failing) - _MOST_NAMED:,} more" * (
-        len(failing) > _MOST_NAMED
-    )
+    more = f"; and {len(failing) - _MOST_NAMED:,} more" * (len(failing) > _MOST_NAMED)
+    named = "; ".join(failing[:_MOST_NAMED]) + more
     score = f"{percent(baseline.score)} {in_a_sentence(metric)}"
     return [f"No better than always answering {baseline.answer} ({score}): {named}."] if failing else []
 

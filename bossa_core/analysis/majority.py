@@ -4,12 +4,15 @@ from typing import NamedTuple
 
 import numpy as np
 
+from bossa_core.analysis.measures import metric_titles
 from bossa_core.analysis.percentages import rounded_percent
 from bossa_core.evaluation import splits
 from bossa_core.evaluation.metrics.metric import mean_of_defined
 from bossa_core.evaluation.metrics.registry import METRICS
 from bossa_core.evaluation.predictions import Predictions
-from bossa_core.results.partition import Partition
+from bossa_core.results import store
+from bossa_core.results.decision_values import positive_class
+from bossa_core.results.records import Result
 
 
 class Majority(NamedTuple):
@@ -17,25 +20,25 @@ class Majority(NamedTuple):
 
     score: float
     answer: str  # The class, or words for it where the folds differ.
-    predictions: list[Predictions]  # Per fold.
 
     def is_beaten_by(self, score: float) -> bool:
         """Whether a score is higher as it is shown, to a tenth of a point."""
         return rounded_percent(score) > rounded_percent(self.score)
 
 
-def majority(partition: Partition, metric: str) -> Majority | None:
-    """None for a score that such a classifier lacks, as it lacks retrieval."""
-    if metric not in METRICS:
+def majority(result: Result, metric: str) -> Majority | None:
+    """The baseline on a result's folds. None for a score that chooses nothing, or that it lacks, such as retrieval."""
+    if metric not in metric_titles():
         return None
-    answers, folds = set(), []
+    partition, answers, folds = store.load_partition(result.partition), set(), []
+    positive = positive_class(partition, result.operating_point.positive)
     for part in partition.parts:
         train, test = part == splits.TRAIN, part == splits.TEST
         sizes = np.bincount(partition.labels[train][np.unique(partition.items[train], return_index=True)[1]])
         scores = np.zeros((test.sum(), len(partition.classes)), np.float32)
         scores[:, sizes.argmax()] = 1
         answers.add(partition.classes[sizes.argmax()])
-        folds.append(Predictions(scores, partition.labels[test], partition.items[test]))
+        folds.append(Predictions(scores, partition.labels[test], partition.items[test], positive))
     score = float(mean_of_defined(np.array([METRICS[metric].compute(fold) for fold in folds], float)))
     answer = answers.pop() if len(answers) == 1 else "the largest class"
-    return None if np.isnan(score) else Majority(score, answer, folds)
+    return None if np.isnan(score) else Majority(score, answer)

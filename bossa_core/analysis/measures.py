@@ -86,7 +86,7 @@ def machine_names(results: Iterable[Result]) -> dict[Machine, str]:
 def metric_of(results: Iterable[Result | Entry]) -> str:
     """The metric that leads: the one that chose C, on the largest set where the limits differ in it."""
     ran = [each.config for each in results if each.partition]
-    metric = max(ran, key=lambda config: config.get("limit") or math.inf, default={}).get("metric")
+    metric = max(ran, key=lambda config: config.get("limit") or math.inf, default={}).get("metric", "")
     return metric if metric in METRICS else "accuracy"  # An imported sweep's own metric may not be installed here.
 
 

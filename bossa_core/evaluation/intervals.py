@@ -30,8 +30,10 @@ def mean_scores(folds: Sequence[Predictions]) -> dict[str, float | None]:
     return found
 
 
-def intervals(folds: Sequence[Predictions], groups: Sequence[np.ndarray]) -> dict[str, Interval | None]:
-    """The interval of each of `mean_scores`, given the group of each fold's rows. None with too few groups."""
+def intervals(
+    folds: Sequence[Predictions], groups: Sequence[np.ndarray], only: Sequence[str] = ()
+) -> dict[str, Interval | None]:
+    """The interval of each of `mean_scores`, or of `only` some, given each fold's groups. None with too few groups."""
     names = np.unique(np.concatenate(groups))
     merged = np.random.default_rng(0).permutation(len(names)) % _MOST_GROUPS
     numbers, n_merged = [merged[names.searchsorted(own)] for own in groups], min(len(names), _MOST_GROUPS)
@@ -54,6 +56,7 @@ def intervals(folds: Sequence[Predictions], groups: Sequence[np.ndarray]) -> dic
     return {
         name: None if score is None or len(names) < FEWEST_GROUPS else interval(metrics[name], score)
         for name, score in mean_scores(folds).items()
+        if name in only or not only
     }
 
 

@@ -61,7 +61,7 @@ def test_every_view_draws_and_a_filter_survives_a_reload(visitor, sweep):
 
 def test_a_link_to_two_results_works_as_a_new_servers_first_request(new_page, sweep, home, tmp_path):
     first, second = store.results_of(sweep)[3], store.results_of(sweep)[0]
-    difference = compare(first, second).difference
+    difference = compare(first, second, "accuracy").difference
     for kind in ("sweeps", "results", "studies"):
         shutil.copytree(home / kind, tmp_path / "home" / kind)
     with running_server(tmp_path) as restarted:

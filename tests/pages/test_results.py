@@ -21,7 +21,7 @@ def test_two_sweeps_results_are_paired_and_the_link_shows_the_same():
     sweep = run(seed=61, level=[1, 2], words=[8, 32], pooling="bow", c=10)
     other = run(name="Two words", seed=61, level=2, words=2, pooling="bow")
     first = next(each for each in store.results_of(sweep) if (each.config["level"], each.config["words"]) == (1, 32))
-    difference = compare(first, store.results_of(other)[0]).difference
+    difference = compare(first, store.results_of(other)[0], "accuracy").difference
     app = choose(opened("results", sweep=sweep.id, view="pair"), "B's sweep", other.id)
     assert named(app.selectbox, "Result B").options == ["BoW"]
     choose(app, "Result A", first.id)

@@ -10,6 +10,7 @@ from skimage import data
 from sklearn.pipeline import make_pipeline
 
 from bossa_core import InputError, KernelSVM, LocalDescriptors, Pooler, compare, train
+from bossa_core.analysis.comparisons import compare as paired
 from bossa_core.analysis.conclusions import cautions, conclusion
 from bossa_core.cli import main
 from bossa_core.experiments.plan import make_plan
@@ -148,3 +149,11 @@ def test_a_holdout_repeats_unless_told_otherwise():
     assert (folds(once), folds(make_spec({"protocol": "cv:3"}))) == ([1], [3])
     assert "--repeats 1" in rerun_command(once)
     assert "repeats = 1" in once.to_toml()
+
+
+@pytest.mark.parametrize(("metric", "baseline"), [("auc", 0.5), ("f1", 0)])
+def test_a_verdict_compares_the_scores_that_the_results_show(rare, metric, baseline):
+    table = compare(rare(), words=8, metric=metric)
+    difference = paired(*results_of(table), metric).difference
+    assert [difference.first, difference.second] == pytest.approx(table[metric].tolist())
+    assert (table.attrs["metric"], table.attrs["majority"]) == (metric, baseline)
