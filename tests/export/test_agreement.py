@@ -129,7 +129,8 @@ def test_the_terminals_sentence_quotes_its_tables_rows(photographs, capsys):
     assert main(["run", str(photographs), "--level", "0,1", "--words", "4,6", "--c", "1"]) == 0
     output = capsys.readouterr().out
     rows = set(re.findall(r"validated choice +([\d.]+) ±", output))
-    assert set() < quoted_scores(output) == rows
+    sentences = " ".join(line for line in output.splitlines() if line.endswith("."))
+    assert set() < quoted_scores(sentences) == rows
     assert re.search(r"BOSSA, validated choice \(.*among 4 configurations\): BOSSA, level", output)
 
 
