@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
-pytest_plugins = ["tests.support.runs", "tests.support.finished_sweep"]
+pytest_plugins = ["tests.support.clinic", "tests.support.runs", "tests.support.finished_sweep"]
 
 settings.register_profile(
     "seeded",
