@@ -23,7 +23,7 @@ from tests.support.server import running_server
 
 BASE = {"pooling": "bossa"}
 CHANGES = [
-    *({"descriptor": name} for name, entry in DESCRIPTORS.items() if not entry.weights),
+    *({"descriptor": name} for name, entry in DESCRIPTORS.items() if not entry.source),
     *({"pooling": name} for name in POOLINGS if name != BASE["pooling"]),
     *({"kernel": name} for name in KERNELS if name != POOLINGS[BASE["pooling"]].kernel),
 ]

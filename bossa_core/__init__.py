@@ -20,6 +20,9 @@ _PUBLIC = {
     "LocalFeatures": "features.local",
     "POOLINGS": "encoding.registry",
     "Pooling": "encoding.pooling",
+    "DESCRIPTORS": "features.registry",
+    "Descriptor": "features.descriptor",
+    "load_plugin": "experiments.plugins",
     "Parameter": "parameter",
     "InputError": "errors",
 }

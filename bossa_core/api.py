@@ -17,9 +17,9 @@ from bossa_core.analysis.labels import entry_labels
 from bossa_core.analysis.sweep_summary import summarise_sweep
 from bossa_core.best_search import find_best, model_of, shortfall
 from bossa_core.datasets.arrays import save_arrays
-from bossa_core.encoding.encoder import renew_own_poolings
 from bossa_core.errors import InputError, check_type
 from bossa_core.experiments.plan import Plan, make_plan
+from bossa_core.experiments.plugins import load_plugin, load_plugins, renew_own_methods
 from bossa_core.experiments.spec import DEFAULT_BUDGET, Spec, assemble_spec
 from bossa_core.jobs.foreground import run_here
 from bossa_core.models.files import save_model
@@ -208,7 +208,11 @@ def _spec(dataset: Any, labels: Any, preset: str | None, file: Source, settings:
     check_type("dataset", dataset, str | os.PathLike | None, "a name, a path, or an array of images with its labels")
     check_type("preset", preset, str | None, "a preset's name")
     check_type("spec", file, str | os.PathLike | None, "the path of a TOML file")
-    renew_own_poolings()
+    load_plugins()
+    plugins = settings.pop("plugin", None) or []
+    for plugin in [plugins] if isinstance(plugins, str | os.PathLike) else plugins:
+        load_plugin(plugin)
+    renew_own_methods()
     return assemble_spec(preset, Path(file) if file else None, source=dataset and os.fspath(dataset), **settings)
 
 

@@ -4,7 +4,7 @@ The runner, saved models, the scikit-learn estimators and the How it works page 
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -30,9 +30,19 @@ class Channel:
     @classmethod
     def of(cls, **given: Any) -> Self:
         """The channel for checked values by parameter name. Those that are missing or None take their defaults."""
-        given |= DESCRIPTORS[given.get("descriptor") or "sift"].fixed
-        encoder = Encoder.of(**given)
-        return cls(Extractor.of(**given), encoder, given.get("kernel") or encoder.method.kernel)
+        method = DESCRIPTORS[given.get("descriptor") or "sift"]
+        if (source := method.source) and not source.reads_pixels:
+            given["level"] = 0
+        if source and (method.gives == "embedding" or source.is_embedding()):
+            given |= {"pooling": "mean", "pyramid": 0, "position": 0.0}
+        extractor, encoder = Extractor.of(**given), Encoder.of(**given)
+        if (
+            source
+            and method.gives != "grid"
+            and (encoder.pooling, encoder.pyramid, extractor.position) == ("mean", 0, 0)
+        ):
+            extractor = replace(extractor, embedding=True)
+        return cls(extractor, encoder, given.get("kernel") or encoder.method.kernel)
 
     @property
     def kernel(self) -> Kernel:
@@ -53,6 +63,9 @@ class Channel:
                 f"{pooling.label} signatures have negative values, and the {self.kernel.label} kernel is only for "
                 "histograms. Use linear or rbf."
             )
+        source = self.extractor.method.source
+        if source and not source.has_positions() and (self.encoder.pyramid or self.extractor.position):
+            return "A pyramid or a position needs a grid of features, of shape (paths, rows, columns, length)."
         return pooling.objection(self.encoder.values())
 
     def sample_request(self, images: Sequence[int]) -> SampleRequest:

@@ -57,6 +57,7 @@ class Parameter:
     usual: tuple[Any, ...] = ()
     choices: Callable[[], Iterable[str]] | None = None
     form: str = ""
+    families: tuple[str, ...] = ()  # Beside its choices it takes FAMILY:ARGUMENT, with the argument as it is typed.
     single: bool = False
 
     def check(self, name: str, value: Any) -> Any:
@@ -64,6 +65,9 @@ class Parameter:
         if isinstance(value, bool) and self.kind is not bool:
             raise InputError(f"{name} cannot be {value}. {self.help}")
         if isinstance(value, str) and self.choices:
+            family, _, argument = (part.strip() for part in value.partition(":"))
+            if argument and family.lower() in self.families:
+                return f"{family.lower()}:{argument}"
             names = {choice.lower(): choice for choice in self.choices()}
             if (known := names.get(value.strip().lower())) is None:
                 listed = ", ".join(list(names.values())[:12]) + ", …" * (len(names) > 12)

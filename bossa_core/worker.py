@@ -10,6 +10,7 @@ from filelock import FileLock, Timeout
 
 from bossa_core.errors import Cancelled
 from bossa_core.experiments.plan import plan_again
+from bossa_core.experiments.plugins import load_files, load_installed
 from bossa_core.experiments.spec import make_spec
 from bossa_core.jobs import board
 from bossa_core.models import library
@@ -50,6 +51,8 @@ def attempt(job: str) -> None:
 
 def _carry_out(job: str, progress: Progress) -> None:
     task = board.read(job, "task")
+    load_installed()
+    load_files(task.get("plugins", []))
     plan = plan_again(store.load_sweep(task.get("sweep", job)), progress) if task["kind"] == "sweep" else None
     # A job that kills its worker every time, as one that exhausts memory does, must not be resumed for ever.
     left = len(plan.missing()) if plan else 1

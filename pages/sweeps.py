@@ -4,6 +4,7 @@ import streamlit as st
 
 from bossa_core.results import store
 from pages.parts.sweeps.draft import define_sweep
+from pages.parts.sweeps.plugin_panel import plugin_panel
 from pages.parts.sweeps.sweep_list import import_form, sweep_list, unreadable_sweep_list
 from pages.parts.sweeps.sweep_panel import manage
 from pages.parts.widgets.frame import frame
@@ -20,6 +21,8 @@ view = heading_with_views("Sweeps", "view", views, default="all" if sweeps else 
 if viewer.is_owner:
     unreadable_sweep_list()
 if view == "new":
+    if viewer.is_owner:
+        plugin_panel()
     define_sweep(viewer)
 elif view == "import":
     import_form()

@@ -25,6 +25,7 @@ COMMANDS = {
     "predict": ("models:predict", "Classify images or videos with a saved model."),
     "search": ("models:search", "Find a saved model's training images that are nearest to an image."),
 }
+_WITHOUT_METHODS = ("inspect", "list", "export", "import")
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -38,13 +39,18 @@ def main(arguments: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser("bossa-lab", description="Compare image classifiers built on visual words.")
     parser.add_argument("--version", action="version", version=f"bossa-lab {__version__}")
     subparsers = parser.add_subparsers(metavar="COMMAND", required=True)
-    for name, (function, summary) in COMMANDS.items():
-        subparser = subparsers.add_parser(name, help=summary, description=summary, allow_abbrev=False)
-        if name == words[0]:
-            subparser.set_defaults(action=pkgutil.resolve_name(f"bossa_core.cli.{function}")(subparser))
-    options = parser.parse_args(words)
+    own = {
+        name: subparsers.add_parser(name, help=text, description=text, allow_abbrev=False)
+        for name, (_, text) in COMMANDS.items()
+    }
     try:
         check_environment()
+        if words[0] in own:
+            if words[0] not in _WITHOUT_METHODS:
+                _load_plugins(own[words[0]], words[1:])
+            add_options = pkgutil.resolve_name(f"bossa_core.cli.{COMMANDS[words[0]][0]}")
+            own[words[0]].set_defaults(action=add_options(own[words[0]]))
+        options = parser.parse_args(words)
         return int(options.action(options) or 0)
     except InputError as error:
         return _fail(str(error), 2)
@@ -56,6 +62,19 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return _fail("Stopped. Finished results are kept, and the same command resumes the rest.", 130)
     finally:
         gc.freeze()  # Spares the exit a last collection over Numba's many objects.
+
+
+def _load_plugins(parser: argparse.ArgumentParser, words: list[str]) -> None:
+    """Add --plugin, and load what it names. That comes first, since a plug-in's parameters become options."""
+    from bossa_core.experiments.plugins import load_plugin, load_plugins
+
+    early = argparse.ArgumentParser(parser.prog, add_help=False, allow_abbrev=False)
+    for each in (early, parser):
+        explanation = "A Python file that adds to POOLINGS or DESCRIPTORS. It may be given several times."
+        each.add_argument("--plugin", action="append", default=[], metavar="FILE.py", help=explanation)
+    load_plugins()
+    for path in early.parse_known_args(words)[0].plugin:
+        load_plugin(path)
 
 
 def _fail(message: str, status: int) -> int:

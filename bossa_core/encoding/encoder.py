@@ -2,7 +2,6 @@
 
 import functools
 import inspect
-import secrets
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, Self
@@ -120,14 +119,6 @@ def pyramid_cells(positions: np.ndarray) -> np.ndarray:
         row, column = min(int(positions[j, 0] * _FINEST), _FINEST - 1), min(int(positions[j, 1] * _FINEST), _FINEST - 1)
         cells[j] = max(row, 0) * _FINEST + max(column, 0)
     return cells
-
-
-def renew_own_poolings() -> None:
-    """Give a new version to each pooling with a user's function in it, which may have changed since it last ran."""
-    for name, pooling in POOLINGS.items():
-        steps = filter(None, (pooling.learn, pooling.code, pooling.pool))
-        if not all((step.__module__ or "").startswith("bossa_core.") for step in steps):
-            POOLINGS[name] = replace(pooling, version=secrets.token_hex(8))
 
 
 @functools.lru_cache(maxsize=256)

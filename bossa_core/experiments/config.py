@@ -7,7 +7,9 @@ from typing import Any, Self
 from bossa_core.channel import Channel
 from bossa_core.classify.objective import Objective
 from bossa_core.experiments.parameters import CLASSIFIER_PARAMETERS, parameters
+from bossa_core.experiments.plugins import plugins_of
 from bossa_core.features.corruption import CLEAN
+from bossa_core.features.places import public_name
 from bossa_core.parameter import with_defaults
 from bossa_core.results.partition import Partition
 
@@ -47,10 +49,10 @@ class Config:
         )
         return cls.of({name: first.get(name) for name in CLASSIFIER_PARAMETERS}, [first, *others])
 
-    def record(self) -> dict[str, Any]:
+    def record(self, *, paths: bool = False) -> dict[str, Any]:
         """The stored form: every parameter, with None where it does not apply, and further channels in `channels`."""
         blank = dict.fromkeys(name for name in parameters() if name not in CLASSIFIER_PARAMETERS)
-        first, *others = (blank | channel.values() for channel in self.channels)
+        first, *others = (blank | (channel.values() if paths else _public(channel)) for channel in self.channels)
         return first | {name: getattr(self, name) for name in CLASSIFIER_PARAMETERS} | {"channels": others}
 
     def identity(self) -> object:
@@ -58,8 +60,8 @@ class Config:
         channels = []
         for channel in self.channels:
             descriptor, pooling = channel.extractor.method, channel.encoder.method
-            weights = descriptor.weights and descriptor.weights.name()
-            channels.append((channel.values(), descriptor.version, weights, pooling.version))
+            weights = descriptor.source and descriptor.source.identity()
+            channels.append((_public(channel), descriptor.version, weights, pooling.version))
         return channels, [getattr(self, name) for name in CLASSIFIER_PARAMETERS]
 
     @property
@@ -76,7 +78,15 @@ class Config:
         """The configuration with clean test images, which trains the same classifier."""
         return replace(self, corrupt=CLEAN)
 
+    def plugins(self) -> dict[str, str]:
+        """The hash of each plug-in that its methods come from, by name."""
+        return plugins_of(each.method for channel in self.channels for each in (channel.extractor, channel.encoder))
+
     @property
     def exponential(self) -> bool:
         """Whether the kernel is exp(−d). Several channels are always joined so, whatever their own kernels."""
         return len(self.channels) > 1 or self.channels[0].kernel.exponential
+
+
+def _public(channel: Channel) -> dict[str, Any]:
+    return channel.values() | {"descriptor": public_name(channel.extractor.descriptor)}

@@ -123,11 +123,15 @@ def _stages(config: Config, partition: Partition) -> dict[object, tuple[float, f
         reading = read * (3 if descriptor.colour else 1) * (_READ + _REDUCE * bool(extractor.level))
         kind, amount = kind_and_amount(corruption)
         reading *= 1 if corruption == CLEAN else 4 + amount * (kind == "blur")
-        describing = n * 0.1 if descriptor.weights else 2 * pixels / 1e6 * descriptor.seconds_per_megapixel
+        describing = (
+            n * 0.1 * descriptor.source.reads_pixels
+            if descriptor.source
+            else 2 * pixels / 1e6 * descriptor.seconds_per_megapixel
+        )
         own[extractor] = reading + describing + 4e-4 * n, 0
         words, sample, length = values.get("words", 0), values.get("sample", 0), channel.signature_length()
         neighbours, training = encoder.neighbours or 1, count * n_train / n
-        exact = values.get("neighbours") != "all" and pooling.learn is learn_words and not descriptor.weights
+        exact = values.get("neighbours") != "all" and pooling.learn is learn_words and not descriptor.source
         search = words * descriptor.length * (_INTEGER_PRODUCT if exact else _FLOAT_PRODUCT)
         sampled = sample * training if sample < 1 else min(sample * words, training)
         cached = count * (6 * neighbours + 1) if encoder.neighbours else 4 * n * length

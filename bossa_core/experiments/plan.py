@@ -13,7 +13,10 @@ from bossa_core.errors import InputError
 from bossa_core.experiments.config import Config
 from bossa_core.experiments.estimates import Estimate, estimate, memory_objection
 from bossa_core.experiments.folds import make_partition
+from bossa_core.experiments.plugins import require_plugins
+from bossa_core.experiments.source_checks import check_sources
 from bossa_core.experiments.spec import Spec, make_spec
+from bossa_core.features.places import absolute_name, renamed
 from bossa_core.progress import Progress, no_progress
 from bossa_core.results import store
 from bossa_core.results.partition import Partition
@@ -113,7 +116,7 @@ def _with_entries_of(stored: Sweep, planned: Sweep) -> Sweep:
 def _new_plan(spec: Spec, progress: Progress, here: bool = True) -> Plan:
     check_environment()
     configs = spec.configs()
-    dataset = load_dataset(spec.dataset, progress)
+    dataset = check_sources(load_dataset(spec.dataset, progress), configs)
     by_limit: dict[int | None, Partition | str] = {}
     images = {}
     for limit in dict.fromkeys(config.limit for config in configs):
@@ -136,6 +139,7 @@ def _new_plan(spec: Spec, progress: Progress, here: bool = True) -> Plan:
         dataset=dataset.name,
         spec=pinned(spec).model_dump(mode="json"),
         entries=entries,
+        plugins={name: digest for config in configs for name, digest in config.plugins().items()},
         cautions=next(partition.notes for partition in by_limit.values() if isinstance(partition, Partition)),
         created=datetime.now(UTC).isoformat(),
     )
@@ -159,6 +163,7 @@ def plan_again(sweep: Sweep, progress: Progress = no_progress) -> Plan:
             f"This sweep was imported, and the files of {sweep.dataset} did not come with it. "
             "Run its settings on your own copy of them; finished results are not computed again."
         )
+    require_plugins(sweep.plugins, "This sweep")
     plan = _new_plan(make_spec(sweep.spec), progress)
     if plan.sweep.work != sweep.work:
         raise InputError(
@@ -170,7 +175,7 @@ def plan_again(sweep: Sweep, progress: Progress = no_progress) -> Plan:
 
 def pinned(spec: Spec) -> Spec:
     """The spec with a source that means the same to a worker, or to a later run started in another folder."""
-    return spec.model_copy(update={"dataset": resolve_spec(spec.dataset)})
+    return spec.model_copy(update=renamed(spec.model_dump(), absolute_name) | {"dataset": resolve_spec(spec.dataset)})
 
 
 def make_entry(config: Config, partition: Partition | str, here: bool = True) -> Entry:
@@ -186,7 +191,7 @@ def make_entry(config: Config, partition: Partition | str, here: bool = True) ->
             f"shots. Use {most:,} or fewer, or all."
         )
     if here:
-        networks = filter(None, (channel.extractor.method.weights for channel in config.channels))
+        networks = filter(None, (channel.extractor.method.source for channel in config.channels))
         objections += [*(network.objection() for network in networks), memory_objection(config, partition)]
     identifier = content_id(ENGINE_VERSION, partition.id, config.identity())
     objection = next(filter(None, objections), None)

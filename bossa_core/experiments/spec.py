@@ -15,6 +15,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_valida
 from bossa_core.datasets.spec import DEFAULT_MAX_SIDE, DatasetSpec
 from bossa_core.errors import InputError
 from bossa_core.experiments.parameters import CLASSIFIER_PARAMETERS, parameters
+from bossa_core.features.places import absolute_name, renamed
 from bossa_core.parameter import reasons
 from bossa_core.storage.places import CATALOGUE_FOLDER
 
@@ -203,6 +204,7 @@ def read_spec(path: Path) -> Spec:
         spec = parse_spec(path.read_bytes(), path.name)
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from error
+    spec = spec.model_copy(update=renamed(spec.model_dump(), lambda name: absolute_name(name, path.parent)))
     beside = path.parent / spec.dataset.source
     if not ("source" in spec.dataset.model_fields_set and spec.dataset.source and beside.exists()):
         return spec
@@ -242,6 +244,8 @@ def _checked(name: str, values: list[Any]) -> list[Any]:
 
 
 def _unknown(name: str) -> str:
+    if name in ("plugin", "plugins"):
+        return "A sweep file never loads code. Name the plug-in with --plugin, or on the Sweeps page."
     close = difflib.get_close_matches(name.split(".")[-1].lower(), [*parameters(), *Spec.model_fields], n=1)
     if close == [name]:
         return f"{name} applies to the whole sweep, so it belongs at the top of the file, above any table."

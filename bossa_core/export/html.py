@@ -74,7 +74,7 @@ def html_report(sweep: Sweep, *, names: bool = False, images: bool = False) -> s
         shared_settings=shared_settings(entry.config for entry in sweep.entries),
         machines={name: machine_label(machine) for machine, name in machine_names(results).items()},
         versions=dict.fromkeys(", ".join(map(" ".join, result.versions.items())) for result in results),
-        command=rerun_command(spec),
+        command=rerun_command(spec, sweep.plugins),
         placeholder=PLACEHOLDER if spec.dataset.source == PLACEHOLDER else "",
         spec_file=SPEC_FILE,
         toml=spec.to_toml(),

@@ -7,6 +7,7 @@ from pathlib import PureWindowsPath
 
 from bossa_core.datasets.builtin import catalogue
 from bossa_core.datasets.dataset import Caution
+from bossa_core.features.places import public_name, renamed
 from bossa_core.results.partition import Partition
 from bossa_core.results.records import Subgroups, Sweep
 
@@ -21,7 +22,12 @@ def without_source(sweep: Sweep) -> Sweep:
     """
     dataset = sweep.spec["dataset"]
     source = dataset["source"] if dataset["source"] in catalogue.names() else ""
-    return sweep.model_copy(update={"spec": sweep.spec | {"dataset": dataset | {"source": source}}, "cautions": None})
+    return sweep.model_copy(
+        update={
+            "spec": sweep.spec | renamed(sweep.spec, public_name) | {"dataset": dataset | {"source": source}},
+            "cautions": None,
+        }
+    )
 
 
 def shared_partition(partition: Partition, *, names: bool) -> Partition:

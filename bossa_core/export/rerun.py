@@ -45,9 +45,10 @@ def _scaled_step(sweep: Sweep) -> dict[str, list[int]]:
     return {}
 
 
-def rerun_command(spec: Spec) -> str:
+def rerun_command(spec: Spec, plugins: Iterable[str] = ()) -> str:
     """The command that runs a spec, quoted for a POSIX shell. It names the TOML file where options cannot say all."""
     words = ["bossa-lab", "auto" if spec.budget else "run", spec.dataset.source]
+    words += option_words(("plugin", name) for name in plugins if name.endswith(".py"))
     if {} in spec.channels or any("," in name or name != name.strip() for name in spec.dataset.classes):
         return shlex.join(["bossa-lab", "run", spec.dataset.source, "--spec", SPEC_FILE])
     dataset = spec.dataset.choices()

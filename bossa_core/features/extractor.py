@@ -1,12 +1,13 @@
 """The first half of a channel: reduce an image, and describe it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import cv2
 import numpy as np
 
-from bossa_core.features.descriptor import FULL_SIDE, Descriptor
+from bossa_core.features.descriptor import FULL_SIDE, Descriptor, SourceFeatures
 from bossa_core.features.local import LARGEST_VALUE, LocalFeatures, quantise
 from bossa_core.features.registry import DESCRIPTORS
 from bossa_core.features.wavelet import LEVEL, WAVELET, reduce, reduced_side
@@ -14,10 +15,12 @@ from bossa_core.parameter import Parameter, Settings, ranged, with_defaults
 
 DESCRIPTOR = Parameter(
     "Descriptor",
-    "What is measured in each patch. SURF is claimed by US patent 8,165,401, which may still be in force.",
+    "What is measured in each patch. net:NAME or net:FOLDER is a pretrained network, and "
+    "file:FEATURES.npz your own features. SURF is claimed by US patent 8,165,401, which may still be in force.",
     str,
     "sift",
     choices=DESCRIPTORS.keys,
+    families=tuple(DESCRIPTORS.families),
     form="{}",
 )
 POSITION = Parameter(
@@ -39,6 +42,7 @@ class Extractor:
     descriptor: str
     position: float
     settings: Settings  # The descriptor's own.
+    embedding: bool = False  # Whether a network or a file gives its one vector per image, and not its grid.
     has_default_step: bool = field(default=False, compare=False, kw_only=True)
 
     @classmethod
@@ -81,8 +85,8 @@ class Extractor:
         return self.method.length + 2 * bool(self.position)
 
     def load_weights(self) -> str | None:
-        """Load the descriptor's pretrained weights, if it has any, and return their digest."""
-        return self.method.weights.load() if self.method.weights else None
+        """Load the descriptor's network or file, if it has one, and return its digest."""
+        return self.method.source.load() if self.method.source else None
 
     def reduce(self, pixels: np.ndarray) -> np.ndarray:
         return reduce(pixels, self.level, self.wavelet)
@@ -90,19 +94,47 @@ class Extractor:
     def describe(self, pixels: np.ndarray) -> LocalFeatures:
         """The descriptors of a reduced uint8 image, which is RGB for a colour descriptor and else grey.
 
-        With a `position` weight, each descriptor's row and column follow as two more values (Sánchez, Perronnin
-        and de Campos 2012). A blank image, and one smaller than a descriptor, has no descriptors.
+        A blank image, and one smaller than a descriptor, has none.
         """
+        if not self.method.describe:
+            return self.chosen(self.run_source([""], [pixels])[0])
         settings, sizes = dict(self.settings), [pixels]
         for scale in range(1, settings.pop("scales", 1)):
             size = [max(1, round(side * 2 ** (-scale / 2))) for side in pixels.shape[1::-1]]
             sizes.append(cv2.resize(pixels, size, interpolation=cv2.INTER_AREA))
         found = [self.method.describe(image, **settings) for image in sizes]
         values, positions = found[0] if len(found) == 1 else map(np.concatenate, zip(*found, strict=True))
+        kept = slice(0 if _is_blank(pixels) else None)
+        return self._with_places(values[kept], positions[kept])
+
+    def run_source(self, names: Sequence[str], images: Sequence[np.ndarray]) -> list[SourceFeatures]:
+        """All that the descriptor's network or file gives for a batch of reduced images."""
+        source = self.method.source
+        assert source
+        return [
+            SourceFeatures(each.values[:0], each.positions[:0], each.embedding)
+            if source.reads_pixels and _is_blank(image)
+            else each
+            for each, image in zip(source.run(names, images), images, strict=True)
+        ]
+
+    def chosen(self, found: SourceFeatures) -> LocalFeatures:
+        """The embedding as the image's only descriptor, or else the grid."""
+        if not self.embedding:
+            return self._with_places(found.values, found.positions)
+        kept = slice(len(found.values) and 1)
+        return LocalFeatures(found.embedding[None][kept], np.full((1, 2), 0.5, np.float32)[kept])
+
+    def _with_places(self, values: np.ndarray, positions: np.ndarray) -> LocalFeatures:
+        """With a `position` weight, add each descriptor's row and column (Sánchez, Perronnin and de Campos 2012)."""
+        in_bytes, positions = values.dtype == np.uint8, np.ascontiguousarray(positions, np.float32)
+        values = np.ascontiguousarray(values, np.uint8 if in_bytes else np.float32)
         if weight := self.position:
             # At weight 1 the image's side is half as long as a descriptor, whether that is in bytes or in floats.
-            in_bytes = values.dtype == np.uint8
             places = quantise(positions * (weight * LARGEST_VALUE)) if in_bytes else positions * weight / 2
             values = np.hstack([values, places])
-        blank = (pixels[len(pixels) // 2] == pixels[0, 0]).all() and (pixels == pixels[0, 0]).all()
-        return LocalFeatures(values[:0], positions[:0]) if blank else LocalFeatures(values, positions)
+        return LocalFeatures(values, positions)
+
+
+def _is_blank(pixels: np.ndarray) -> bool:
+    return bool((pixels[len(pixels) // 2] == pixels[0, 0]).all() and (pixels == pixels[0, 0]).all())

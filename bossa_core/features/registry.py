@@ -21,4 +21,6 @@ DESCRIPTORS: "Registry[Descriptor]" = Registry(
         "dinov2": "dinov2:PATCHES",
         "dinov2-embedding": "dinov2:EMBEDDING",
     },
+    net="networks:network_descriptor",
+    file="feature_files:file_descriptor",
 )

@@ -12,6 +12,7 @@ from typing import Any, Literal
 import bossa_core
 from bossa_core.environment import variable
 from bossa_core.experiments.plan import Plan
+from bossa_core.experiments.plugins import loaded_files
 from bossa_core.jobs import board
 from bossa_core.results import store
 from bossa_core.results.records import Sweep
@@ -57,6 +58,7 @@ def submit_sweep(plan: Plan, requester: str) -> Sweep:
 
 def submit(job: str, task: dict[str, Any], seconds: float, requester: str) -> None:
     """Post a job in the lane that suits its estimated `seconds`, and see that a worker serves that lane."""
+    task = task | {"plugins": loaded_files()}
     board.post(job, task, "quick" if seconds <= QUICK_SECONDS else "long", requester)
     ensure_workers()
 

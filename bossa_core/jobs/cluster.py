@@ -5,6 +5,7 @@ import time
 
 from bossa_core.errors import InputError
 from bossa_core.experiments.plan import Plan, plan_again
+from bossa_core.experiments.plugins import PluginFile, load_files, load_installed, loaded_files
 from bossa_core.pipeline import runner
 from bossa_core.progress import Progress
 from bossa_core.results.records import Sweep
@@ -28,7 +29,7 @@ def run_on_cluster(plan: Plan, address: str, progress: Progress) -> None:
     missing, sweep, done = plan.missing(), plan.sweep.model_dump_json(), 0
     with client:
         wanted = map(list, runner.batches(plan, missing))
-        tasks = {client.submit(_run_batch, sweep, batch, pure=False): batch for batch in wanted}
+        tasks = {client.submit(_run_batch, sweep, batch, loaded_files(), pure=False): batch for batch in wanted}
         while tasks:
             progress(_STAGE if client.nthreads() else "Waiting for a Dask worker", done, len(missing))
             time.sleep(0.2)
@@ -44,9 +45,11 @@ def run_on_cluster(plan: Plan, address: str, progress: Progress) -> None:
         progress(_STAGE, done, len(missing))
 
 
-def _run_batch(sweep: str, wanted: list[str]) -> dict[str, runner.Outcome]:
+def _run_batch(sweep: str, wanted: list[str], plugins: list[PluginFile]) -> dict[str, runner.Outcome]:
     outcomes: dict[str, runner.Outcome] = {}
     with _one_task_at_a_time:
+        load_installed()
+        load_files(plugins)
         plan = plan_again(Sweep.model_validate_json(sweep))
         entries = [entry for entry in plan.sweep.entries if entry.result in wanted]
         runner.run(plan, entries=entries, deliver=outcomes.__setitem__)

@@ -18,6 +18,7 @@ from bossa_core.datasets.dataset import GreyScale
 from bossa_core.encoding.vocabulary.codebook import Codebook
 from bossa_core.errors import InputError, check_type
 from bossa_core.experiments.config import Config
+from bossa_core.experiments.plugins import load_plugins, require_plugins
 from bossa_core.models.model import Model, ModelChannel
 from bossa_core.results.migrations import upgraded
 from bossa_core.results.records import FORMAT
@@ -73,7 +74,8 @@ def export_model(model: Model, *, names: bool = False) -> bytes:
     header = {name: getattr(model, name) for name in _HEADER} | {
         "format": FORMAT,
         "names": model.names if names else [],
-        "config": model.config.record(),
+        "config": model.config.record(paths=True),
+        "plugins": model.config.plugins(),
         "c": model.classifier.c,
         "networks": [channel.network for channel in model.channels],
     }
@@ -115,6 +117,8 @@ def load_model(path: str | Path) -> Model:
     try:
         arrays = unpack_arrays(path)
         header = upgraded("model", array_to_json(arrays["json"]), path.name)
+        load_plugins()
+        require_plugins(header.get("plugins", {}), path.name)
         config, channels = Config.from_record(header["config"]), []
         for number, (channel, network) in enumerate(zip(config.channels, header["networks"], strict=True)):
             prefix, weights = f"{number}.codebook.", arrays[f"{number}.weights"]

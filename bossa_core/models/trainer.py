@@ -12,6 +12,7 @@ from bossa_core.experiments.folds import make_partition
 from bossa_core.experiments.plan import make_entry
 from bossa_core.experiments.spec import Spec
 from bossa_core.features.corruption import CLEAN
+from bossa_core.features.places import absolute_name, renamed
 from bossa_core.library_threads import single_threaded_libraries
 from bossa_core.models.model import Model, ModelChannel
 from bossa_core.pipeline.distances import DistanceStage
@@ -33,7 +34,10 @@ class ModelPlan(NamedTuple):
 
 def plan_model(spec: Spec, progress: Progress = no_progress, *, all_images: bool = False) -> ModelPlan:
     """Read the dataset and plan the spec's one configuration, whose pooling is BOSSA unless it says otherwise."""
+    spec = spec.model_copy(update=renamed(spec.model_dump(), absolute_name))
     configs = spec.model_copy(update={"grid": {"pooling": ["bossa"]} | spec.grid}).configs()
+    if any((source := each.extractor.method.source) and not source.reads_pixels for each in configs[0].channels):
+        raise InputError("A model describes new images itself, so it cannot use features from a file.")
     if len(configs) > 1:
         several = ", ".join(name for name, values in spec.grid.items() if len(values) > 1)
         raise InputError(

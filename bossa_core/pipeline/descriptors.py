@@ -10,17 +10,20 @@ from bossa_core.datasets.dataset import Image
 from bossa_core.datasets.decode.pixels import bounded_size, read_pixels
 from bossa_core.errors import InputError
 from bossa_core.features.corruption import CLEAN, corrupt
+from bossa_core.features.descriptor import SourceFeatures
 from bossa_core.features.extractor import Extractor
 from bossa_core.features.local import LocalFeatures
 from bossa_core.features.wavelet import reduced_side
 from bossa_core.pipeline.costs import Ledger
 from bossa_core.pipeline.stage_cache import Output, StageCache
+from bossa_core.progress import Progress
 from bossa_core.results.records import ENGINE_VERSION
 from bossa_core.storage.files import content_id
-from bossa_core.threads import parallel_map
+from bossa_core.threads import parallel_map, timed, tracked_map
 
 _HELD_BYTES = 450_000_000
 _PNG_SAMPLE = 12
+_BATCH = 8  # Images that go through a network together.
 
 
 class DescriptorStage:
@@ -35,29 +38,40 @@ class DescriptorStage:
     ) -> None:
         self.images, self.extractor, self.max_side, self.cache = images, extractor, max_side, cache
         self.corruption, self.weights = corruption, extractor.load_weights()
+        self._reads_pixels = not extractor.method.source or extractor.method.source.reads_pixels
         self._held: dict[int, tuple[LocalFeatures, Ledger]] = {}
         self._room, self._lock = _HELD_BYTES, threading.Lock()
 
-    def key(self, indices: Sequence[int] | np.ndarray) -> str:
-        """The cache key of these images' descriptors."""
-        images = [self.images[index] for index in indices]
+    def key(self, indices: Sequence[int] | np.ndarray, *, whole_source: bool = False) -> str:
+        """The cache key of these images' descriptors, or of all that a network gives for them."""
+        images, extractor = [self.images[index] for index in indices], self.extractor
         bound = self.max_side if any(max(image.width, image.height) > self.max_side for image in images) else None
-        method = self.extractor.values(), self.extractor.method.version, self.weights, self.corruption
-        return content_id(ENGINE_VERSION, method, bound, [image.pixels_id for image in images])
+        chosen = None if whole_source else (extractor.position, extractor.embedding)
+        method = extractor.values() | {"position": chosen}, extractor.method.version, self.weights, self.corruption
+        contents = [image.pixels_id if self._reads_pixels else image.name for image in images]
+        return content_id(ENGINE_VERSION, method, bound, contents)
+
+    def prepare(self, progress: Progress) -> None:
+        """Put the images through the descriptor's network, if it has one, in batches and unless they are cached."""
+        if self.weights and self._reads_pixels:
+            missing = [at for at in range(len(self.images)) if self.key([at], whole_source=True) not in self.cache]
+            batches = [missing[start : start + _BATCH] for start in range(0, len(missing), _BATCH)]
+            tracked_map(lambda batch: len(self._run_source(batch)), batches, "Running the network", progress)
 
     def describe(self, index: int, *, hold: bool = False) -> tuple[LocalFeatures, Ledger]:
         """One image's descriptors. With `hold`, they will be asked for again."""
-        if self.weights and (cached := self.cache.get(self.key([index]), remember=False)):
-            return LocalFeatures(**cached.arrays), cached.ledger
         if index in self._held:
             return self._held.pop(index)
-        pixels, ledger = self._reduced(index)
-        features = ledger.run("describe", self.extractor.describe, pixels)
+        if self.weights:
+            cached = self._reads_pixels and self.cache.get(self.key([index], whole_source=True), remember=False)
+            arrays, ledger = cached or self._run_source([index])[0]
+            features = self.extractor.chosen(SourceFeatures(**arrays))
+        else:
+            pixels, ledger = self._reduced(index)
+            features = ledger.run("describe", self.extractor.describe, pixels)
         count, size = len(features.values), features.values.nbytes
         ledger.update(descriptor_count=count, descriptors=size, empty=count == 0)
-        if self.weights:
-            self.cache.put(self.key([index]), Output(features._asdict(), ledger), remember=False)
-        elif hold:
+        if hold:
             with self._lock:
                 self._room -= size + features.positions.nbytes
                 if self._room >= 0:
@@ -101,6 +115,16 @@ class DescriptorStage:
         remedy = "Use a smaller step, or larger images." if deepest is None else f"Use level {deepest} or lower."
         size = f"{reduced_side(width, level)}×{reduced_side(height, level)}"
         return InputError(f"At level {level} a typical image is {size} pixels, too small for {label}. {remedy}")
+
+    def _run_source(self, batch: list[int]) -> list[Output]:
+        unread = np.empty(0), Ledger(read=0, reduce=0, images=0)
+        images, ledgers = zip(*(self._reduced(at) if self._reads_pixels else unread for at in batch), strict=True)
+        found, seconds = timed(self.extractor.run_source, [self.images[at].name for at in batch], images)
+        pairs = zip(found, ledgers, strict=True)
+        outputs = [Output(each._asdict(), Ledger(ledger, describe=seconds / len(batch))) for each, ledger in pairs]
+        for at, output in zip(batch, outputs if self._reads_pixels else (), strict=False):
+            self.cache.put(self.key([at], whole_source=True), output, remember=False)
+        return outputs
 
     def _reduced(self, index: int) -> tuple[np.ndarray, Ledger]:
         ledger = Ledger(reduce=0)

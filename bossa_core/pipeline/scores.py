@@ -13,6 +13,7 @@ from bossa_core.evaluation.predictions import Predictions
 from bossa_core.evaluation.retrieval import retrieval_scores
 from bossa_core.experiments.config import Config
 from bossa_core.features.corruption import CLEAN
+from bossa_core.features.places import public_name
 from bossa_core.pipeline.costs import Ledger, total
 from bossa_core.pipeline.distances import DistanceStage
 from bossa_core.pipeline.stage_cache import Output
@@ -70,7 +71,7 @@ def make_result(
     identifier: str, partition: Partition, config: Config, outcomes: list[FoldOutcome]
 ) -> tuple[Result, DecisionValues]:
     mean = {name: amount / len(outcomes) for name, amount in total(outcome.ledger for outcome in outcomes).items()}
-    weights = {each.extractor.descriptor: each.extractor.load_weights() for each in config.channels}
+    sources = {public_name(each.extractor.descriptor): each.extractor.method.source for each in config.channels}
     result = Result(
         id=identifier,
         partition=partition.id,
@@ -84,7 +85,8 @@ def make_result(
         query_seconds=mean["query"],
         bytes={name: round(mean[name]) for name in ("images", "files", "descriptors", "signatures", "model")},
         machine=this_machine(),
-        versions=versions() | {name: digest for name, digest in weights.items() if digest},
+        versions=versions() | {name: source.provenance() for name, source in sources.items() if source},
+        plugins=config.plugins(),
         created=datetime.now(UTC).isoformat(),
     )
     return result, DecisionValues.of([outcome.values for outcome in outcomes])

@@ -1,6 +1,6 @@
 """The third stage: code each image against every codebook, and pool the codes into signatures."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Sequence
 
 import numpy as np
 
@@ -36,7 +36,7 @@ class SignatureStage:
         encoder = channel.encoder
         return content_id(self._coded_key(channel, fold), encoder.identity("pool"), encoder.pyramid, self._chunk_keys)
 
-    def prepare(self, uses: Iterable[Use], progress: Progress) -> None:
+    def prepare(self, uses: Collection[Use], progress: Progress) -> None:
         """Learn every missing codebook, then describe each image once and code it against all of them."""
 
         def code_missing(chunk: int) -> None:
@@ -46,6 +46,8 @@ class SignatureStage:
                 self._code(chunk, missing)
 
         try:
+            if uses:
+                self.descriptors.prepare(progress)
             usable = self.codebooks.prepare(uses, progress)
             fitted = {self._coded_key(*use): self.codebooks.fitted(*use)[0] for use in usable}
             tracked_map(code_missing, range(len(self._chunks)) if fitted else [], "Describing and coding", progress)

@@ -81,6 +81,7 @@ class Result(Record):
     bytes: dict[str, int]  # images, files, descriptors, signatures and model, for the dataset.
     machine: Machine
     versions: dict[str, str]
+    plugins: dict[str, str] = {}  # The hash of each plug-in that it needs, by name.
     created: str
     # What its scores hold for. It is never stored: each sweep that lists the result may ask for its own.
     operating_point: OperatingPoint = Field(default=USUAL_POINT, exclude=True)
@@ -125,6 +126,7 @@ class Sweep(Record):
     dataset: str  # The dataset's name, for display.
     spec: dict[str, Any]  # The `Spec` as it was asked for. Its dataset's source may be a path on this machine.
     entries: list[Entry]
+    plugins: dict[str, str] = {}  # As in a result.
     cautions: list[Caution] | None = None  # About its dataset's files. In format 1, only partitions had them.
     next_budget: float | None = None  # For a spec with a `budget`: a larger one that would try more, if any.
     subgroups: dict[Id, Subgroups] = {}  # By partition, if the spec has `by`.

@@ -8,7 +8,9 @@ from bossa_core.errors import InputError
 from bossa_core.experiments.config import Config
 from bossa_core.experiments.estimates import estimate, fold_memory
 from bossa_core.experiments.plan import Plan, make_plan, plan_again
+from bossa_core.experiments.plugins import load_plugins
 from bossa_core.experiments.spec import Spec, make_spec
+from bossa_core.features.registry import DESCRIPTORS
 from bossa_core.jobs import board
 from bossa_core.jobs.background import submit_sweep
 from bossa_core.progress import Progress, no_progress
@@ -33,6 +35,7 @@ _admitting = threading.Lock()  # Or two tabs could both take a visitor's last pl
 
 def allowed_plan(viewer: Viewer, spec: Spec, progress: Progress = no_progress) -> Plan:
     """The spec's plan. Raises InputError, naming the limit, if this viewer may not run it."""
+    load_plugins()
     _check_settings(viewer, spec)  # First, so that nothing is read for a request that will be refused.
     plan = make_plan(spec, progress)
     _check_plan(viewer, plan)
@@ -92,9 +95,12 @@ def _check_settings(viewer: Viewer, spec: Spec) -> None:
         return
     if not viewer.may_use(spec.dataset):
         raise InputError("Visitors can use only the datasets that the owner offers. Choose one from the list.")
+    descriptors = [*spec.grid.get("descriptor", []), *(each.get("descriptor", "sift") for each in spec.channels)]
+    if any(DESCRIPTORS[name].source for name in descriptors):  # Before the grid is listed, which reads a file.
+        raise InputError("Only the owner can run a pretrained network or a file of features. Use SIFT instead.")
     # Repeats are dropped from a grid, but a huge one takes seconds even to list.
     size = math.prod(map(len, spec.grid.values()))
-    if size > 50 * MAX_CONFIGURATIONS or (size := len(configs := spec.configs())) > MAX_CONFIGURATIONS:
+    if size > 50 * MAX_CONFIGURATIONS or (size := len(spec.configs())) > MAX_CONFIGURATIONS:
         raise InputError(f"This makes {size:,} configurations, and visitors may run {MAX_CONFIGURATIONS}. List fewer.")
     if (spec.budget or 0) > MAX_SECONDS:
         raise InputError(f"Visitors may search for up to {MAX_SECONDS} s, not {spec.budget:,.0f}.")
@@ -102,8 +108,6 @@ def _check_settings(viewer: Viewer, spec: Spec) -> None:
         raise InputError(f"Visitors may use up to {MAX_REPEATS} repeats, not {spec.repeat_count}.")
     if spec.max_side > DEFAULT_MAX_SIDE:
         raise InputError(f"Visitors may use a longest side of up to {DEFAULT_MAX_SIDE} px, not {spec.max_side}.")
-    if any(channel.extractor.method.weights for config in configs for channel in config.channels):
-        raise InputError("Only the owner can run a pretrained network, since that may download it. Use SIFT instead.")
 
 
 def _check_plan(viewer: Viewer, plan: Plan) -> None:

@@ -6,6 +6,7 @@ import subprocess
 import sys
 
 from bossa_core.errors import InputError
+from bossa_core.experiments import plugins
 from bossa_core.storage.places import APP_FOLDER
 
 OPEN_BROWSER = "BOSSA_OPEN_BROWSER"
@@ -18,6 +19,7 @@ def serve(host: str | None, port: int | None, *, open_browser: bool = True) -> i
     command = [sys.executable, "-P", "-m", "streamlit", "run", str(APP_FOLDER / "streamlit_app.py")]
     command += [f"--server.address={host}", *([] if port is None else [f"--server.port={port}"])]
     environment = os.environ | {OPEN_BROWSER: "1" if open_browser else ""}
+    environment[plugins.VARIABLE] = os.pathsep.join(file.path for file in plugins.loaded_files())
     if os.name == "posix":  # The server takes this process's place, so whatever stops one stops the other.
         sys.stdout.flush()
         os.execve(sys.executable, command, environment)

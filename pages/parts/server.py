@@ -9,6 +9,7 @@ from collections.abc import AsyncIterator
 import streamlit as st
 from starlette.middleware import Middleware
 
+from bossa_core.experiments.plugins import load_plugins
 from bossa_core.jobs.background import ensure_workers
 from bossa_core.serving.gate import Gate
 from bossa_core.serving.keys import load_keys
@@ -31,6 +32,7 @@ GATE = Middleware(Gate, site=current_site)
 
 @contextlib.asynccontextmanager
 async def start_up(app: object) -> AsyncIterator[None]:
+    load_plugins()
     site, keys = current_site(), load_keys()
     print(welcome(site, keys), flush=True)
     if os.environ.get(OPEN_BROWSER):

@@ -50,7 +50,7 @@ def test_the_manuals_examples_run(photographs, monkeypatch, page):
     assert names["answer"].label == "rocket"
 
 
-@pytest.mark.parametrize("name", sorted({*bossa_core.__all__} - {"POOLINGS"}))
+@pytest.mark.parametrize("name", sorted({*bossa_core.__all__} - {"POOLINGS", "DESCRIPTORS"}))
 def test_each_public_name_is_listed_and_has_an_example_that_runs(name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     runner = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS)

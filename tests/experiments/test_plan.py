@@ -9,7 +9,7 @@ from bossa_core.pipeline import runner
 
 
 def test_planning_loads_no_network_and_stores_nothing(photographs, home, monkeypatch):
-    monkeypatch.setattr("bossa_core.features.dinov2._network", lambda source: pytest.fail("The network was loaded"))
+    monkeypatch.setattr("bossa_core.features.networks._load", lambda *place: pytest.fail("The network was loaded"))
     monkeypatch.setattr("importlib.util.find_spec", lambda name: True)
     plan = make_plan(make_spec({"dataset": photographs, "descriptor": "dinov2"}))
     assert len(plan.missing()) == 2

@@ -13,7 +13,7 @@ from tests.support.engine import describe
 
 RGB = np.ascontiguousarray(data.astronaut()[90:133, 180:230])
 GREY = cv2.cvtColor(RGB, cv2.COLOR_RGB2GRAY)
-HAND_MADE = [name for name, entry in DESCRIPTORS.items() if not entry.weights]
+HAND_MADE = [name for name, entry in DESCRIPTORS.items() if not entry.source]
 
 
 def unit(vector):

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from bossa_core.datasets.copies.detail import best_orientations, differences, same_colours, spectra
-from bossa_core.datasets.copies.neighbours import NEAREST, invariant_keys, neighbours
 from bossa_core.datasets.copies.fingerprints import FINGERPRINT
+from bossa_core.datasets.copies.neighbours import NEAREST, invariant_keys, neighbours
 from bossa_core.threads import parallel_map
 
 _BATCH = 256
@@ -42,7 +42,9 @@ def _join(fingerprints: list[bytes]) -> list[list[int]]:
     if not fingerprints:
         return []
     batches = [fingerprints[start : start + _BATCH] for start in range(0, len(fingerprints), _BATCH)]
-    coarse = np.vstack(parallel_map(lambda batch: spectra(np.frombuffer(b"".join(batch), FINGERPRINT)["grey"]), batches))
+    coarse = np.vstack(
+        parallel_map(lambda batch: spectra(np.frombuffer(b"".join(batch), FINGERPRINT)["grey"]), batches)
+    )
     keys = np.vstack([invariant_keys(batch) for batch in np.array_split(coarse, len(batches))])
     sides = [int(_record(fingerprint)["shorter_side"]) for fingerprint in fingerprints]
     spacing = np.empty(len(fingerprints))

@@ -61,7 +61,7 @@ def share(shown: ShownResults) -> None:
     st.markdown("**A link.** This page's address always opens the same sweep, filter and view.")
     place = f", with the path of your images in place of {PLACEHOLDER}" if spec.dataset.source == PLACEHOLDER else ""
     st.markdown(f"**To run it again**{place}:")
-    st.code(rerun_command(spec), language=None, wrap_lines=True)
+    st.code(rerun_command(spec, sweep.plugins), language=None, wrap_lines=True)
     _imported_images(sweep)
 
 

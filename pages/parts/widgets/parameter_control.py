@@ -13,6 +13,7 @@ from bossa_core.experiments.parameters import as_text, parameters
 from bossa_core.features.registry import DESCRIPTORS
 from pages.parts.widgets.open_list import open_list
 from pages.parts.widgets.problems import shown_to_user
+from pages.parts.widgets.rights import current_viewer
 
 MAIN_PARAMETERS = ("pooling", "level", "descriptor", "words", "bins", "radius", "kernel", "c")
 _REGISTRIES: dict[str, Mapping[str, Any]] = {"pooling": POOLINGS, "descriptor": DESCRIPTORS, "kernel": KERNELS}
@@ -36,6 +37,7 @@ def parameter_control(name: str, key: str, *, default: Any = None, several: bool
     has_default = parameter.default is not None and name != "pooling"  # A comparison has two poolings by default.
     lists: dict[str, Any] = {"placeholder": "Default" + f": {as_text(parameter.default)}" * has_default} | shared
     named: dict[str, Any] = {"options": values, "format_func": lambda value: labels.get(value, value)}
+    named["accept_new_options"] = bool(parameter.families) and current_viewer().is_owner  # Such as net:NAME.
     chosen: list[Any]
     if name in _AS_PILLS and several:
         chosen = sorted(st.pills(options=values, selection_mode="multi", default=start, **shared))
@@ -54,7 +56,7 @@ def parameter_control(name: str, key: str, *, default: Any = None, several: bool
 
 
 def _value_of(name: str, text: str) -> Any:
-    if "," in text:  # One and a half to some, and two values to others.
+    if "," in text and not parameters()[name].families:  # One and a half to some, and two values to others.
         raise InputError(f"{name} cannot be {text!r}. Enter one value at a time, and write decimals with a point.")
     return parameters()[name].check(name, text)
 
