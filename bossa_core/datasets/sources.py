@@ -8,6 +8,7 @@ from bossa_core.datasets.builtin import catalogue
 from bossa_core.datasets.cached_files import generated_folder
 from bossa_core.datasets.layouts import trees
 from bossa_core.datasets.layouts.choices import apply_rules
+from bossa_core.datasets.layouts.cleaned import list_cleaned
 from bossa_core.datasets.layouts.detection import list_table, list_tree
 from bossa_core.datasets.layouts.listing import Listing, clean_name
 from bossa_core.datasets.layouts.rules import check_rule
@@ -15,6 +16,7 @@ from bossa_core.datasets.spec import ROLES, DatasetSpec
 from bossa_core.datasets.typed_paths import typed_path
 from bossa_core.errors import InputError
 from bossa_core.progress import Progress, no_progress
+from bossa_core.storage.outputs import CLEANED_MANIFEST
 
 
 def resolve_spec(spec: DatasetSpec) -> DatasetSpec:
@@ -77,12 +79,14 @@ def list_source(source: str, progress: Progress = no_progress) -> Listing:
         raise InputError(f"Cannot read {error.filename or path}: {error.strerror}.") from error
     listing.name = record.name if record else listing.name
     if any(file.path.is_relative_to(generated_folder()) for file in listing.entries[:1]):
-        listing.origin = str(path)
+        listing.origin = listing.origin or str(path)
     return listing
 
 
 def _list_file(path: Path, name: str, progress: Progress) -> Listing:
     suffix = path.suffix.lower()
+    if suffix == ".csv" and CLEANED_MANIFEST.matches(path):
+        return list_cleaned(path, lambda source: list_source(_resolved_source(source), progress), progress)
     if suffix in trees.TABLE_SUFFIXES:
         return list_table(path, progress)
     if suffix != ".zip":

@@ -16,6 +16,7 @@ from bossa_core.errors import InputError
 from bossa_core.storage.files import write_atomically
 
 _HEAD_BYTES = 65_536
+_CLEANED_COLUMNS = {b"path", b"label", b"group", b"audit_note"}
 _PREDICTION_COLUMNS = {b"result", b"fold", b"path", b"label", b"predicted", b"score"}
 
 
@@ -59,10 +60,10 @@ def _head(path: Path) -> bytes:
         return file.read(_HEAD_BYTES)
 
 
-def _has_prediction_columns(path: Path) -> bool:
-    """Whether it begins with a table of predictions' header, also as a spreadsheet saves that again."""
+def _has_columns(columns: set[bytes], path: Path) -> bool:
+    """Whether it begins with a header that has these columns, also as a spreadsheet saves that again."""
     header = re.split(rb"[\r\n]", _head(path).replace(b"\0", b""), maxsplit=1)[0]
-    return set(re.findall(rb"\w+", header)) >= _PREDICTION_COLUMNS
+    return set(re.findall(rb"\w+", header)) >= columns
 
 
 def _has_report_title(path: Path) -> bool:
@@ -77,7 +78,8 @@ def _has_member(name: str, path: Path) -> bool:
         return False
 
 
-PREDICTIONS = OutputKind("table of predictions", (".csv", ".txt"), _has_prediction_columns)
+PREDICTIONS = OutputKind("table of predictions", (".csv", ".txt"), partial(_has_columns, _PREDICTION_COLUMNS))
+CLEANED_MANIFEST = OutputKind("cleaned manifest", (".csv",), partial(_has_columns, _CLEANED_COLUMNS))
 REPORT = OutputKind("report", (".html", ".htm"), _has_report_title)
 BUNDLE = OutputKind("bundle", (".zip",), partial(_has_member, "bundle.json"))
 MODEL = OutputKind("model", (".bossa", ".model", ".npz"), partial(_has_member, "coefficients.npy"))

@@ -8,7 +8,8 @@ import cv2
 import numpy as np
 
 from bossa_core.datasets.copies.forest import LEAF, leaves
-from bossa_core.threads import parallel_map
+from bossa_core.progress import Progress, no_progress
+from bossa_core.threads import parallel_map, tracked_map
 
 # Images are compared at about this many pixels a side. Reading them at twice that is enough.
 WORKING_SIDE = 160
@@ -51,7 +52,7 @@ def landmarks(grey: np.ndarray) -> Landmarks:
     return Landmarks(grey, points, roots.clip(0, 255).astype(np.uint8), max(1.0, scale))
 
 
-def aligned_pairs(images: Sequence[Landmarks]) -> list[AlignedPair]:
+def aligned_pairs(images: Sequence[Landmarks], progress: Progress = no_progress) -> list[AlignedPair]:
     """Likely copies by their places, `first` < `second`, the most similar first.
 
     Each image is tried against a few partners only, so a picture's many copies are linked, but not each with each.
@@ -59,7 +60,7 @@ def aligned_pairs(images: Sequence[Landmarks]) -> list[AlignedPair]:
     # Every later tie is broken by this order, which the content alone decides.
     order = sorted(range(len(images)), key=lambda place: hashlib.sha256(images[place].grey.tobytes()).digest())
     candidates = [(order[a], order[b]) for a, b in _candidates([images[place].descriptors for place in order])]
-    scores = parallel_map(lambda pair: _similarity(images[pair[0]], images[pair[1]]), candidates)
+    scores = tracked_map(lambda pair: _similarity(images[pair[0]], images[pair[1]]), candidates, "Aligning", progress)
     pairs = [AlignedPair(min(pair), max(pair), score) for pair, score in zip(candidates, scores, strict=True)]
     return sorted((pair for pair in pairs if pair.similarity >= _MIN_SIMILARITY), key=lambda pair: -pair.similarity)
 

@@ -15,7 +15,7 @@ from bossa_core.errors import InputError
 from bossa_core.teaching.pictures import as_jpeg
 
 _SIDE = 160
-_GRID = "display: grid; gap: 0.6rem; grid-template-columns: repeat(auto-fill, minmax(6rem, 1fr))"
+_GRID = "display: grid; gap: 0.6rem; grid-template-columns: repeat(auto-fill, minmax({}rem, 1fr))"
 
 
 def across_classes(images: Sequence[Image], count: int) -> list[Image]:
@@ -27,10 +27,10 @@ def across_classes(images: Sequence[Image], count: int) -> list[Image]:
     return [image for _, own in sorted(by_class.items()) for image in own[:: -(-len(own) // each)]][:count]
 
 
-def show_gallery(images: Sequence[Image | bytes], captions: Iterable[str] | None = None) -> None:
+def show_gallery(images: Sequence[Image | bytes], captions: Iterable[str] | None = None, *, rem: int = 6) -> None:
     """Draw thumbnails as one element, which is far quicker than a widget for each. Bytes are ready-made JPEGs."""
     figures = map(_figure, images, captions or [getattr(image, "label", "") for image in images])
-    st.html(f'<div class="gallery" style="{_GRID}">{"".join(figures)}</div>')
+    st.html(f'<div class="gallery" style="{_GRID.format(rem)}">{"".join(figures)}</div>')
 
 
 def _figure(image: Image | bytes, caption: str) -> str:
