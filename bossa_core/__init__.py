@@ -10,6 +10,7 @@ _PUBLIC = {
     "compare": "api",
     "auto": "api",
     "train": "api",
+    "audit": "api",
     "Model": "models.model",
     "load_model": "models.files",
     "save_model": "models.files",

@@ -15,8 +15,10 @@ from numpy.typing import ArrayLike
 from bossa_core.analysis.conclusions import cautions
 from bossa_core.analysis.labels import entry_labels
 from bossa_core.analysis.sweep_summary import summarise_sweep
+from bossa_core.audits.findings import Audit, run_audit
 from bossa_core.best_search import find_best, model_of, shortfall
 from bossa_core.datasets.arrays import save_arrays
+from bossa_core.datasets.spec import DatasetSpec
 from bossa_core.errors import InputError, check_type
 from bossa_core.experiments.plan import Plan, make_plan
 from bossa_core.experiments.plugins import load_plugin, load_plugins, renew_own_methods
@@ -193,6 +195,44 @@ def train(
     """
     wanted = _spec(dataset, labels, preset, spec, settings)
     return train_model(wanted, all_images=all_images, notify=lambda note: warnings.warn(note, stacklevel=4))
+
+
+def audit(dataset: str | os.PathLike[str], *, seed: int = 0, **settings: Any) -> Audit:
+    """Find a dataset's copies, cropped and tilted ones too, and rank its likely wrong labels.
+
+    No file is changed, and the findings are cached.
+
+    Parameters
+    ----------
+    dataset : str or path-like
+        A catalogue name, a saved dataset, a folder, a zip or a table.
+    seed : int, default=0
+        The seed of the folds that the labels are scored in.
+    **settings
+        The options of `bossa-lab inspect`, such as `classes` and `group`.
+
+    Returns
+    -------
+    Audit
+        Its `copies`, `suspects` and `cautions`. Its `write_manifest` writes a cleaned manifest.
+
+    Raises
+    ------
+    InputError
+        If the data or a setting cannot work.
+
+    Examples
+    --------
+    >>> from bossa_core import audit
+    >>> found = audit("tiles", classes=["brick", "grass"])
+    >>> found.copies[0][:2]  # Tiles are turned and scaled views of a few photographs.
+    ['brick/quadrant1_view1.jpg', 'brick/quadrant1_view2.jpg']
+    >>> doubtful = [suspect.path for suspect in found.suspects if suspect.probability < 0.01]
+    >>> found.write_manifest("cleaned.csv", drop=doubtful)  # doctest: +SKIP
+    """
+    if unknown := sorted(settings.keys() - {*DatasetSpec.model_fields, "max_side"}):
+        raise InputError(f"audit has no setting {unknown[0]!r}. It takes seed and the options of inspect.")
+    return run_audit(_spec(dataset, None, None, None, settings | {"seed": seed}))
 
 
 def _spec(dataset: Any, labels: Any, preset: str | None, file: Source, settings: dict[str, Any]) -> Spec:

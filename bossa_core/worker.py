@@ -8,6 +8,7 @@ import time
 import psutil
 from filelock import FileLock, Timeout
 
+from bossa_core.audits.findings import run_audit
 from bossa_core.errors import Cancelled
 from bossa_core.experiments.plan import plan_again
 from bossa_core.experiments.plugins import load_files, load_installed
@@ -63,6 +64,8 @@ def _carry_out(job: str, progress: Progress) -> None:
     board.write(job, "attempts", [left, attempts + 1 if left == left_before else 1])
     if plan:
         run_in_time(plan, progress)
+    elif task["kind"] == "audit":
+        run_audit(make_spec(task["spec"]), progress)
     else:
         library.train_and_keep(job, make_spec(task["spec"]), progress, all_images=task.get("all_images", False))
 

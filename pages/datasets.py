@@ -7,7 +7,7 @@ from bossa_core.datasets.loader import load_dataset
 from bossa_core.datasets.spec import DEFAULT_MAX_SIDE, DatasetSpec
 from bossa_core.datasets.summary import summarise
 from pages.parts.compare.settings import first_comparison
-from pages.parts.datasets import choices, new_dataset, overview, saved_dataset
+from pages.parts.datasets import audit, choices, new_dataset, overview, saved_dataset
 from pages.parts.widgets.dataset_list import choose_dataset
 from pages.parts.widgets.frame import frame
 from pages.parts.widgets.jobs import reading, start
@@ -60,12 +60,16 @@ if dataset:
     summary = summarise(dataset, DEFAULT_MAX_SIDE)
     if dataset.description:
         st.write(plain(dataset.description))
-    overview.show_figures(summary)
-    overview.show_problems(viewer, summary)
-    counts, pictures = st.columns([1, 2], gap="medium")
-    with counts:
-        overview.show_class_counts(summary)
-    with pictures:
-        overview.show_pictures(dataset)
+    overview_tab, audit_tab = st.tabs(["Overview", "Audit"])
+    with overview_tab:
+        overview.show_figures(summary)
+        overview.show_problems(viewer, summary)
+        counts, pictures = st.columns([1, 2], gap="medium")
+        with counts:
+            overview.show_class_counts(summary)
+        with pictures:
+            overview.show_pictures(dataset)
+    with audit_tab:
+        audit.show_audit(viewer, spec, dataset)
     if dataset.credit:
         st.caption(plain(dataset.credit))

@@ -15,6 +15,7 @@ from bossa_core.errors import Cancelled, InputError
 COMMANDS = {
     "dashboard": ("dashboard:dashboard", "Open the dashboard. This is the default."),
     "inspect": ("inspect:inspect", "Show what a dataset holds and what may mislead, without computing."),
+    "audit": ("audit:audit", "List a dataset's copies and likely wrong labels, and write a cleaned manifest."),
     "run": ("run:run", "Compare a grid of configurations on a dataset."),
     "auto": ("auto:auto", "Find the best configuration for a dataset within a time budget."),
     "list": ("sweeps:list_sweeps", "List the stored sweeps."),

@@ -3,6 +3,7 @@
 import math
 import threading
 
+from bossa_core.datasets.dataset import Dataset
 from bossa_core.datasets.spec import DEFAULT_MAX_SIDE
 from bossa_core.errors import InputError
 from bossa_core.experiments.config import Config
@@ -76,6 +77,23 @@ def train_as(viewer: Viewer, spec: Spec, *, all_images: bool = False) -> str:
             _check_queue(viewer, identifier)
         library.submit_training(spec, planned, viewer.id, all_images=all_images)
     return identifier
+
+
+def audit_as(viewer: Viewer, dataset: Dataset, spec: Spec, progress: Progress = no_progress) -> None:
+    """Have the spec's dataset audited in the background, within the limits of a sweep."""
+    from bossa_core.audits import findings
+
+    _check_settings(viewer, spec)
+    plan = findings.plan_audit(dataset, spec, progress)
+    with _admitting:
+        if not viewer.is_owner:
+            if plan.seconds() > MAX_SECONDS or plan.memory() > MAX_MEMORY:
+                raise InputError(
+                    f"This audit would take about {plan.seconds():,.0f} s and {plan.memory() / 1e9:.1f} GB, and "
+                    f"visitors may use {MAX_SECONDS} s and {MAX_MEMORY / 1e9:g} GB. Ask the owner to run it."
+                )
+            _check_queue(viewer, findings.audit_id(dataset, spec))
+        findings.submit_audit(plan, viewer.id)
 
 
 def may_cancel(viewer: Viewer, job: str) -> bool:
