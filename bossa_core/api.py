@@ -70,6 +70,7 @@ def compare(
     -------
     DataFrame of shape (n_configurations, n_columns)
         Each finished configuration's settings, its means over the folds, and `folds` with each fold's scores.
+        `intervals`, `per_group` and, with `by`, `subgroups` hold dicts.
         `attrs` holds the `sweep` id, the leading `metric`, the `majority` baseline's score in it, the `conclusion`,
         what it is `undermined_by`, `cautions`, validated `choices`, `failures`
         and, with `select=True`, the `selection`.
@@ -265,8 +266,9 @@ def _table(plan: Plan, sweep: Sweep, notes: Sequence[str] = ()) -> pd.DataFrame:
     failed = {titles[result]: reason for result, reason in failures.items()}
     for note in (*(f"{label} failed: {reason}" for label, reason in failed.items()), *plan.warnings(), *notes):
         warnings.warn(note, stacklevel=3)
-    rows = [summarise_result(result) for result in results]
-    frame = pd.json_normalize([row.pop("config") | row for row in rows], sep="_")
+    rows = [summarise_result(result, sweep) for result in results]
+    nested = {key: [row.pop(key) for row in rows] for key in ("intervals", "per_group", "subgroups") if key in rows[0]}
+    frame = pd.json_normalize([row.pop("config") | row for row in rows], sep="_").assign(**nested)
     frame.attrs = summarise_sweep(sweep, results) | {"failures": failed}
     frame.attrs["cautions"] = [*frame.attrs["undermined_by"], *cautions(results)]
     return frame

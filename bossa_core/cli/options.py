@@ -9,9 +9,16 @@ from typing import Any
 from bossa_core.datasets.spec import DatasetSpec
 from bossa_core.errors import InputError
 from bossa_core.experiments.parameters import parameters
-from bossa_core.experiments.spec import DEFAULT_BUDGET, SEARCH_PARAMETERS, Spec, assemble_spec, preset_names
+from bossa_core.experiments.spec import (
+    DEFAULT_BUDGET,
+    MEASURE_FIELDS,
+    SEARCH_PARAMETERS,
+    Spec,
+    assemble_spec,
+    preset_names,
+)
 
-_SWEEP_FIELDS = ("protocol", "repeats", "seed", "select", "name", "notes")
+_SWEEP_FIELDS = ("protocol", "repeats", "seed", "select", *MEASURE_FIELDS, "name", "notes")
 
 
 def add_dataset_options(parser: argparse.ArgumentParser, *, optional: bool = False) -> None:

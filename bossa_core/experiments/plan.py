@@ -10,17 +10,20 @@ from bossa_core.datasets.loader import load_dataset
 from bossa_core.datasets.sources import resolve_spec
 from bossa_core.environment import check_environment
 from bossa_core.errors import InputError
+from bossa_core.evaluation.thresholds import OperatingPoint
 from bossa_core.experiments.config import Config
 from bossa_core.experiments.estimates import Estimate, estimate, memory_objection
 from bossa_core.experiments.folds import make_partition
 from bossa_core.experiments.plugins import require_plugins
 from bossa_core.experiments.source_checks import check_sources
-from bossa_core.experiments.spec import Spec, make_spec
+from bossa_core.experiments.spec import MEASURE_FIELDS, Spec, make_spec
 from bossa_core.features.places import absolute_name, renamed
 from bossa_core.progress import Progress, no_progress
 from bossa_core.results import store
+from bossa_core.results.decision_values import check_operating_point
 from bossa_core.results.partition import Partition
 from bossa_core.results.records import ENGINE_VERSION, Entry, Sweep
+from bossa_core.results.subgroups import find_subgroups
 from bossa_core.storage.files import content_id
 
 
@@ -86,7 +89,7 @@ def _repeats(request: Sweep, stored: Sweep) -> bool:
     titles = (stored.spec["name"], stored.spec["notes"]), (stored.name, stored.notes)
     return (
         request.work == stored.work
-        and request.spec["dataset"] == stored.spec["dataset"]
+        and all(request.spec.get(key) == stored.spec.get(key) for key in ("dataset", *MEASURE_FIELDS))
         and (request.spec["name"], request.notes) in titles
         and [entry.result for entry in request.entries] == [entry.result for entry in stored.entries]
     )
@@ -109,8 +112,10 @@ def _belongs_to_another(identifier: str, request: Sweep) -> bool:
 
 
 def _with_entries_of(stored: Sweep, planned: Sweep) -> Sweep:
-    """The stored sweep with today's objections and cautions, which more memory or a mended file may have changed."""
-    return stored.model_copy(update={"entries": planned.entries, "cautions": planned.cautions})
+    """The stored sweep with today's objections, cautions and subgroups, which a mended file may have changed."""
+    return stored.model_copy(
+        update={"entries": planned.entries, "cautions": planned.cautions, "subgroups": planned.subgroups}
+    )
 
 
 def _new_plan(spec: Spec, progress: Progress, here: bool = True) -> Plan:
@@ -130,6 +135,9 @@ def _new_plan(spec: Spec, progress: Progress, here: bool = True) -> Plan:
     entries = [make_entry(config, by_limit[config.limit], here) for config in configs]
     if all(entry.objection for entry in entries):
         raise InputError(entries[0].objection)
+    for partition in by_limit.values():
+        if isinstance(partition, Partition):
+            check_operating_point(OperatingPoint.of(dict(spec)), partition)
     work = work_id(entries, spec.select)
     sweep = Sweep(
         id=work,  # Until the caller gives it its own.
@@ -141,6 +149,7 @@ def _new_plan(spec: Spec, progress: Progress, here: bool = True) -> Plan:
         entries=entries,
         plugins={name: digest for config in configs for name, digest in config.plugins().items()},
         cautions=next(partition.notes for partition in by_limit.values() if isinstance(partition, Partition)),
+        subgroups={key: find_subgroups(dataset, own, spec.by) for key, own in images.items()} if spec.by else {},
         created=datetime.now(UTC).isoformat(),
     )
     partitions = {partition.id: partition for partition in by_limit.values() if isinstance(partition, Partition)}

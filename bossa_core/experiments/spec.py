@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import tomli_w
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, ValidationInfo, field_validator
 
 from bossa_core.datasets.spec import DEFAULT_MAX_SIDE, DatasetSpec
 from bossa_core.errors import InputError
@@ -23,6 +23,8 @@ if TYPE_CHECKING:
     from bossa_core.experiments.config import Config
 
 MAX_GRID = 100_000
+# The fields that say how results are measured. They are no part of a result's id, so a change reruns nothing.
+MEASURE_FIELDS = ("positive", "at_specificity", "at_sensitivity", "by")
 HOLDOUT_REPEATS = 5
 WITH_VALIDATION = "given+val"  # The protocol that trains on a given split's validation part too.
 DEFAULT_BUDGET, MAX_BUDGET = 60, 86_400
@@ -76,6 +78,32 @@ class Spec(BaseModel):
         title="Budget",
         description="Seconds in which to find the best configuration, in place of running a grid.",
     )
+    positive: str | None = Field(
+        default=None,
+        max_length=200,
+        title="Positive class",
+        description="Of two classes, the one that sensitivity and PPV are about. By default the rarer.",
+    )
+    at_specificity: float | None = Field(
+        default=None,
+        gt=0,
+        le=1,
+        title="At specificity",
+        description="For two classes, set the threshold to meet this specificity on validation data, such as 0.9.",
+    )
+    at_sensitivity: float | None = Field(
+        default=None,
+        gt=0,
+        le=1,
+        title="At sensitivity",
+        description="For two classes, set the threshold to meet this sensitivity on validation data, such as 0.9.",
+    )
+    by: str | None = Field(
+        default=None,
+        max_length=200,
+        title="Subgroups by",
+        description="A column of the dataset's table. Each of its values is also scored alone.",
+    )
     max_side: int = Field(
         default=DEFAULT_MAX_SIDE,
         ge=16,
@@ -109,6 +137,13 @@ class Spec(BaseModel):
         raise ValueError(
             "use given, given+val, cv:K with K from 2 to 100, or holdout:F with F between 0 and 1, such as holdout:0.5"
         )
+
+    @field_validator("at_sensitivity")
+    @classmethod
+    def _one_target(cls, target: float | None, info: ValidationInfo) -> float | None:
+        if target and info.data.get("at_specificity"):
+            raise InputError("One threshold meets one target. Give at_specificity or at_sensitivity, and not both.")
+        return target
 
     @field_validator("grid", mode="before")
     @classmethod

@@ -10,7 +10,7 @@ import numpy as np
 from bossa_core.datasets.spec import DatasetSpec
 from bossa_core.errors import InputError
 from bossa_core.experiments.image_sizes import used_sizes
-from bossa_core.experiments.spec import Spec
+from bossa_core.experiments.spec import MEASURE_FIELDS, Spec
 from bossa_core.export.privacy import without_source
 from bossa_core.features.descriptor import FULL_SIDE
 from bossa_core.results import store
@@ -52,7 +52,9 @@ def rerun_command(spec: Spec, plugins: Iterable[str] = ()) -> str:
     if {} in spec.channels or any("," in name or name != name.strip() for name in spec.dataset.classes):
         return shlex.join(["bossa-lab", "run", spec.dataset.source, "--spec", SPEC_FILE])
     dataset = spec.dataset.choices()
-    protocol = spec.model_dump(exclude_defaults=True, include={"budget", "protocol", "repeats", "seed", "max_side"})
+    protocol = spec.model_dump(
+        exclude_defaults=True, include={"budget", "protocol", "repeats", "seed", "max_side", *MEASURE_FIELDS}
+    )
     channels = [("channel", [f"{name}={value}" for name, value in channel.items()]) for channel in spec.channels]
     words += option_words([*(dataset | spec.grid | protocol).items(), *channels])
     return shlex.join(words + ["--select"] * (spec.select and not spec.budget))

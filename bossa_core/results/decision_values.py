@@ -7,10 +7,11 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from bossa_core.classify.calibration import calibrate
+from bossa_core.errors import InputError
 from bossa_core.evaluation import splits
 from bossa_core.evaluation.metrics.registry import METRICS, metrics_for
 from bossa_core.evaluation.predictions import Predictions, rarer_class
-from bossa_core.evaluation.thresholds import USUAL_POINT, OperatingPoint
+from bossa_core.evaluation.thresholds import NO_THRESHOLD, USUAL_POINT, OperatingPoint
 from bossa_core.results.partition import Partition
 from bossa_core.results.records import Result
 
@@ -53,6 +54,22 @@ def positive_class(partition: Partition, name: str | None = None) -> int:
         return partition.classes.index(name)
     known = np.flatnonzero((partition.parts != splits.TEST).any(axis=0))
     return rarer_class(partition.labels[known[np.unique(partition.items[known], return_index=True)[1]]])
+
+
+def check_operating_point(point: OperatingPoint, partition: Partition) -> None:
+    """Raise InputError unless every fold of the partition can be measured at this point."""
+    classes = partition.classes
+    if any(point) and len(classes) != 2:
+        raise InputError(
+            f"A positive class or a threshold needs two classes, and {partition.dataset} has {len(classes)}. "
+            "Choose two with the classes option."
+        )
+    if point.positive and point.positive not in classes:
+        raise InputError(f"{partition.dataset} has no class {point.positive!r}. Its classes are: {', '.join(classes)}.")
+    for fold in partition.folds if point.moves_threshold else ():
+        held_out = fold.validation if len(fold.validation) else fold.train[fold.inner >= 0]
+        if len(np.unique(partition.labels[held_out])) < 2:
+            raise InputError(NO_THRESHOLD)
 
 
 def calibrated(test: Predictions, validation: Predictions, point: OperatingPoint) -> tuple[Predictions, Predictions]:

@@ -49,12 +49,17 @@ def _model_with_objective(fields: Fields) -> Fields:
     return _with_objective(fields) | {"validation_score": fields["validation_accuracy"]}
 
 
+def _sweep_with_measures(fields: Fields) -> Fields:
+    """In format 1, a sweep named no positive class, threshold or subgroups."""
+    return fields | {"spec": dict.fromkeys(("positive", "at_specificity", "at_sensitivity", "by")) | fields["spec"]}
+
+
 # By kind of record and by format, the steps to the next format. A record without any has not changed.
 _STEPS: dict[tuple[str, int], list[Callable[[Fields], Fields]]] = {
     ("model", 1): [_model_with_origin, _model_with_objective],
     ("partition", 1): [_partition_with_cautions],
     ("result", 1): [_with_objective],
-    ("sweep", 1): [_sweep_with_work, _sweep_with_objective],
+    ("sweep", 1): [_sweep_with_work, _sweep_with_measures, _sweep_with_objective],
 }
 
 
