@@ -22,14 +22,25 @@ from bossa_core.features.registry import DESCRIPTORS
 ImageLike = np.ndarray | str | os.PathLike[str]
 
 
-class _ReducedFile(np.ndarray):
-    """A file's reduced RGB pixels, which also hold its reduced grey ones for as long as they are not changed.
+class _Reduced(np.ndarray):
+    """Reduced pixels that remember the image's original shape, which the default step follows.
 
-    The runner decodes a file straight to grey. Converting the reduced RGB would round differently.
+    A file's also hold its reduced grey pixels for as long as they are not changed: the runner decodes a file straight
+    to grey, and converting the reduced RGB would round differently.
     """
 
+    original_shape: tuple[int, ...] | None = None
     grey: np.ndarray
     checksum: int | None = None
+
+    def __reduce__(self) -> Any:  # So that a pipeline's cache and its worker processes keep the attributes.
+        return _with_attributes, (np.asarray(self), vars(self))
+
+
+def _with_attributes(pixels: np.ndarray, attributes: dict[str, Any]) -> _Reduced:
+    reduced = np.ascontiguousarray(pixels).view(_Reduced)
+    vars(reduced).update(attributes)
+    return reduced
 
 
 class ImageTransformer(MethodTransformer):
@@ -90,12 +101,13 @@ class WaveletReducer(ImageTransformer):
         scales = self._scales_for(images := per_image(X))
 
         def reduced(image: ImageLike) -> np.ndarray:
-            pixels = extractor.reduce(_pixels(image, None, scales))
-            if not isinstance(image, str | os.PathLike):
-                return pixels
-            both = np.ascontiguousarray(pixels).view(_ReducedFile)
-            both.grey, both.checksum = extractor.reduce(_pixels(image, False, scales)), zlib.crc32(both.data)
-            return both
+            whole = _pixels(image, None, scales)
+            pixels = _with_attributes(
+                extractor.reduce(whole), {"original_shape": _original_shape(image) or whole.shape[:2]}
+            )
+            if isinstance(image, str | os.PathLike):
+                pixels.grey, pixels.checksum = extractor.reduce(_pixels(image, False, scales)), zlib.crc32(pixels.data)
+            return pixels
 
         return on_all_cores(reduced, images)
 
@@ -110,7 +122,8 @@ class LocalDescriptors(ImageTransformer):
     position : float, default=0
         The weight, up to 1, of each descriptor's row and column as two more values.
     **settings
-        The descriptor's own parameters, such as `step` and `scales`.
+        The descriptor's own parameters, such as `step` and `scales`. The default step follows the size of the
+        images that it is fitted to, before any `WaveletReducer`.
 
     Examples
     --------
@@ -129,6 +142,12 @@ class LocalDescriptors(ImageTransformer):
     def _declared(self) -> Iterable[str]:
         return [name for descriptor in DESCRIPTORS.values() for name in descriptor.parameters]
 
+    def fit(self, X: Iterable[ImageLike], y: Any = None) -> Self:
+        """Check the settings, and learn the grey `scales_` and the images' `sizes_`, which a default step follows."""
+        super().fit(images := per_image(X))
+        self.sizes_ = _sizes_of(images)
+        return self
+
     def transform(self, X: Iterable[ImageLike]) -> list[LocalFeatures]:
         """Describe each image.
 
@@ -143,8 +162,19 @@ class LocalDescriptors(ImageTransformer):
         """
         extractor = checked_config(self).channels[0].extractor
         scales = self._scales_for(images := per_image(X))
+        if extractor.has_default_step and len(sizes := self.sizes_ if hasattr(self, "sizes_") else _sizes_of(images)):
+            extractor = extractor.for_sizes(sizes)
         extractor.load_weights()
         return on_all_cores(lambda image: extractor.describe(_pixels(image, extractor.method.colour, scales)), images)
+
+
+def _original_shape(image: ImageLike) -> tuple[int, ...] | None:
+    return image.original_shape if isinstance(image, _Reduced) else None
+
+
+def _sizes_of(images: list[ImageLike]) -> np.ndarray:
+    """Shape (n_images, 2): the images' sides before any reduction."""
+    return np.array(on_all_cores(lambda image: _original_shape(image) or _pixels(image, None, ()).shape[:2], images))
 
 
 def _scales_of(images: list[ImageLike]) -> tuple[GreyScale, ...]:
@@ -160,7 +190,7 @@ def _pixels(image: ImageLike, colour: bool | None, scales: tuple[GreyScale, ...]
         except OSError as error:
             raise InputError(f"Cannot read {os.fspath(image)}: {error.strerror}.") from error
         return decode(content, os.fspath(image), colour=colour is not False, max_side=DEFAULT_MAX_SIDE, scales=scales)
-    if colour is False and isinstance(image, _ReducedFile) and image.checksum == zlib.crc32(image.tobytes()):
+    if colour is False and isinstance(image, _Reduced) and image.checksum == zlib.crc32(image.tobytes()):
         return image.grey
     pixels = np.asarray(image)
     if (pixels.ndim != 2 and pixels.shape[2:] != (3,)) or pixels.dtype.kind not in "biuf":

@@ -1,6 +1,8 @@
 """Vocabulary and pooling as a scikit-learn transformer."""
 
+import warnings
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -74,6 +76,9 @@ class Pooler(MethodTransformer):
     def fit_transform(self, X: Iterable[Any], y: Any = None) -> np.ndarray:
         """`fit`, and then `transform` of the same images, which are coded only once."""
         [channel], images = checked_config(self).channels, _features(X)
+        channel = replace(channel, encoder=channel.encoder.for_count(sum(len(image.values) for image in images)))
+        if shrinkage := channel.encoder.shrinkage():
+            warnings.warn(f"{shrinkage}.", stacklevel=2)
         self.descriptor_length_ = images[0].values.shape[1]
         with single_threaded_libraries():
             self.channel_ = channel.fit(images, seed_of(self.random_state))
