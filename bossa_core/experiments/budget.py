@@ -20,7 +20,7 @@ from bossa_core.experiments.config import Config
 from bossa_core.experiments.estimates import fold_memory, reference_seconds
 from bossa_core.experiments.folds import make_partition
 from bossa_core.experiments.image_sizes import size_objection, suited, used_sizes
-from bossa_core.experiments.spec import MAX_BUDGET, SEARCH_PARAMETERS, WITH_VALIDATION, Spec
+from bossa_core.experiments.spec import DEFAULT_BUDGET, MAX_BUDGET, SEARCH_PARAMETERS, WITH_VALIDATION, Spec
 from bossa_core.results.partition import Partition
 from bossa_core.threads import parallel_map
 
@@ -44,11 +44,9 @@ class Search(NamedTuple):
 
 def plan_search(spec: Spec, dataset: Dataset) -> Search:
     """The search for a spec with a `budget`. A larger budget adds to its configurations, or else to their items."""
-    assert spec.budget
+    budget = spec.budget or DEFAULT_BUDGET
     if spec.protocol is None and dataset.splits and 0 < dataset.splits[0].count("val") < _AMPLE_VALIDATION:
-        spec, budget = spec.model_copy(update={"protocol": WITH_VALIDATION}), spec.budget
-    else:
-        budget = spec.budget
+        spec = spec.model_copy(update={"protocol": WITH_VALIDATION})
     shared = _shared_settings(spec, len(dataset.classes))
     partition, images = make_partition(dataset, spec, shared.get("limit"))
     channels = portfolio.rounds(
@@ -61,7 +59,8 @@ def plan_search(spec: Spec, dataset: Dataset) -> Search:
     scanning = _SCAN_SECONDS_PER_IMAGE * len(dataset.images) + _SCAN_SECONDS_PER_PIXEL * pixels
 
     def within(budget: float) -> list[Config]:
-        seconds = (budget - _START_SECONDS) * _WORK_PER_SECOND - scanning
+        work = (budget - _START_SECONDS) * _WORK_PER_SECOND
+        seconds = max(work - scanning, work / 5)  # A set that takes long to list still deserves a search.
         memory = float(np.clip(budget * _MEMORY_PER_SECOND, *_MEMORY_RANGE))
         return _affordable(rounds, partition, seconds, memory, may_limit="limit" not in shared)
 
@@ -97,13 +96,12 @@ def _rounds(
     shared: dict[str, Any], channels: list[list[portfolio.ChannelSettings]], partition: Partition
 ) -> Iterator[list[Config]]:
     """Each round's configurations: its new channels alone, and then the greedy choice among all channels so far."""
-    tried: dict[Config, portfolio.ChannelSettings] = {}
+    tried: list[Config] = []
     for own in channels:
-        singles = {_filled(shared, each, partition): each for each in own}
-        new = {config: each for config, each in singles.items() if config and config not in tried}
-        tried |= {config: config.channels[0].values() for config in new}
-        if new:
-            yield [*new, *[Config.of(shared, list(tried.values()))] * (len(tried) > 1)]
+        filled = dict.fromkeys(_filled(shared, each, partition) for each in own)
+        if new := [config for config in filled if config and config not in tried]:
+            tried += new
+            yield new + [Config.of(shared, [config.channels[0].values() for config in tried])] * (len(tried) > 1)
     if not tried:
         raise InputError("These images are too small for any descriptor. They need 4 pixels or more on each side.")
 
