@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
-from bossa_core.analysis.labels import entry_labels, format_seconds, labels_for
+from bossa_core.analysis.labels import entry_labels, format_seconds, format_value
 from bossa_core.analysis.measures import in_a_sentence, metric_of
 from bossa_core.analysis.percentages import percent
 from bossa_core.analysis.selection import Selection, choose, validation_key
@@ -76,13 +76,14 @@ class Best:
         result = usual(selection)
         channels = [result.config | {"channels": []}, *result.config["channels"]]
         shares = [[each.weight for each in fold.channels] or [1] for fold in result.folds]
-        names = labels_for(channels, named=("descriptor", "level"))
-        used = [name for name, *weights in zip(names, *shares, strict=True) if any(weights)]
+        kept = [channel for channel, *weights in zip(channels, *shares, strict=True) if any(weights)]
+        used = Counter(f"{format_value('descriptor', each['descriptor'])} at level {each['level']}" for each in kept)
+        names = ", ".join(name + f" ({count} channels)" * (count > 1) for name, count in used.items())
         folds, count = len(selection.chosen), sum(each.id == result.id for each in selection.chosen)
         return (
             f"scores {percent(selection.mean(self.metric))} {in_a_sentence(self.metric)} on the test items. "
             f"{'It' if count == folds else f'In {count} of {folds} folds it'} "
-            f"{'uses' if folds == 1 or len(used) == 1 else 'draws on'} {'; '.join(used)}, "
+            f"{'uses' if folds == 1 or len(kept) == 1 else 'draws on'} {names}, "
             f"for {format_seconds(_seconds(result))} of processor time per fold"
         )
 

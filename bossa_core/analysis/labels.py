@@ -14,6 +14,7 @@ from bossa_core.results.records import Machine, Result, Sweep
 StoredConfig = Mapping[str, Any]
 _REGISTRIES: dict[str, Mapping[str, Any]] = {"pooling": POOLINGS, "descriptor": DESCRIPTORS, "kernel": KERNELS}
 _JOIN = " + "
+_MOST_NAMES = 5  # A label that names more parameters no longer reads.
 
 
 class Flat(dict[str, Any]):
@@ -75,8 +76,28 @@ def labels_for(configs: Iterable[StoredConfig], named: Sequence[str] = ()) -> li
     The parameters in `named` are told even where they do not differ.
     """
     flats = [flatten(config) for config in configs]
-    names = varying(flats, named)
+    if len(names := varying(flats, named)) > _MOST_NAMES or any(flat["weights"] == "greedy" for flat in flats):
+        return _brief_labels(flats, names, named)
     return [describe(flat, names) or describe(flat, ["pooling"]) for flat in flats]
+
+
+def _brief_labels(flats: Sequence[Flat], names: Sequence[str], named: Sequence[str]) -> list[str]:
+    """Labels for configurations that differ in many ways, with only the parameters that it takes to tell them apart."""
+
+    def labelled(own: Sequence[Flat], first: Sequence[str]) -> dict[int, str]:
+        kept = [name for name in (*first, *named) if name in (*names, "weights")]
+        for name in names:
+            if len({describe(flat, [*kept, name]) for flat in own}) > len({describe(flat, kept) for flat in own}):
+                kept.append(name)
+        return {
+            id(flat): describe(flat, [name for name in dict.fromkeys([*names, *kept]) if name in kept]) for flat in own
+        }
+
+    labels = labelled([flat for flat in flats if flat["channels"] == 1], ("pooling", "level", "descriptor"))
+    for count in {flat["channels"] for flat in flats} - {1}:
+        own = labelled([flat for flat in flats if flat["channels"] == count], ("weights",))
+        labels |= {key: ", ".join(filter(None, (f"{count} channels", label))) for key, label in own.items()}
+    return [labels[id(flat)] or describe(flat, ["pooling"]) for flat in flats]
 
 
 def labels_by_id(results: Sequence[Result], named: Sequence[str] = ()) -> dict[str, str]:

@@ -6,6 +6,8 @@ from typing import Any, Self
 
 from bossa_core.channel import Channel
 from bossa_core.classify.objective import Objective
+from bossa_core.datasets.dataset import Caution
+from bossa_core.experiments.image_sizes import suited
 from bossa_core.experiments.parameters import CLASSIFIER_PARAMETERS, parameters
 from bossa_core.experiments.plugins import plugins_of
 from bossa_core.features.corruption import CLEAN
@@ -69,9 +71,20 @@ class Config:
         return Objective(self.metric, self.class_weight)
 
     def settled(self, partition: Partition) -> Self:
-        """The configuration with its objective decided, once for all folds, by the first fold's training labels."""
+        """The configuration with the defaults that follow from the data decided, once for all folds.
+
+        The objective follows the first fold's training labels, and the step and vocabulary the images' sizes.
+        """
         train = partition.folds[0].train
-        return replace(self, **asdict(self.objective.settled(partition.labels[train], partition.items[train])))
+        channels = tuple(suited(channel, partition, self.shots) for channel in self.channels)
+        return replace(
+            self, channels=channels, **asdict(self.objective.settled(partition.labels[train], partition.items[train]))
+        )
+
+    def shrinkages(self) -> list[Caution]:
+        """A note for each default vocabulary that `settled` has shrunk."""
+        shrunk = ((each.extractor.level, each.encoder.shrinkage()) for each in self.channels)
+        return [Caution(f"{sentence} at level {level}") for level, sentence in shrunk if sentence]
 
     @property
     def uncorrupted(self) -> Self:

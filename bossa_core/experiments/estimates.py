@@ -49,6 +49,11 @@ def estimate(work: Iterable[tuple[Config, Partition]]) -> Estimate:
     return Estimate(seconds * pace() / thread_count(), min(cache_bytes, cache.size_limit()), result_bytes)
 
 
+def reference_seconds(work: Iterable[tuple[Config, Partition]]) -> float:
+    """The processor seconds of `estimate` on the reference machine, which are the same wherever they are asked for."""
+    return sum({key: cost[0] for each in work for key, cost in _stages(*each).items()}.values())
+
+
 def pace() -> float:
     """How long runs have taken on this machine, against the reference machine."""
     with contextlib.suppress(OSError, ValueError):
@@ -108,7 +113,7 @@ def _stages(config: Config, partition: Partition) -> dict[object, tuple[float, f
     """Seconds and cached bytes for each stage, under a key that is equal wherever the stage is shared."""
     n, n_train, n_reference = _counts(config, partition)
     folds, fits = len(partition.parts), len(partition.classes) * (3 if config.c == "auto" else 1)
-    fits *= 1 + (len(config.channels) - 1) * (8 if config.weights == "learned" else 1)
+    fits *= 1 + (len(config.channels) - 1) * {"learned": 8, "greedy": 2}.get(config.weights or "", 1)
     stages: dict[object, tuple[float, float]] = {
         (partition.id, config.uncorrupted): (folds * (_FIT * fits * n_train * n_reference + 0.01), 0)
     }

@@ -6,11 +6,13 @@ from dataclasses import replace
 import numpy as np
 
 from bossa_core.channel import Channel
+from bossa_core.evaluation import splits
 from bossa_core.features.extractor import Extractor
 from bossa_core.features.wavelet import reduced_side
 from bossa_core.results.partition import Partition
 
 
+@functools.lru_cache(maxsize=4)
 def used_sizes(partition: Partition) -> np.ndarray:
     """Shape (images, 2): each image's width and height, once it is shrunk to the partition's `max_side`."""
     scales = np.minimum(partition.max_side / partition.sizes.max(axis=1, keepdims=True), 1)
@@ -50,4 +52,4 @@ def _training_count(extractor: Extractor, partition: Partition, shots: int | Non
     """The fewest descriptors that any fold's training images give. None if that cannot be known beforehand."""
     if (counts := extractor.counts(used_sizes(partition))) is None:
         return None
-    return min(int(counts[fold.train].sum()) for fold in partition.folds_with(shots))
+    return min(int(counts[parts == splits.TRAIN].sum()) for parts in partition.parts_with(shots))

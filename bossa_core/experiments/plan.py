@@ -5,15 +5,17 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 
-from bossa_core.datasets.dataset import Image, sentences
+from bossa_core.datasets.dataset import Caution, Image, sentences
 from bossa_core.datasets.loader import load_dataset
 from bossa_core.datasets.sources import resolve_spec
 from bossa_core.environment import check_environment
 from bossa_core.errors import InputError
 from bossa_core.evaluation.thresholds import OperatingPoint
+from bossa_core.experiments.budget import Search, plan_search
 from bossa_core.experiments.config import Config
 from bossa_core.experiments.estimates import Estimate, estimate, memory_objection
 from bossa_core.experiments.folds import make_partition
+from bossa_core.experiments.image_sizes import size_objection
 from bossa_core.experiments.plugins import require_plugins
 from bossa_core.experiments.source_checks import check_sources
 from bossa_core.experiments.spec import MEASURE_FIELDS, Spec, make_spec
@@ -25,6 +27,7 @@ from bossa_core.results.partition import Partition
 from bossa_core.results.records import ENGINE_VERSION, Entry, Sweep
 from bossa_core.results.subgroups import find_subgroups
 from bossa_core.storage.files import content_id
+from bossa_core.wording import counted
 
 
 @dataclass(frozen=True)
@@ -38,7 +41,8 @@ class Plan:
 
     def warnings(self) -> list[str]:
         """Skipped files, and whatever about the largest partition may mislead. They name files."""
-        return sentences(max(self.partitions.values(), key=lambda partition: len(partition.labels)).cautions)
+        largest = max(self.partitions.values(), key=lambda partition: len(partition.labels))
+        return sentences([*largest.cautions, *_shrinkages(self.configs.values())])
 
     def missing(self) -> list[Entry]:
         """The configurations that can run and have no stored result."""
@@ -89,7 +93,7 @@ def _repeats(request: Sweep, stored: Sweep) -> bool:
     titles = (stored.spec["name"], stored.spec["notes"]), (stored.name, stored.notes)
     return (
         request.work == stored.work
-        and all(request.spec.get(key) == stored.spec.get(key) for key in ("dataset", *MEASURE_FIELDS))
+        and all(request.spec.get(key) == stored.spec.get(key) for key in ("dataset", "budget", *MEASURE_FIELDS))
         and (request.spec["name"], request.notes) in titles
         and [entry.result for entry in request.entries] == [entry.result for entry in stored.entries]
     )
@@ -122,11 +126,13 @@ def _new_plan(spec: Spec, progress: Progress, here: bool = True) -> Plan:
     check_environment()
     configs = spec.configs()
     dataset = check_sources(load_dataset(spec.dataset, progress), configs)
+    search = plan_search(spec, dataset) if spec.budget else Search(spec, configs, None)
+    configs = search.configs
     by_limit: dict[int | None, Partition | str] = {}
     images = {}
     for limit in dict.fromkeys(config.limit for config in configs):
         try:
-            partition, drawn = make_partition(dataset, spec, limit)
+            partition, drawn = make_partition(dataset, search.spec, limit)
             by_limit[limit], images[partition.id] = partition, drawn
         except InputError as error:
             by_limit[limit] = str(error)
@@ -139,21 +145,28 @@ def _new_plan(spec: Spec, progress: Progress, here: bool = True) -> Plan:
         if isinstance(partition, Partition):
             check_operating_point(OperatingPoint.of(dict(spec)), partition)
     work = work_id(entries, spec.select)
+    size = f"the best in {spec.budget:g} s" if spec.budget else counted(len(entries), "configuration")
+    notes = next(partition.notes for partition in by_limit.values() if isinstance(partition, Partition))
     sweep = Sweep(
         id=work,  # Until the caller gives it its own.
         work=work,
-        name=spec.name or f"{dataset.name}, {len(entries)} configuration{'s' * (len(entries) > 1)}",
+        name=spec.name or f"{dataset.name}, {size}",
         notes=spec.notes,
         dataset=dataset.name,
         spec=pinned(spec).model_dump(mode="json"),
         entries=entries,
         plugins={name: digest for config in configs for name, digest in config.plugins().items()},
-        cautions=next(partition.notes for partition in by_limit.values() if isinstance(partition, Partition)),
+        cautions=[*notes, *_shrinkages(configs)],
+        next_budget=search.next_budget,
         subgroups={key: find_subgroups(dataset, own, spec.by) for key, own in images.items()} if spec.by else {},
         created=datetime.now(UTC).isoformat(),
     )
     partitions = {partition.id: partition for partition in by_limit.values() if isinstance(partition, Partition)}
     return Plan(sweep, partitions, images, dict(zip((entry.result for entry in entries), configs, strict=True)))
+
+
+def _shrinkages(configs: Iterable[Config]) -> list[Caution]:
+    return list(dict.fromkeys(note for config in configs for note in config.shrinkages()))
 
 
 def _settled(config: Config, partition: Partition | str) -> Config:
@@ -193,6 +206,7 @@ def make_entry(config: Config, partition: Partition | str, here: bool = True) ->
         identifier = content_id(partition, config.identity())
         return Entry(result=identifier, partition=None, config=config.record(), objection=partition)
     objections = [channel.objection() for channel in config.channels]
+    objections += [size_objection(channel.extractor, partition) for channel in config.channels]
     if config.shots and config.shots > partition.most_shots[0]:
         most, name = partition.most_shots
         objections.append(

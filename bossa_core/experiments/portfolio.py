@@ -70,7 +70,7 @@ def rounds(side: float, *, colourful: bool, asked: Sequence[str] = ()) -> list[l
 
 
 def _asked(descriptor: str, side: float) -> ChannelSettings:
-    if DESCRIPTORS[descriptor].weights:
+    if DESCRIPTORS[descriptor].source:
         return {"descriptor": descriptor, "pooling": "mean", "kernel": "rbf"}
     on_grid = Recipe(descriptor, 256, 6, 1, 64, 64, 0.25).settings(side)
     return on_grid | {"step": max(on_grid["step"], 2)}

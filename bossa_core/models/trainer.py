@@ -1,7 +1,11 @@
 """Train one configuration on a dataset, through the same stages and cache as a comparison."""
 
 from collections.abc import Callable
+from dataclasses import replace
+from itertools import compress
 from typing import NamedTuple
+
+import numpy as np
 
 from bossa_core.classify.classifier import NOT_CONVERGED, train
 from bossa_core.datasets.dataset import Dataset, Image, scales_of, sentences
@@ -38,6 +42,8 @@ def plan_model(spec: Spec, progress: Progress = no_progress, *, all_images: bool
     configs = spec.model_copy(update={"grid": {"pooling": ["bossa"]} | spec.grid}).configs()
     if any((source := each.extractor.method.source) and not source.reads_pixels for each in configs[0].channels):
         raise InputError("A model describes new images itself, so it cannot use features from a file.")
+    if spec.budget:
+        raise InputError("A model is one configuration, and a budget tries many. Use `bossa-lab auto` with -o.")
     if len(configs) > 1:
         several = ", ".join(name for name, values in spec.grid.items() if len(values) > 1)
         raise InputError(
@@ -81,7 +87,7 @@ def train_model(
     `notify` is told about skipped files and whatever else may mislead.
     """
     config, _, partition, images, trained_on = plan_model(spec, progress, all_images=all_images)
-    for warning in sentences(partition.cautions):
+    for warning in sentences([*partition.cautions, *config.shrinkages()]):
         notify(warning)
     stage = DistanceStage(partition, images)
     [fold] = stage.folds(config)
@@ -92,7 +98,10 @@ def train_model(
         problem, outputs = stage.problem(config, fold)
         classifier, trainer = train(problem, config.c, config.weights)
         rows, channels = stage.rows(fold, config.solver)[0], []
-        for channel, output, factor in zip(config.channels, outputs, trainer.factors, strict=True):
+        config, kept = _without_unused(config, trainer.factors)
+        for channel, output, factor in zip(
+            config.channels, compress(outputs, kept), trainer.factors[kept], strict=True
+        ):
             own = stage.signature_stage(channel.extractor)
             own.prepare([(channel, fold)], progress)  # Its distances may have outlived its codes in the cache.
             fitted, blocks = own.codebooks.fitted(channel, fold)[0], own.signatures(channel, fold, rows)[0]
@@ -117,3 +126,12 @@ def train_model(
         labels=partition.labels[rows],
         channels=channels,
     )
+
+
+def _without_unused(config: Config, factors: np.ndarray) -> tuple[Config, list[bool]]:
+    """The configuration without the channels that greedy weights left out, and which of them it keeps."""
+    kept = [bool(factor) for factor in factors]
+    channels = tuple(compress(config.channels, kept))
+    pruned = replace(config, channels=channels, weights=config.weights if len(channels) > 1 else None)
+    # One channel alone would go back to its own kernel, which the classifier was not trained on.
+    return (pruned, kept) if pruned.exponential == config.exponential else (config, [True] * len(kept))

@@ -4,7 +4,7 @@ import contextlib
 import time
 
 from bossa_core.errors import Cancelled
-from bossa_core.experiments.estimates import estimate
+from bossa_core.experiments.estimates import reference_seconds
 from bossa_core.experiments.plan import Plan
 from bossa_core.pipeline import runner
 from bossa_core.progress import Progress
@@ -40,7 +40,7 @@ def _run_until(plan: Plan, deadline: float, progress: Progress, deliver: runner.
     with contextlib.suppress(_OutOfTime):
         for number, entry in enumerate(missing):
             has_result, start = bool(store.finished(identifiers)), time.monotonic()
-            cost = estimate([*earlier, *work[: number + 1]]).seconds - estimate([*earlier, *work[:number]]).seconds
+            cost = reference_seconds([*earlier, *work[: number + 1]]) - reference_seconds([*earlier, *work[:number]])
             # One fold's training cannot be interrupted, so nothing starts that would not end in time at this pace.
             if has_result and start + cost * (taken / expected if expected else 0) > deadline:
                 return

@@ -125,5 +125,8 @@ def _channel_tests(
             for share, (alone, without) in zip(shares, pairs, strict=False)
         ]
 
-    pairs = [(fitted(only), fitted(shares * (1 - only))) for only in np.eye(len(shares)) if len(shares) > 1]
+    def without(only: np.ndarray) -> np.ndarray:
+        return rest if (rest := shares * (1 - only)).any() else 1 - only  # Greedy weights may keep one channel alone.
+
+    pairs = [(fitted(only), fitted(without(only))) for only in np.eye(len(shares)) if len(shares) > 1]
     return scored
