@@ -39,7 +39,7 @@ def test_run_prints_the_documented_json_and_predictions(command, photographs, tm
 
 def test_impossible_settings_name_a_value_that_works_and_stop_no_other(command, photographs):
     status, output, errors = command(
-        "run", photographs, "--level", "0,2,3", "--words", "16,99", "--pooling", "bow", "--json"
+        "run", photographs, "--level", "0,2,3", "--step", 6, "--words", "16,99", "--pooling", "bow", "--json"
     )
     assert status == 1
     assert [(r["config"]["level"], r["config"]["words"]) for r in output["results"]] == [(0, 16), (0, 99), (2, 16)]
