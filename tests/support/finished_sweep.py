@@ -34,7 +34,7 @@ def finished_home(tmp_path_factory):
 
 @pytest.fixture
 def sweep(finished_home, home):
-    for kind in ("results", "studies", "sweeps", "failures"):
+    for kind in ("results", "studies", "sweeps"):
         shutil.copytree(finished_home / kind, home / kind)
     return store.list_sweeps()[0]
 
