@@ -61,7 +61,8 @@ class Ranking(NamedTuple):
         who = f"{first[0]} has" if len(first) == 1 else f"{'; '.join(first[:_MOST_NAMED])} share"
         who = f"{len(first):,} configurations share" if len(first) > _MOST_NAMED else who
         among = f"{len(places):,} configurations on {counted(self.datasets, 'dataset')}"
-        text = f"{who} the best mean rank in {in_a_sentence(self.table.metric)}: {self.mean_ranks[0]:.2f} among {among}."
+        measure = in_a_sentence(self.table.metric)
+        text = f"{who} the best mean rank in {measure}: {self.mean_ranks[0]:.2f}, among {among}."
         named = first if len(first) <= _MOST_NAMED else []
         own = [(label, rank) for label, rank, config in places if is_own(config) and label not in named]
         text += "".join(f" {label} has {rank:.2f}." for label, rank in own[:_MOST_NAMED])
