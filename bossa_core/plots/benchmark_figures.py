@@ -34,7 +34,12 @@ def critical_difference_figure(ranking: Ranking) -> go.Figure:
     texts = hovers(f"{label}: {rank:.2f}" for label, rank in zip(labels, ranks, strict=True))
     traces.append({"type": "scatter", "mode": "markers", "x": ranks, "y": [*range(1, count + 1)], "marker": marker})
     traces[-1] |= texts
-    look = {"type": "rect", "layer": "below", "fillcolor": "rgba(140,140,140,0.18)", "line": {"color": NEUTRAL, "width": 1}}
+    look = {
+        "type": "rect",
+        "layer": "below",
+        "fillcolor": "rgba(140,140,140,0.18)",
+        "line": {"color": NEUTRAL, "width": 1},
+    }
     bands = [
         look | {"x0": ranks[first] - 0.08, "x1": ranks[last] + 0.08, "y0": first + 0.65, "y1": last + 1.35}
         for first, last in ranking.cliques()

@@ -104,6 +104,7 @@ class Entry(Record):
     partition: Annotated[Id | None, _STORED_AS_STUDY]  # None if no folds could be made for its `limit`.
     config: dict[str, Any]
     objection: str | None = None  # Why it cannot run, where that was known beforehand.
+    baseline: Id | None = Field(default=None, exclude_if=lambda result: not result)  # The result to compare it with.
 
 
 class Subgroups(Record):
@@ -112,6 +113,16 @@ class Subgroups(Record):
     values: list[str]
     private: list[int]  # The positions of the values that may identify someone. They are exported only on request.
     of_images: list[int]  # Per image, its value's position.
+
+
+class Section(Record):
+    """One dataset of a sweep that has several."""
+
+    dataset: str  # Its name, which no other section has.
+    work: Id | None = None  # That of a sweep of this dataset alone.
+    results: list[Id] = []  # One for each point of the grid, so that the datasets' configurations line up.
+    cautions: list[Caution] | None = None
+    failure: str | None = None  # Why nothing can run on it. It then has no work and no results.
 
 
 class Sweep(Record):
@@ -130,4 +141,37 @@ class Sweep(Record):
     cautions: list[Caution] | None = None  # About its dataset's files. In format 1, only partitions had them.
     next_budget: float | None = None  # For a spec with a `budget`: a larger one that would try more, if any.
     subgroups: dict[Id, Subgroups] = {}  # By partition, if the spec has `by`.
+    sections: list[Section] = Field(default=[], exclude_if=lambda sections: not sections)  # Empty for one dataset.
     created: str
+
+    @property
+    def sources(self) -> list[dict[str, Any]]:
+        """The stored fields of each dataset that the grid runs on, in the order of its sections."""
+        return [self.spec["dataset"], *self.spec.get("more_datasets", ())]
+
+    @property
+    def failed_datasets(self) -> dict[str, str]:
+        """By name, the reason for each dataset on which nothing can run."""
+        return {section.dataset: section.failure for section in self.sections if section.failure}
+
+    def by_dataset(self) -> list["Sweep"]:
+        """A sweep of one dataset for each that has not failed. They keep this sweep's id, so never store one."""
+        if not self.sections:
+            return [self]
+        entries = {entry.result: entry for entry in self.entries}
+        spec = {name: value for name, value in self.spec.items() if name != "more_datasets"}
+        return [
+            self.model_copy(
+                update={"dataset": section.dataset, "work": section.work, "cautions": section.cautions, "sections": []}
+                | {
+                    "spec": spec | {"dataset": source},
+                    "entries": [entries[each] for each in dict.fromkeys(section.results)],
+                }
+            )
+            for section, source in zip(self.sections, self.sources, strict=True)
+            if not section.failure
+        ]
+
+    def with_partition(self, partition: str | None) -> "Sweep":
+        """The one of `by_dataset` that has this partition."""
+        return next((own for own in self.by_dataset() if any(e.partition == partition for e in own.entries)), self)
