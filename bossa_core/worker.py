@@ -14,7 +14,7 @@ from bossa_core.experiments.plan import plan_again
 from bossa_core.experiments.plugins import load_files, load_installed
 from bossa_core.experiments.spec import make_spec
 from bossa_core.jobs import board
-from bossa_core.models import library
+from bossa_core.models import fold_models, library
 from bossa_core.pipeline import runner
 from bossa_core.pipeline.deadline import run_in_time
 from bossa_core.progress import Progress, no_progress
@@ -66,6 +66,9 @@ def _carry_out(job: str, progress: Progress) -> None:
         run_in_time(plan, progress)
     elif task["kind"] == "audit":
         run_audit(make_spec(task["spec"]), progress)
+    elif task["kind"] == "fold":
+        fold = fold_models.plan_fold(store.load_sweep(task["sweep"]), task["result"], task["fold"])
+        fold_models.fit_fold(fold, progress)
     else:
         library.train_and_keep(job, make_spec(task["spec"]), progress, all_images=task.get("all_images", False))
 

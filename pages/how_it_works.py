@@ -19,7 +19,8 @@ TITLES = {
     "descriptors": "2 Descriptors",
     "words": "3 Visual words",
     "signatures": "4 Signatures",
-    PLAYGROUND: "5 Playground",
+    "evidence": "5 Evidence",
+    PLAYGROUND: "6 Playground",
 }
 
 viewer = frame("How it works")
@@ -34,7 +35,7 @@ with st.sidebar:
             "Words (M)", [8, 16, 32, 64, 128], 32, key="words", persist_state="page", help="The vocabulary's size."
         )
     # Drawn for the playground too, so that the chosen image is still there on the way back.
-    with st.expander("The image of steps 1 to 4", expanded=step != PLAYGROUND), shown_to_user():
+    with st.expander("The image of steps 1 to 5", expanded=step != PLAYGROUND), shown_to_user():
         dataset = dataset_of(choose_dataset(viewer, "dataset"))
         image = choose_image(dataset, "image")
         upload = upload_image(viewer, "Or your own image", "upload")

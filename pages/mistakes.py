@@ -3,6 +3,7 @@
 import streamlit as st
 
 from pages.parts.mistakes.chosen_results import choose_results
+from pages.parts.mistakes.evidence import evidence_view
 from pages.parts.mistakes.views import classes_view, confusion_view, curves_view, disagreements_view
 from pages.parts.widgets.frame import frame
 from pages.parts.widgets.headings import heading_with_views
@@ -13,6 +14,7 @@ from pages.parts.widgets.text import plain
 
 TITLES = {
     "confusion": "Confusion matrix",
+    "evidence": "Evidence",
     "curves": "Precision–recall",
     "classes": "Class by class",
     "disagreements": "Disagreements",
@@ -40,6 +42,8 @@ with shown_to_user():
 
     if view == "confusion":
         confusion_view(first)
+    elif view == "evidence":
+        evidence_view(viewer, sweep, first)
     elif view == "curves":
         curves_view(first, second)
     elif second is None:

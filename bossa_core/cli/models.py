@@ -1,18 +1,22 @@
 """`bossa-lab train`, `predict` and `search`, which make and use saved models."""
 
 import argparse
+from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 
 from bossa_core.analysis.measures import in_a_sentence
 from bossa_core.analysis.percentages import percent
+from bossa_core.cli.evidence import write_evidence
 from bossa_core.cli.options import add_spec_options, spec_from
 from bossa_core.cli.terminal import Action, add_json_option, print_json, print_table, progress_bars, say, warn
+from bossa_core.datasets.dataset import Image, Skipped
 from bossa_core.datasets.loader import load_files
 from bossa_core.errors import InputError
 from bossa_core.library_threads import single_threaded_libraries
+from bossa_core.models.evidence.files import plan_files
 from bossa_core.models.files import load_model, save_model
-from bossa_core.models.model import Answer
+from bossa_core.models.model import Answer, Model
 from bossa_core.storage.outputs import MODEL
 
 
@@ -28,6 +32,8 @@ def train(parser: argparse.ArgumentParser) -> Action:
 
 def predict(parser: argparse.ArgumentParser) -> Action:
     _add_query_options(parser, "Images, videos, or folders of them.")
+    explanation = "Write STEM.png and STEM.npy there: which places spoke for and against each image's class."
+    parser.add_argument("--explain", type=Path, metavar="FOLDER", help=explanation)
     return _predict
 
 
@@ -59,12 +65,16 @@ def _train(options: argparse.Namespace) -> None:
     )
 
 
-def _ask(options: argparse.Namespace, top: int) -> tuple[dict[str, Answer], list[dict[str, str]]]:
-    """The answers, and the files that could not be read. One bad file among many stops nothing."""
+def _inputs(options: argparse.Namespace) -> tuple[Model, Sequence[Image], Sequence[Skipped]]:
+    """The model, the images, and the files that could not be read. One bad file among many stops nothing."""
     model = load_model(options.model)
     images, skipped = load_files(dict.fromkeys(options.files))
     if not images:
         raise InputError("\n".join(f"Cannot use {file.path}: {file.reason}" for file in skipped))
+    return model, images, skipped
+
+
+def _ask(model: Model, images: Sequence[Image], skipped: Sequence[Skipped], top: int) -> dict[str, Answer]:
     with single_threaded_libraries():
         answers = model.ask_files(images, top=top)
     if top and not model.names:
@@ -73,29 +83,37 @@ def _ask(options: argparse.Namespace, top: int) -> tuple[dict[str, Answer], list
         warn(f"Skipped {file.path}: {file.reason}")
     for name in (name for name, answer in answers.items() if answer.blank):
         warn(f"{name} is blank or too small for this model, so its answer says nothing about it.")
-    return answers, [asdict(file) for file in skipped]
+    return answers
 
 
 def _predict(options: argparse.Namespace) -> None:
-    answers, skipped = _ask(options, 0)
+    model, images, skipped = _inputs(options)
+    paths = plan_files(options.explain, images) if options.explain else []
+    answers = _ask(model, images, skipped, 0)
+    written = write_evidence(model, images, paths, answers) if paths else {}
     if options.json:
         rows = [
             {"path": name, "label": each.label, "scores": each.scores, "blank": each.blank}
+            | ({"evidence": written[name]} if paths else {})
             for name, each in answers.items()
         ]
-        print_json({"predictions": rows, "skipped": skipped})
+        print_json({"predictions": rows, "skipped": list(map(asdict, skipped))})
     else:
         table = [(name, each.label, f"{each.scores[each.label]:+.2f}") for name, each in answers.items()]
         print_table(["File", "Class", "Score"], table, left=2)
+        for name, files in written.items():
+            for each in files:
+                say(f"Wrote {each['picture']} and {each['map']} for {name}.")
 
 
 def _search(options: argparse.Namespace) -> None:
     if options.top < 1:
         raise InputError(f"--top cannot be {options.top}. Use 1 or more.")
-    answers, skipped = _ask(options, options.top)
+    model, images, skipped = _inputs(options)
+    answers = _ask(model, images, skipped, options.top)
     if options.json:
         matches = [{"query": name} | asdict(match) for name, each in answers.items() for match in each.matches]
-        print_json({"matches": matches, "skipped": skipped})
+        print_json({"matches": matches, "skipped": list(map(asdict, skipped))})
         return
     for name, answer in answers.items():
         say(f"{name} looks like {answer.label}. Nearest images:")

@@ -74,7 +74,7 @@ class Encoder:
     @property
     def neighbours(self) -> int | None:
         """How many nearest words code a descriptor. None if its code is anything but a few of those."""
-        count = self._keywords(assign)["neighbours"]
+        count = self.keywords(assign)["neighbours"]
         return count if self.method.code is assign and count != "all" else None
 
     def signature_length(self, descriptor_length: int) -> int:
@@ -85,30 +85,36 @@ class Encoder:
         """What a step computes, as plain values. Poolings that agree on it can share its output."""
         function = getattr(self.method, step)
         owner = None if function in (learn_words, assign) else (self.pooling, self.method.version)
-        return function and (step, owner, self._keywords(function))
+        return function and (step, owner, self.keywords(function))
 
     def learn(self, sample: Sequence[np.ndarray], seed: int) -> Codebook:
         learn = self.method.learn
-        return learn(sample, seed, **self._keywords(learn)) if learn else Codebook({})
+        return learn(sample, seed, **self.keywords(learn)) if learn else Codebook({})
 
     def code(self, descriptors: np.ndarray, codebook: Codebook) -> Codes:
-        return self.method.code(descriptors, codebook, **self._keywords(self.method.code))
+        return self.method.code(descriptors, codebook, **self.keywords(self.method.code))
 
     def pool(self, codes: Codes, cells: np.ndarray, counts: np.ndarray, codebook: Codebook) -> list[np.ndarray]:
         """Blocks of shape (images, length), for images with `counts` descriptors each, one after another in `codes`."""
         image, blocks = np.repeat(np.arange(len(counts), dtype=np.uint32), counts), []
-        pool = functools.partial(self.method.pool, **self._keywords(self.method.pool))
+        pool = functools.partial(self.method.pool, **self.keywords(self.method.pool))
         for level in range(self.pyramid + 1):
-            side, merged = 2**level, _FINEST >> level
-            region = (image * side + cells // _FINEST // merged) * side + cells % _FINEST // merged if level else image
-            pooled = pool(codes, region, len(counts) * side * side, codebook)
+            region = image * 4**level + pyramid_regions(cells, level) if level else image
+            pooled = pool(codes, region, len(counts) * 4**level, codebook)
             blocks += [np.asarray(block, np.float32).reshape(len(counts), -1) for block in pooled]
         return blocks
 
-    def _keywords(self, step: Callable[..., Any]) -> dict[str, Any]:
+    def keywords(self, step: Callable[..., Any]) -> dict[str, Any]:
+        """The settings that one of the pooling's functions takes."""
         # Defaults are spelled out, so that BoW's unstated single neighbour is known to equal BOSSA's stated one.
         values = self.values()
         return {name: values.get(name, default) for name, default in _keyword_defaults(step).items()}
+
+
+def pyramid_regions(cells: np.ndarray, level: int) -> np.ndarray:
+    """Which of a level's regions, row by row, each of these finest cells lies in."""
+    merged = _FINEST >> level
+    return cells // _FINEST // merged * 2**level + cells % _FINEST // merged
 
 
 @compiled

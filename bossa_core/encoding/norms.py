@@ -18,6 +18,11 @@ def signed_power(values: np.ndarray, power: float) -> np.ndarray:
     return values if power == 1 else np.copysign(np.abs(values) ** power, values)
 
 
+def power_l2(values: np.ndarray, *, power: float) -> np.ndarray:
+    """Power normalisation, and then L2."""
+    return l2(signed_power(values, power))
+
+
 def power_parameter(default: float) -> Parameter:
     """The parameter `power` of `signed_power`, with this default."""
     return Parameter("Power", "Power normalisation; 1 is none.", ranged(float, gt=0, le=1), default, (0.5, 1))

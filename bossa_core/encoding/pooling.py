@@ -43,6 +43,9 @@ class Pooling:
         Given the settings, returns why they cannot work, or None.
     version : int or str, default=1
         Raise it when the output changes. It is part of cache keys and result ids.
+    sums : pair of callables, optional
+        Only makes maps of evidence faster, where `pool` is one block `normalise(add(...))`. `add` takes
+        `pool`'s four arguments, and returns sums over each region's descriptors, of shape (n_regions, length).
 
     Examples
     --------
@@ -70,6 +73,7 @@ class Pooling:
     values_per_word: Callable[[int, Mapping[str, Any]], int] = lambda length, settings: 1
     objection: Callable[[Mapping[str, Any]], str | None] = lambda settings: None
     version: int | str = 1
+    sums: tuple[Callable[..., Any], Callable[..., Any]] | None = None
 
     @functools.cached_property
     def parameters(self) -> dict[str, Parameter]:

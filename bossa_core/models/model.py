@@ -2,7 +2,7 @@
 
 import functools
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -12,10 +12,15 @@ from bossa_core.classify.classifier import Classifier
 from bossa_core.classify.distances import distances
 from bossa_core.classify.kernels import similarity, weighted_sum
 from bossa_core.datasets.dataset import GreyScale, Image
-from bossa_core.datasets.decode.pixels import decode, read_pixels
+from bossa_core.datasets.decode.images import decode_picture
+from bossa_core.datasets.decode.pixels import decode, read_content, read_pixels
 from bossa_core.errors import InputError, check_type
 from bossa_core.evaluation.predictions import decide
 from bossa_core.experiments.config import Config
+from bossa_core.features.local import LocalFeatures
+from bossa_core.models.evidence import words
+from bossa_core.models.evidence.effects import Decision
+from bossa_core.models.evidence.maps import Evidence, evidence_of
 from bossa_core.threads import parallel_map
 
 _BATCH = 128
@@ -127,7 +132,7 @@ class Model:
         """
         check_type("content", content, bytes | bytearray, "an image file's bytes, as from Path.read_bytes()")
         start = time.perf_counter()
-        pixels = {c: decode(content, name, colour=c, max_side=self.max_side, scales=self.scales) for c in self._colours}
+        pixels = {colour: self.pixels(content, name, colour=colour) for colour in self._colours}
         return self._answer(*self._distances([self._signature(pixels)]), top, time.perf_counter() - start)
 
     def ask_files(self, images: Sequence[Image], *, top: int = 10) -> dict[str, Answer]:
@@ -150,6 +155,65 @@ class Model:
                 answers[name] = self._answer(rows, blanks, top, each)
         return answers
 
+    def explain(self, content: bytes, name: str = "The image", *, label: str | None = None) -> Evidence:
+        """Map which places of one image spoke for and against a class.
+
+        Parameters
+        ----------
+        content : bytes
+            An image file's content.
+        name : str, optional
+            What an error calls the image.
+        label : str, optional
+            The class. By default the predicted one.
+
+        Returns
+        -------
+        Evidence
+            Its `values`, of the image's own height and width, are positive where a place raised the decision value
+            `score` of the class `label`, and negative where it lowered it.
+
+        Raises
+        ------
+        InputError
+            If there is no map, because the image is blank or one vector stands for all of it.
+
+        Examples
+        --------
+        >>> import io
+        >>> from PIL import Image
+        >>> from bossa_core import train
+        >>> model = train("tiles", limit=120, level=1, words=8)
+        >>> Image.radial_gradient("L").resize((200, 150)).save(file := io.BytesIO(), "PNG")
+        >>> evidence = model.explain(file.getvalue())
+        >>> evidence.values.shape, evidence.label == model.ask(file.getvalue()).label
+        ((150, 200), True)
+        """
+        check_type("content", content, bytes | bytearray, "an image file's bytes, as from Path.read_bytes()")
+        decision = self.decision(lambda colour: self.pixels(content, name, colour=colour))
+        return evidence_of(decision, self.classes, label, decode_picture(content, colour=False, max_side=1).size)
+
+    def words_for(self, label: str, images: Sequence[Image], *, top: int = 6) -> list[words.Word]:
+        """The visual words that weigh most for a class, with patches from a few of its images among `images`."""
+        if not (own := [image for image in images if image.label == label]) or label not in self.classes:
+            raise InputError(f"There is no image of the class {label!r} to take patches from.")
+
+        def examined(image: Image) -> tuple[np.ndarray, Decision]:
+            read = functools.cache(functools.partial(self.pixels, read_content(image), image.name))
+            return read(colour=True), self.decision(lambda colour: read(colour=colour))
+
+        chosen = np.unique(np.linspace(0, len(own) - 1, words.IMAGES).astype(int))
+        return words.heaviest_words([examined(own[at]) for at in chosen], self.classes.index(label), top)
+
+    def pixels(self, content: bytes, name: str, *, colour: bool) -> np.ndarray:
+        """An image as this model reads it."""
+        return decode(content, name, colour=colour, max_side=self.max_side, scales=self.scales)
+
+    def decision(self, read: Callable[[bool], np.ndarray]) -> Decision:
+        """The decision on one image, which `read` gives in colour or in grey."""
+        features = self._features({colour: read(colour) for colour in self._colours})
+        return Decision(self.channels, self.classifier, self.config.exponential, features)
+
     @functools.cached_property
     def _colours(self) -> set[bool]:
         """Whether its channels take RGB, grey or both. It loads their pretrained weights."""
@@ -157,15 +221,15 @@ class Model:
             raise InputError("This model was trained with other DINOv2 weights. Point BOSSA_DINOV2 at those.")
         return {channel.extractor.method.colour for channel in self.config.channels}
 
+    def _features(self, pixels: dict[bool, np.ndarray]) -> list[LocalFeatures]:
+        extractors = (trained.fitted.channel.extractor for trained in self.channels)
+        return [each.describe(each.reduce(pixels[each.method.colour])) for each in extractors]
+
     def _signature(self, pixels: dict[bool, np.ndarray]) -> tuple[list[np.ndarray], bool]:
         """Every channel's blocks, and whether the image was blank."""
-        blocks, found = [], 0
-        for trained in self.channels:
-            extractor = trained.fitted.channel.extractor
-            features = extractor.describe(extractor.reduce(pixels[extractor.method.colour]))
-            blocks += trained.fitted.encode(features)
-            found += len(features.values)
-        return blocks, not found
+        features = self._features(pixels)
+        encoded = (trained.fitted.encode(own) for trained, own in zip(self.channels, features, strict=True))
+        return [block for blocks in encoded for block in blocks], not any(len(own.values) for own in features)
 
     def _distances(self, signatures: list[tuple[list[np.ndarray], bool]]) -> tuple[np.ndarray, np.ndarray]:
         queries = map(np.concatenate, zip(*(blocks for blocks, _ in signatures), strict=True))

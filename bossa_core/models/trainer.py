@@ -86,7 +86,12 @@ def train_model(
 
     `notify` is told about skipped files and whatever else may mislead.
     """
-    config, _, partition, images, trained_on = plan_model(spec, progress, all_images=all_images)
+    return train_planned(plan_model(spec, progress, all_images=all_images), progress, notify=notify)
+
+
+def train_planned(plan: ModelPlan, progress: Progress, *, notify: Callable[[str], None]) -> Model:
+    """Train a model on the training part of the plan's one fold."""
+    config, _, partition, images, trained_on = plan
     for warning in sentences([*partition.cautions, *config.shrinkages()]):
         notify(warning)
     stage = DistanceStage(partition, images)
@@ -97,7 +102,7 @@ def train_model(
         progress("Training", 0, 1)
         problem, outputs = stage.problem(config, fold)
         classifier, trainer = train(problem, config.c, config.weights)
-        rows, channels = stage.rows(fold, config.solver)[0], []
+        rows, channels = stage.rows(fold, config.solver)[0][: len(fold.train)], []
         config, kept = _without_unused(config, trainer.factors)
         for channel, output, factor in zip(
             config.channels, compress(outputs, kept), trainer.factors[kept], strict=True

@@ -133,10 +133,13 @@ class DescriptorStage:
         return pixels, Ledger(ledger, images=pixels.nbytes)
 
     def _read(self, image: Image) -> np.ndarray:
-        colour = self.extractor.method.colour
-        if self.corruption == CLEAN:
-            return read_pixels(image, colour=colour, max_side=self.max_side)
-        whole = read_pixels(image, colour=colour, max_side=max(image.width, image.height))
-        corrupted = corrupt(whole, self.corruption, int(content_id(image.digest), 16))
-        size = bounded_size(image.width, image.height, self.max_side)
-        return cv2.resize(corrupted, size, interpolation=cv2.INTER_AREA)
+        return read_corrupted(image, self.corruption, colour=self.extractor.method.colour, max_side=self.max_side)
+
+
+def read_corrupted(image: Image, corruption: str, *, colour: bool, max_side: int) -> np.ndarray:
+    """The image's pixels, corrupted at its own size and then shrunk to `max_side`."""
+    if corruption == CLEAN:
+        return read_pixels(image, colour=colour, max_side=max_side)
+    whole = read_pixels(image, colour=colour, max_side=max(image.width, image.height))
+    corrupted = corrupt(whole, corruption, int(content_id(image.digest), 16))
+    return cv2.resize(corrupted, bounded_size(image.width, image.height, max_side), interpolation=cv2.INTER_AREA)

@@ -2,6 +2,7 @@
 
 import math
 import threading
+from typing import TYPE_CHECKING
 
 from bossa_core.datasets.dataset import Dataset
 from bossa_core.datasets.spec import DEFAULT_MAX_SIDE
@@ -18,6 +19,9 @@ from bossa_core.progress import Progress, no_progress
 from bossa_core.results.partition import Partition
 from bossa_core.results.records import Sweep
 from bossa_core.serving.viewers import Viewer
+
+if TYPE_CHECKING:
+    from bossa_core.models.fold_models import FoldPlan
 
 MAX_CONFIGURATIONS = 60
 MAX_REPEATS = 10
@@ -94,6 +98,20 @@ def audit_as(viewer: Viewer, dataset: Dataset, spec: Spec, progress: Progress = 
                 )
             _check_queue(viewer, findings.audit_id(dataset, spec))
         findings.submit_audit(plan, viewer.id)
+
+
+def fit_fold_as(viewer: Viewer, plan: "FoldPlan") -> None:
+    """Have one fold's classifier fitted again, within the limits of a sweep."""
+    from bossa_core.models.fold_models import submit_fold
+
+    with _admitting:
+        if not viewer.is_owner:
+            channels = [{"descriptor": channel.extractor.descriptor} for channel in plan.config.channels]
+            asked = {"dataset": plan.sweep.spec["dataset"], "max_side": plan.partition.max_side, "channels": channels}
+            _check_settings(viewer, make_spec(asked))
+            _check_cost([(plan.config, plan.partition)])
+            _check_queue(viewer, plan.id)
+        submit_fold(plan, viewer.id)
 
 
 def may_cancel(viewer: Viewer, job: str) -> bool:

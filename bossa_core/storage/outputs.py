@@ -17,6 +17,7 @@ from bossa_core.storage.files import write_atomically
 
 _HEAD_BYTES = 65_536
 _CLEANED_COLUMNS = {b"path", b"label", b"group", b"audit_note"}
+EVIDENCE_MARK = b"BOSSA Lab evidence"
 _PREDICTION_COLUMNS = {b"result", b"fold", b"path", b"label", b"predicted", b"score"}
 
 
@@ -70,6 +71,16 @@ def _has_report_title(path: Path) -> bool:
     return " · BOSSA Lab</title>".encode() in _head(path)
 
 
+def _has_mark_in_head(path: Path) -> bool:
+    return EVIDENCE_MARK in _head(path)
+
+
+def _ends_with_mark(path: Path) -> bool:
+    with path.open("rb") as file:
+        file.seek(max(path.stat().st_size - len(EVIDENCE_MARK), 0))
+        return file.read() == EVIDENCE_MARK
+
+
 def _has_member(name: str, path: Path) -> bool:
     try:
         with zipfile.ZipFile(path) as archive:
@@ -82,4 +93,6 @@ PREDICTIONS = OutputKind("table of predictions", (".csv", ".txt"), partial(_has_
 CLEANED_MANIFEST = OutputKind("cleaned manifest", (".csv",), partial(_has_columns, _CLEANED_COLUMNS))
 REPORT = OutputKind("report", (".html", ".htm"), _has_report_title)
 BUNDLE = OutputKind("bundle", (".zip",), partial(_has_member, "bundle.json"))
+EVIDENCE_PICTURE = OutputKind("picture of evidence", (".png",), _has_mark_in_head)
+EVIDENCE_MAP = OutputKind("map of evidence", (".npy",), _ends_with_mark)
 MODEL = OutputKind("model", (".bossa", ".model", ".npz"), partial(_has_member, "coefficients.npy"))

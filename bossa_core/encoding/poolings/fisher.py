@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from bossa_core.encoding.norms import l2, power_parameter, signed_power
+from bossa_core.encoding.norms import power_l2, power_parameter
 from bossa_core.encoding.pooling import Pooling
 from bossa_core.encoding.vocabulary.codebook import Codebook
 from bossa_core.encoding.vocabulary.mixture import learn_mixture, posteriors, statistics
@@ -14,9 +14,13 @@ def pool_fisher(
     codes: Codes, region: np.ndarray, n_regions: int, codebook: Codebook, *, power: float
 ) -> list[np.ndarray]:
     """The gradients for the means, Σγu / √π, and deviations, Σγ(u² − 1) / √(2π), power- and L2-normalised."""
+    return [power_l2(_moments(codes, region, n_regions, codebook), power=power)]
+
+
+def _moments(codes: Codes, region: np.ndarray, n_regions: int, codebook: Codebook) -> np.ndarray:
     _, moments = statistics(codes, region, n_regions, codebook)
     moments /= np.sqrt(np.outer(np.array([1, 2], np.float32), codebook.arrays["priors"]))[..., None]
-    return [l2(signed_power(moments.reshape(n_regions, -1), power))]
+    return moments.reshape(n_regions, -1)
 
 
 _PCA = Parameter("PCA", "Principal components to keep.", ranged(int, ge=1, le=4096), 64, (32, 64, 80), form="PCA {}")
@@ -31,4 +35,5 @@ FISHER = Pooling(
     signed=True,
     words=128,
     values_per_word=lambda length, settings: 2 * min(length, settings["pca"]),
+    sums=(_moments, power_l2),
 )

@@ -3,7 +3,7 @@
 import numpy as np
 
 from bossa_core.compiled import compiled
-from bossa_core.encoding.norms import l2, power_parameter, signed_power
+from bossa_core.encoding.norms import power_l2, power_parameter
 from bossa_core.encoding.pooling import Pooling
 from bossa_core.encoding.vocabulary.codebook import Codebook
 from bossa_core.encoding.vocabulary.nearest import Codes, assign
@@ -17,8 +17,12 @@ def pool_vlad(
     codes: Codes, region: np.ndarray, n_regions: int, codebook: Codebook, *, power: float
 ) -> list[np.ndarray]:
     """v_m = Σ (x_j − c_m) over the descriptors nearest to word m, then power- and L2-normalised."""
-    residuals = _sum_residuals(codes["descriptors"], codes["word"], region, n_regions, codebook.float_centres)
-    return [l2(signed_power(residuals.reshape(n_regions, -1), power))]
+    return [power_l2(_residuals(codes, region, n_regions, codebook), power=power)]
+
+
+def _residuals(codes: Codes, region: np.ndarray, n_regions: int, codebook: Codebook) -> np.ndarray:
+    sums = _sum_residuals(codes["descriptors"], codes["word"], region, n_regions, codebook.float_centres)
+    return sums.reshape(n_regions, -1)
 
 
 @compiled
@@ -43,4 +47,5 @@ VLAD = Pooling(
     signed=True,
     words=128,
     values_per_word=lambda length, settings: length,
+    sums=(_residuals, power_l2),
 )

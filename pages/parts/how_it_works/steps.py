@@ -1,4 +1,4 @@
-"""The four steps that How it works follows one image through."""
+"""The five steps that How it works follows one image through."""
 
 from typing import NamedTuple
 
@@ -8,17 +8,21 @@ import streamlit as st
 from bossa_core.analysis.percentages import percent
 from bossa_core.datasets.dataset import Image
 from bossa_core.errors import InputError
+from bossa_core.models.evidence.words import heaviest_words
 from bossa_core.teaching import pictures, walkthrough
 from bossa_core.teaching.method_figures import signature_figure
+from bossa_core.teaching.sample_classifier import SampleClassifier
 from bossa_core.teaching.walkthrough import Described, Vocabulary
 from bossa_core.threads import parallel_map
 from pages.parts.how_it_works.sliders import bins_slider, radius_slider, slider
 from pages.parts.widgets.charts import show
+from pages.parts.widgets.evidence import show_maps, show_words
 from pages.parts.widgets.gallery import inline
 from pages.parts.widgets.text import plain
 
 _PATCHES = 12
 _STRIP_WORDS = 10
+_HEAVIEST_WORDS = 6
 
 
 class Subject(NamedTuple):
@@ -143,7 +147,35 @@ def signature_step(subject: Subject) -> None:
             st.image(inline(strips), plain(label), width=310)
 
 
-STEPS = {"wavelet": wavelet_step, "descriptors": descriptor_step, "words": word_step, "signatures": signature_step}
+def evidence_step(subject: Subject) -> None:
+    """Draw which places spoke for and against a class, and the words that weigh most for it."""
+    image = subject.described()
+    classifier = SampleClassifier(subject.vocabulary(), image)
+    decision, classes = classifier.decision(image), classifier.classes
+    predicted = int(decision.scores.argmax())
+    maps, text = st.columns([4, 3], gap="medium")
+    with text:
+        st.write(
+            f"An SVM, trained on {len(classifier.images)} images of the dataset other than this one, scores each class "
+            f"from the BOSSA signature z. It says **{plain(classes[predicted])}**. The evidence of a place R is what a "
+            "score loses when the signature is pooled without the descriptors there."
+        )
+        st.latex(r"e_c(R)=f_c\big(z\big)-f_c\big(z_{\setminus R}\big)")
+        label = st.selectbox("Evidence for", classes, predicted, help="The class whose evidence is mapped.")
+    with maps:
+        show_maps(decision, classes, [label], subject.grey)
+    st.write(f"**The words that weigh most for {plain(label)}**, with what its score loses without each.")
+    own = [(each.pixels, classifier.decision(each)) for each in classifier.images_of(label)]
+    show_words(heaviest_words(own, classes.index(label), _HEAVIEST_WORDS))
+
+
+STEPS = {
+    "wavelet": wavelet_step,
+    "descriptors": descriptor_step,
+    "words": word_step,
+    "signatures": signature_step,
+    "evidence": evidence_step,
+}
 
 
 # `content` stands for the sample in these caches' keys, since hashing the sample itself takes longer.

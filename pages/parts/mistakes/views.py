@@ -23,31 +23,40 @@ _PER_PAGE = 24
 def confusion_view(first: Examined) -> None:
     """Draw the confusion matrix, and the images of the chosen cell."""
     classes, decisions = first.partition.classes, first.decisions
-    truth_key, predicted_key = f"truth-{first.result.id}", f"predicted-{first.result.id}"
-    for key, start in zip((truth_key, predicted_key), decisions.commonest_mistake(), strict=True):
-        st.session_state.setdefault(key, start)
 
     def open_cell(row: int, column: int) -> None:
-        st.session_state[truth_key], st.session_state[predicted_key] = row, column
+        st.session_state.update(dict(zip(_cell_keys(first), (row, column), strict=True)))
 
     matrix, cell = st.columns([5, 4] if len(classes) <= MOST_NUMBERED else [7, 3], gap="medium")
     with cell:
-        with st.container(horizontal=True):
-            choose_class = partial(choose_named, names=dict(enumerate(classes)), persist_state="page")
-            explanation = "The cell's row. The page starts on the commonest mistake."
-            truth = choose_class("True class", key=truth_key, help=explanation)
-            predicted = choose_class("Predicted class", key=predicted_key, help="The cell's column.")
-        rows = decisions.in_cell(truth, predicted)
-        st.write(f"**{plain(mistakes.cell_name(classes, truth, predicted))}: {counted(len(rows), 'time')}.**")
-        rows = decisions.once_each(rows)
+        truth, predicted, rows = choose_cell(first)
         _items(first, rows, [f"score {decisions.score[row]:+z.2f}" for row in rows], f"cell-{truth}-{predicted}")
     with matrix:
         html = confusion_html(decisions.confusion(), classes, (truth, predicted))
         show_matrix(html, len(classes), "confusion", open_cell)
         st.caption(
             f"Click or tap a cell to see its {first.unit}s, the highest SVM score first. Counts are over all folds, "
-            "and a cell's shade is its share of the row."
+            "and a cell's shade is its share of the row. **Evidence**, above, shows what decided each of them."
         )
+
+
+def choose_cell(examined: Examined) -> tuple[int, int, np.ndarray]:
+    """The chosen true and predicted class, and that cell's rows of the decisions, with each item once."""
+    classes, decisions, keys = examined.partition.classes, examined.decisions, _cell_keys(examined)
+    for key, start in zip(keys, decisions.commonest_mistake(), strict=True):
+        st.session_state.setdefault(key, start)
+    with st.container(horizontal=True):
+        choose_class = partial(choose_named, names=dict(enumerate(classes)), persist_state="page")
+        explanation = "The cell's row. The page starts on the commonest mistake."
+        truth = choose_class("True class", key=keys[0], help=explanation)
+        predicted = choose_class("Predicted class", key=keys[1], help="The cell's column.")
+    rows = decisions.in_cell(truth, predicted)
+    st.write(f"**{plain(mistakes.cell_name(classes, truth, predicted))}: {counted(len(rows), 'time')}.**")
+    return truth, predicted, decisions.once_each(rows)
+
+
+def _cell_keys(examined: Examined) -> tuple[str, str]:
+    return f"truth-{examined.result.id}", f"predicted-{examined.result.id}"
 
 
 def curves_view(first: Examined, second: Examined | None) -> None:

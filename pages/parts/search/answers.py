@@ -17,6 +17,7 @@ from bossa_core.models.model import Answer, Model
 from bossa_core.serving.viewers import Viewer
 from bossa_core.teaching.answer_figures import class_scores_figure
 from bossa_core.teaching.pictures import as_jpeg
+from pages.parts.search.evidence import show_evidence
 from pages.parts.widgets.charts import show
 from pages.parts.widgets.gallery import show_gallery
 from pages.parts.widgets.image_input import Upload
@@ -82,6 +83,7 @@ def show_answer(card: Card, query: Upload | Image, side: int) -> None:
     )
     time.metric("Query time", format_seconds(answer.seconds), help=explanation)
     show(class_scores_figure(answer.scores, method_of(card.config)), f"scores-{side}", config={"displayModeBar": False})
+    show_evidence(card, model, query, answer.label, side)
     st.caption("The nearest training images, with their class and distance")
     _show_matches(card, answer)
     st.caption(plain(f"Trained on {len(model.labels):,} images from {model.trained_on}."))
