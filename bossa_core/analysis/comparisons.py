@@ -12,7 +12,7 @@ from bossa_core.analysis.selection import Selection, by_condition, by_method, ch
 from bossa_core.errors import InputError
 from bossa_core.evaluation.intervals import Interval, intervals
 from bossa_core.evaluation.predictions import Predictions
-from bossa_core.evaluation.statistics import Difference, paired_difference
+from bossa_core.evaluation.statistics import Difference, paired_difference, weighted_difference
 from bossa_core.results import store
 from bossa_core.results.assessment import Assessment
 from bossa_core.results.records import Result
@@ -39,23 +39,30 @@ def compare(first: Result | Selection, second: Result | Selection, metric: str) 
             "These results were tested on different images or folds, so they cannot be paired. "
             "Run both with the same dataset, protocol, repeats, seed and limit."
         )
-    return PairedComparison(one, other, _difference([one, other], _predictions(other), metric))
+    return PairedComparison(one, other, weighted_comparison([(1, one)], [(1, other)], metric))
 
 
-def _difference(sides: Sequence[Selection], rival: Sequence[Predictions], metric: str) -> Difference:
-    """The first side's difference to `rival`, with the luck of training of the side that has the fewest shots."""
-    partition = store.load_partition(sides[0].partition)
-    parts = partition.parts_with(
-        min(filter(None, (side.chosen[0].config.get("shots") for side in sides)), default=None)
-    )
-    return paired_difference(_predictions(sides[0]), rival, parts, partition.groups, metric)
+def weighted_comparison(
+    first: Sequence[tuple[float, Selection]], second: Sequence[tuple[float, Selection]], metric: str
+) -> Difference:
+    """The paired difference between two weighted sums of scores on one partition.
+
+    The luck of training is that of the term with the fewest shots.
+    """
+    results = [each.chosen[0] for _, each in (*first, *second)]
+    partition = store.load_partition(results[0].partition)
+    parts = partition.parts_with(min(filter(None, (each.config.get("shots") for each in results)), default=None))
+    one, other = ([(weight, _predictions(each)) for weight, each in side] for side in (first, second))
+    return weighted_difference(one, other, parts, partition.groups, metric)
 
 
 def accuracy_interval(result: Result) -> tuple[float, float] | None:
     """The 95% interval of one result's accuracy, from its difference to a perfect one. None with too few groups."""
     folds = _predictions(Selection.of(result))
     perfect = [Predictions(np.eye(each.scores.shape[1])[each.labels], each.labels, each.items) for each in folds]
-    interval = _difference([Selection.of(result)], perfect, "accuracy").interval
+    partition = store.load_partition(result.partition)
+    parts = partition.parts_with(result.config.get("shots"))
+    interval = paired_difference(folds, perfect, parts, partition.groups, "accuracy").interval
     return interval and (1 + interval[0], min(1 + interval[1], 1))
 
 

@@ -9,6 +9,7 @@ from bossa_core.analysis.leaks import leak_sentences
 from bossa_core.analysis.majority import majority
 from bossa_core.analysis.measures import in_a_sentence, machine_names, metric_of
 from bossa_core.analysis.percentages import percent, points, rounded_percent
+from bossa_core.analysis.resistance import resistances
 from bossa_core.analysis.selection import Selection, by_method, by_partition, choose
 from bossa_core.evaluation.statistics import FEWEST_GROUPS, Difference
 from bossa_core.results import store
@@ -43,10 +44,17 @@ def _leader(own: Sequence[Result], metric: str) -> str:
 
 
 def findings(results: Sequence[Result], metric: str | None = None) -> list[str]:
-    """The conclusion, and then BoW against BOSSA where other poolings took their place in it."""
+    """The conclusion, and then BoW against BOSSA where other poolings took their place in it.
+
+    With noise on the test images, they end on whether a deeper wavelet level buys resistance to it.
+    """
     methods, metric = by_method(on_largest_partition(results)), metric or metric_of(results)
     further = [_between(methods[one], methods[other], metric) for one, other in rival_methods(methods, metric)[1:]]
-    return [conclusion(results, metric), *further]
+    return [
+        conclusion(results, metric),
+        *further,
+        *(each.sentence() for each in resistances(results, metric, ["noise"])),
+    ]
 
 
 def _remarks(sides: Sequence[Selection], metric: str) -> str:

@@ -7,6 +7,7 @@ from bossa_core.analysis.choices import validated_choices
 from bossa_core.analysis.comparisons import majority_score
 from bossa_core.analysis.conclusions import conclusion, undermining
 from bossa_core.analysis.measures import metric_of
+from bossa_core.analysis.resistance import resistances
 from bossa_core.analysis.selection import select
 from bossa_core.results.records import Result, Sweep
 
@@ -19,5 +20,6 @@ def summarise_sweep(sweep: Sweep, results: Sequence[Result]) -> dict[str, Any]:
         "metric": (metric := metric_of(results or sweep.entries)),
         "majority": majority_score(results, metric),
         "conclusion": conclusion(results),
+        "resistance": [each.summary() for each in resistances(results, metric)],
         "undermined_by": undermining(results),
     } | ({"selection": [each.summary() for each in select(results)]} if sweep.spec["select"] else {})

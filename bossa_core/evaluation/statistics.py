@@ -20,6 +20,7 @@ from bossa_core.evaluation.predictions import Predictions
 RESAMPLES = 4000
 FEWEST_GROUPS = 8  # With fewer, resampling says too little about the spread to give any interval.
 _MOST_GROUPS = 256  # More are merged at random, which keeps the cost in proportion to the rows.
+Terms = Sequence[tuple[float, Sequence[Predictions]]]  # Each is a weight, and the predictions in each fold.
 Verdict = Literal["better", "worse", "cannot tell"]
 
 
@@ -49,6 +50,11 @@ def paired_difference(
 
     `parts`, of shape (folds, images), holds the folds, and `groups` each image's group.
     """
+    return weighted_difference([(1, first)], [(1, second)], parts, groups, metric)
+
+
+def weighted_difference(first: Terms, second: Terms, parts: np.ndarray, groups: np.ndarray, metric: str) -> Difference:
+    """`paired_difference` of two weighted sums of scores, such as each side's loss from one condition to another."""
     tested, trained = ([groups[part == side] for part in parts] for side in (splits.TEST, splits.TRAIN))
     names = np.unique(np.concatenate(tested))
     order = np.random.default_rng(0).permutation(len(names)) % _MOST_GROUPS
@@ -57,7 +63,8 @@ def paired_difference(
     one, other = (float(mean_of_defined(scores)) for scores in (ones, others))
     if len(names) < FEWEST_GROUPS or not (scored := np.isfinite(ones - others)).any():
         return Difference(one, other, None, len(names))
-    shares, one_item = (of_ones - of_others)[scored], 1 / len(np.unique(np.concatenate([fold.items for fold in first])))
+    shares = (of_ones - of_others)[scored]
+    one_item = 1 / len(np.unique(np.concatenate([fold.items for fold in first[0][1]])))
     ratios = np.array(
         [len(np.unique(test)) / len(np.unique(train)) for test, train in zip(tested, trained, strict=True)]
     )
@@ -105,11 +112,11 @@ def _pivots(shares: np.ndarray, one_item: float) -> np.ndarray:
     return np.abs(sums) / np.sqrt(np.maximum(squares - sums**2 / n, 0) + one_item**2)
 
 
-def _shares(
-    folds: Sequence[Predictions], groups: Sequence[np.ndarray], metric: Metric
-) -> tuple[np.ndarray, np.ndarray]:
+def _shares(terms: Terms, groups: Sequence[np.ndarray], metric: Metric) -> tuple[np.ndarray, np.ndarray]:
     """Each fold's score, and each group's share of it: what is lost by leaving the group out (the jackknife)."""
     count = max(int(own.max()) for own in groups) + 1
-    rest = np.array([metric.without_each(fold, own, count) for fold, own in zip(folds, groups, strict=True)])
-    scores = np.array([metric.compute(fold) for fold in folds], float)
+    scores, rest = np.zeros(len(groups)), np.zeros((len(groups), count))
+    for weight, folds in terms:
+        rest += weight * np.array([metric.without_each(*each, count) for each in zip(folds, groups, strict=True)])
+        scores += weight * np.array([metric.compute(fold) for fold in folds], float)
     return scores, np.nan_to_num(mean_of_defined(rest.T)[:, None] - rest)

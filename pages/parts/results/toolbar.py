@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import streamlit as st
 
+from bossa_core.analysis.condition_curves import curve_axes
 from bossa_core.analysis.filters import NO_FILTER, Filter
 from bossa_core.analysis.labels import flatten, format_value, in_order, parameter_title, varying
 from bossa_core.analysis.measures import metric_of, metric_titles
@@ -49,8 +50,8 @@ def filtered(sweep: Sweep, results: list[Result]) -> tuple[list[Result], Filter]
 
 def choose_view(results: Sequence[Result]) -> str:
     """The chosen key of `VIEWS`."""
-    combined = any(result.config.get("channels") for result in results)
-    titles = {name: title for name, (title, _) in VIEWS.items() if combined or name != "channels"}
+    applies = {"channels": any(result.config.get("channels") for result in results), "curves": curve_axes(results)}
+    titles = {name: title for name, (title, _) in VIEWS.items() if applies.get(name, True)}
     explanation = "Ways to look at these results."
     return choose_in_address(
         st.segmented_control, "View", "view", titles, help=explanation, label_visibility="collapsed"

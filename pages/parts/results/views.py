@@ -18,6 +18,7 @@ from bossa_core.analysis.measures import COSTS, machine_names, score_titles
 from bossa_core.analysis.selection import by_method, leading, leading_note
 from bossa_core.papers.differences import describe_data
 from bossa_core.plots import figures, sweep_figures
+from bossa_core.plots.condition_figures import BANDS, condition_figures
 from bossa_core.plots.parallel import PARALLEL, parallel_figure
 from bossa_core.results import store
 from bossa_core.results.records import Result
@@ -90,6 +91,16 @@ def table(shown: ShownResults) -> None:
         "MAP scores classification, and the retrieval columns score search among the training images."
     )
     _machines(shown)
+
+
+def curves(shown: ShownResults) -> None:
+    """The learning curve, and a robustness curve for each kind of corruption."""
+    for title, figure, answers in condition_figures(shown.results, shown.metric):
+        st.markdown(f"###### {title}", anchors=False)
+        show(figure, title)
+        for answer in answers:
+            st.markdown(plain(answer))
+    st.caption(BANDS)
 
 
 def effects(shown: ShownResults) -> None:
@@ -190,6 +201,7 @@ VIEWS = {
     "overview": ("Overview", overview),
     "table": ("Table", table),
     "measures": ("Measures", measures),
+    "curves": ("Shots and corruptions", curves),
     "effects": ("Effects", effects),
     "parallel": ("Parallel coordinates", parallel),
     "heat-map": ("Heat map", heat_map),
