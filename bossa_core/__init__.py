@@ -11,6 +11,7 @@ _PUBLIC = {
     "auto": "api",
     "train": "api",
     "audit": "api",
+    "evaluate": "api",
     "Model": "models.model",
     "load_model": "models.files",
     "save_model": "models.files",

@@ -20,11 +20,13 @@ from bossa_core.best_search import find_best, model_of, shortfall
 from bossa_core.datasets.arrays import save_arrays
 from bossa_core.datasets.spec import DatasetSpec
 from bossa_core.errors import InputError, check_type
+from bossa_core.evaluation.thresholds import OperatingPoint
 from bossa_core.experiments.plan import Plan, make_plan
 from bossa_core.experiments.plugins import load_plugin, load_plugins, renew_own_methods
 from bossa_core.experiments.spec import DEFAULT_BUDGET, Spec, assemble_spec
 from bossa_core.jobs.foreground import run_here
-from bossa_core.models.files import save_model
+from bossa_core.models.evaluation import evaluate_model
+from bossa_core.models.files import load_model, save_model
 from bossa_core.models.model import Model
 from bossa_core.models.trainer import train_model
 from bossa_core.results import store
@@ -234,6 +236,50 @@ def audit(dataset: str | os.PathLike[str], *, seed: int = 0, **settings: Any) ->
     if unknown := sorted(settings.keys() - {*DatasetSpec.model_fields, "max_side"}):
         raise InputError(f"audit has no setting {unknown[0]!r}. It takes seed and the options of inspect.")
     return run_audit(_spec(dataset, None, None, None, settings | {"seed": seed}))
+
+
+def evaluate(
+    model: Model | str | os.PathLike[str], dataset: str | os.PathLike[str], *, all_images: bool = False, **settings: Any
+) -> dict[str, Any]:
+    """Score a trained model on a labelled dataset, whose classes are matched to the model's by name.
+
+    Parameters
+    ----------
+    model : Model, str or path-like
+        A model, or its file.
+    dataset : str or path-like
+        A catalogue name, a saved dataset, a folder, a zip or a table.
+    all_images : bool, default=False
+        Whether to test on the whole of a dataset that has a given split, and not only on its test part.
+    **settings
+        How to read the dataset, such as `classes` and `group`. With two classes also `positive`, and `at_specificity`
+        or `at_sensitivity`, which are met on the model's own validation data.
+
+    Returns
+    -------
+    dict
+        Each metric by name, and its 95% interval under `intervals`. `items` and `tested_on` say what was tested.
+        `confusion` has a row per true class and a column per predicted one, in the order of `classes`. `copies` names
+        the files that copy a training image; if there are any, `leak_free` holds the scores without their groups.
+        `warnings` holds every caution, and `undermined_by` those that make the scores misleading.
+
+    Examples
+    --------
+    >>> from bossa_core import evaluate, train
+    >>> model = train("tiles", classes=["brick", "cat"], limit=40, level=1, words=8)
+    >>> found = evaluate(model, "tiles", classes=["brick", "cat"])
+    >>> found["classes"], len(found["copies"])
+    (['brick', 'cat'], 40)
+    """
+    check_type("model", model, Model | str | os.PathLike, "a model, or the path of its file")
+    if unknown := sorted(settings.keys() - {*DatasetSpec.model_fields, *OperatingPoint._fields, "plugin"}):
+        raise InputError(f"evaluate takes no {unknown[0]}. It takes the options of `bossa-lab evaluate`.")
+    wanted = _spec(dataset, None, None, None, settings)
+    loaded = model if isinstance(model, Model) else load_model(Path(model))
+    found = evaluate_model(loaded, wanted.dataset, all_images=all_images, point=OperatingPoint.of(wanted.model_dump()))
+    for note in found["warnings"]:
+        warnings.warn(note, stacklevel=2)
+    return found
 
 
 def _spec(dataset: Any, labels: Any, preset: str | None, file: Source, settings: dict[str, Any]) -> Spec:

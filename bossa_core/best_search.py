@@ -64,4 +64,4 @@ def _spec_of(best: Best) -> Spec:
     config = Config.from_record(usual(best.chosen).config)
     grid = {name: [value] for name in CLASSIFIER_PARAMETERS if (value := getattr(config, name)) is not None}
     channels = [channel.values() for channel in config.channels]
-    return make_spec(best.sweep.spec | {"budget": None, "grid": grid, "channels": channels})
+    return make_spec(best.sweep.spec | {"budget": None, "test": None, "grid": grid, "channels": channels})

@@ -9,12 +9,15 @@ import psutil
 from filelock import FileLock, Timeout
 
 from bossa_core.audits.findings import run_audit
+from bossa_core.datasets.spec import DatasetSpec
 from bossa_core.errors import Cancelled
 from bossa_core.experiments.plan import plan_again
 from bossa_core.experiments.plugins import load_files, load_installed
 from bossa_core.experiments.spec import make_spec
 from bossa_core.jobs import board
 from bossa_core.models import fold_models, library
+from bossa_core.models.evaluation import evaluate_model
+from bossa_core.models.files import load_model
 from bossa_core.pipeline import runner
 from bossa_core.pipeline.deadline import run_in_time
 from bossa_core.progress import Progress, no_progress
@@ -69,6 +72,9 @@ def _carry_out(job: str, progress: Progress) -> None:
     elif task["kind"] == "fold":
         fold = fold_models.plan_fold(store.load_sweep(task["sweep"]), task["result"], task["fold"])
         fold_models.fit_fold(fold, progress)
+    elif task["kind"] == "evaluation":
+        model, dataset = load_model(library.model_path(task["model"])), DatasetSpec(**task["dataset"])
+        board.write(job, "outcome", evaluate_model(model, dataset, progress, all_images=task["all_images"]))
     else:
         library.train_and_keep(job, make_spec(task["spec"]), progress, all_images=task.get("all_images", False))
 

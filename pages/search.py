@@ -5,6 +5,7 @@ import streamlit as st
 from bossa_core.analysis.damage import damaged_models
 from bossa_core.models import library
 from pages.parts.search.answers import choose_model, examples_for, model_actions, model_scales, show_answer
+from pages.parts.search.evaluation import evaluation_panel
 from pages.parts.search.model_form import training_form, watch_training
 from pages.parts.widgets.dataset_list import choose_dataset
 from pages.parts.widgets.frame import frame
@@ -51,3 +52,7 @@ for side, card in enumerate(filter(None, (first, second))):
         with shown_to_user(stop=False):
             show_answer(card, query, side)
         model_actions(viewer, card, side)
+
+
+with st.expander("Evaluate on a dataset"):
+    evaluation_panel(viewer, list(filter(None, (first, second))))

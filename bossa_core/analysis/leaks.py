@@ -42,6 +42,8 @@ def leak_sentences(sides: Sequence[Selection], metric: str) -> str:
         text += f" is {stated or 'not defined'}"
     else:
         text = "every test item shares a group with training, so there is no leak-free score"
+    if partition.is_outside:
+        return f" The two datasets overlap: {text}."
     protocol = partition.cross_validation
     remedy = (
         f", with the protocol {protocol}, keeps each group on one side" if protocol else " needs two groups a class"

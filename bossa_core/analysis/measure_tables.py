@@ -38,7 +38,7 @@ def measure_tables(assessed: Mapping[str, Assessment], sweep: Sweep) -> dict[str
             tables[f"{label}, by {sweep.spec['by']}"] = [
                 {"Subgroup": value, "Items": f"{found.items:,}"}
                 | {
-                    METRICS[name].label: _text(name, score, found.intervals[name])
+                    METRICS[name].label: score_text(name, score, found.intervals[name])
                     for name, score in found.scores.items()
                 }
                 for value, found in each.by_subgroup(subgroups).items()
@@ -73,7 +73,7 @@ def rows_at_threshold(assessed: Mapping[str, Assessment], threshold: float) -> T
         for part, folds in {"validation": each.validation, "test": each.test}.items():
             if all(len(fold.labels) for fold in folds):
                 scores = each.scores_at(threshold, folds)
-                cells = {METRICS[name].label: _text(name, scores[name]) for name in _AT_A_THRESHOLD}
+                cells = {METRICS[name].label: score_text(name, scores[name]) for name in _AT_A_THRESHOLD}
                 rows.append({"At this threshold": f"{label}: {part}"} | cells)
     return rows
 
@@ -81,12 +81,12 @@ def rows_at_threshold(assessed: Mapping[str, Assessment], threshold: float) -> T
 def _side_by_side(measured: Mapping[str, Measures]) -> TextTable:
     return [
         {"Measure": METRICS[name].label}
-        | {label: _text(name, each.scores[name], each.intervals[name]) for label, each in measured.items()}
+        | {label: score_text(name, each.scores[name], each.intervals[name]) for label, each in measured.items()}
         for name in next(iter(measured.values())).scores
     ]
 
 
-def _text(metric: str, score: float | None, interval: Interval | None = None) -> str:
+def score_text(metric: str, score: float | None, interval: Interval | None = None) -> str:
     """A score and its interval, such as "81.2% (74.0 to 86.9)"."""
 
     def number(value: float, unit: str = "") -> str:

@@ -23,6 +23,7 @@ COMMANDS = {
     "export": ("sweeps:export", "Write a sweep as a bundle that a colleague can import."),
     "import": ("sweeps:import_", "Add a bundle's sweep to this machine's."),
     "train": ("models:train", "Train one configuration on a whole dataset, and save the model."),
+    "evaluate": ("models:evaluate", "Score a saved model on a labelled dataset."),
     "predict": ("models:predict", "Classify images or videos with a saved model."),
     "search": ("models:search", "Find a saved model's training images that are nearest to an image."),
 }

@@ -1,4 +1,4 @@
-"""`bossa-lab train`, `predict` and `search`, which make and use saved models."""
+"""`bossa-lab train`, `evaluate`, `predict` and `search`, which make and use saved models."""
 
 import argparse
 from collections.abc import Sequence
@@ -8,11 +8,12 @@ from pathlib import Path
 from bossa_core.analysis.measures import in_a_sentence
 from bossa_core.analysis.percentages import percent
 from bossa_core.cli.evidence import write_evidence
-from bossa_core.cli.options import add_spec_options, spec_from
+from bossa_core.cli.options import add_dataset_options, add_fields, add_spec_options, spec_from
 from bossa_core.cli.terminal import Action, add_json_option, print_json, print_table, progress_bars, say, warn
 from bossa_core.datasets.dataset import Image, Skipped
 from bossa_core.datasets.loader import load_files
 from bossa_core.errors import InputError
+from bossa_core.evaluation.thresholds import OperatingPoint
 from bossa_core.library_threads import single_threaded_libraries
 from bossa_core.models.evidence.files import plan_files
 from bossa_core.models.files import load_model, save_model
@@ -30,6 +31,14 @@ def train(parser: argparse.ArgumentParser) -> Action:
     return _train
 
 
+def evaluate(parser: argparse.ArgumentParser) -> Action:
+    _add_model_options(parser)
+    add_dataset_options(parser, sized=False)
+    add_fields(parser, OperatingPoint._fields)
+    parser.add_argument("--all-images", action="store_true", help="Test on a given split's other parts too.")
+    return _evaluate
+
+
 def predict(parser: argparse.ArgumentParser) -> Action:
     _add_query_options(parser, "Images, videos, or folders of them.")
     explanation = "Write STEM.png and STEM.npy there: which places spoke for and against each image's class."
@@ -43,10 +52,14 @@ def search(parser: argparse.ArgumentParser) -> Action:
     return _search
 
 
-def _add_query_options(parser: argparse.ArgumentParser, files: str) -> None:
+def _add_model_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("model", type=Path, metavar="MODEL", help="A file from `bossa-lab train` or the Search page.")
-    parser.add_argument("files", nargs="+", metavar="FILE", help=files)
     add_json_option(parser)
+
+
+def _add_query_options(parser: argparse.ArgumentParser, files: str) -> None:
+    _add_model_options(parser)
+    parser.add_argument("files", nargs="+", metavar="FILE", help=files)
 
 
 def _train(options: argparse.Namespace) -> None:
@@ -72,6 +85,25 @@ def _inputs(options: argparse.Namespace) -> tuple[Model, Sequence[Image], Sequen
     if not images:
         raise InputError("\n".join(f"Cannot use {file.path}: {file.reason}" for file in skipped))
     return model, images, skipped
+
+
+def _evaluate(options: argparse.Namespace) -> None:
+    from bossa_core.analysis.evaluations import evaluation_rows, evaluation_sentence
+    from bossa_core.models.evaluation import evaluate_model
+
+    spec, model = spec_from(options), load_model(options.model)
+    point = OperatingPoint.of(spec.model_dump())
+    with progress_bars() as progress:
+        found = evaluate_model(model, spec.dataset, progress, all_images=options.all_images, point=point)
+    for warning in found["warnings"]:
+        warn(f"Warning: {warning}")
+    if options.json:
+        print_json(found)
+        return
+    rows = evaluation_rows(found)
+    print_table(list(rows[0]), [list(row.values()) for row in rows])
+    for sentence in ("", evaluation_sentence(found), *(f"Caution: {fact}" for fact in found["undermined_by"])):
+        say(sentence)
 
 
 def _ask(model: Model, images: Sequence[Image], skipped: Sequence[Skipped], top: int) -> dict[str, Answer]:

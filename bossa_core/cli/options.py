@@ -18,15 +18,15 @@ from bossa_core.experiments.spec import (
     preset_names,
 )
 
-_SWEEP_FIELDS = ("protocol", "repeats", "seed", "select", *MEASURE_FIELDS, "name", "notes")
+_SWEEP_FIELDS = ("protocol", "test", "repeats", "seed", "select", *MEASURE_FIELDS, "name", "notes")
 
 
-def add_dataset_options(parser: argparse.ArgumentParser, *, optional: bool = False) -> None:
-    """Add the DATASET argument, and the options that say how to read it."""
+def add_dataset_options(parser: argparse.ArgumentParser, *, optional: bool = False, sized: bool = True) -> None:
+    """Add the DATASET argument, and the options that say how to read it. `sized` adds the longest side."""
     fields = DatasetSpec.model_fields
     parser.add_argument("source", metavar="DATASET", nargs="?" if optional else None, help=fields["source"].description)
     group = parser.add_argument_group("dataset")
-    for name in ("label", "classes", "group", "split", "max_side"):
+    for name in ("label", "classes", "group", "split", *["max_side"] * sized):
         _add(group, name, (fields | Spec.model_fields)[name].description)
     _add(group, "near_copies", fields["near_copies"].description, action=argparse.BooleanOptionalAction)
 
@@ -47,7 +47,7 @@ def add_spec_options(parser: argparse.ArgumentParser, *, sweep: bool) -> None:
         metavar="NAME=VALUE,...",
         help="A channel, as the settings in which it differs. Give two or more to join them in the kernel.",
     )
-    _add_fields(parser, _SWEEP_FIELDS if sweep else ("seed",))
+    add_fields(parser, _SWEEP_FIELDS if sweep else ("seed",))
 
 
 def add_search_options(parser: argparse.ArgumentParser) -> None:
@@ -59,7 +59,7 @@ def add_search_options(parser: argparse.ArgumentParser) -> None:
         "method", "--descriptor adds to those that it tries, such as surf or a network. With two classes, auc decides."
     )
     _add_parameters(method, SEARCH_PARAMETERS)
-    _add_fields(parser, [name for name in _SWEEP_FIELDS if name != "select"])
+    add_fields(parser, [name for name in _SWEEP_FIELDS if name != "select"])
 
 
 def _add_parameters(group: Any, names: Iterable[str]) -> None:
@@ -69,7 +69,8 @@ def _add_parameters(group: Any, names: Iterable[str]) -> None:
         _add(group, name, parameter.help + choices, action="append", dest=f"grid.{name}", metavar=name.upper())
 
 
-def _add_fields(parser: argparse.ArgumentParser, names: Iterable[str]) -> None:
+def add_fields(parser: argparse.ArgumentParser, names: Iterable[str]) -> None:
+    """Add an option for each of these fields of a spec."""
     protocol = parser.add_argument_group("protocol")
     for name in names:
         flag = {"action": "store_true", "default": None} if Spec.model_fields[name].annotation is bool else {}

@@ -87,6 +87,11 @@ class Config:
         return [Caution(f"{sentence} at level {level}") for level, sentence in shrunk if sentence]
 
     @property
+    def reads_pixels(self) -> bool:
+        """Whether every channel describes images itself, and none takes its features from a file."""
+        return all(not (source := each.extractor.method.source) or source.reads_pixels for each in self.channels)
+
+    @property
     def uncorrupted(self) -> Self:
         """The configuration with clean test images, which trains the same classifier."""
         return replace(self, corrupt=CLEAN)

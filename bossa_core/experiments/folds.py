@@ -65,7 +65,7 @@ def make_partition(
         _notes(dataset, protocol),
         dataset.grouping.rule,
     )
-    return replace(partition, id=partition_id(partition, images)), images
+    return replace(partition, id=partition_id(partition, images), is_outside=spec.test is not None), images
 
 
 def partition_id(partition: Partition, images: Sequence[Image]) -> str:

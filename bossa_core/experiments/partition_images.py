@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from bossa_core.datasets.dataset import Dataset, Image
 from bossa_core.datasets.loader import load_dataset
+from bossa_core.datasets.outside_tests import load_for_testing
 from bossa_core.datasets.spec import DatasetSpec
 from bossa_core.errors import InputError
 from bossa_core.experiments.folds import draw_images, partition_id
@@ -20,11 +21,12 @@ def partition_images(
 
     No fold is drawn again, so this also serves partitions that were made under other rules for groups and folds.
     """
-    spec = DatasetSpec(**sweep.spec["dataset"])
+    specs = {name: DatasetSpec(**fields) for name, fields in sweep.datasets.items()}
     # Names need no search for copies. Without names the images are drawn again, and format 1 drew without that search.
     searches = (False,) if partition.names else (False, True)
-    for near_copies in searches if spec.source else ():
-        dataset = load(spec.model_copy(update={"near_copies": near_copies}))
+    for near_copies in searches if sweep.has_sources else ():
+        own = {name: spec.model_copy(update={"near_copies": near_copies}) for name, spec in specs.items()}
+        dataset = load_for_testing(own["dataset"], own.get("test"), load)
         if partition.names:
             images = _by_name(dataset, partition)
         else:

@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 
 from bossa_core.datasets.dataset import Caution, Image, sentences
 from bossa_core.datasets.loader import load_dataset
+from bossa_core.datasets.outside_tests import load_for_testing
 from bossa_core.datasets.sources import resolve_spec
 from bossa_core.environment import check_environment
 from bossa_core.errors import InputError
@@ -19,6 +20,7 @@ from bossa_core.experiments.image_sizes import size_objection
 from bossa_core.experiments.plugins import require_plugins
 from bossa_core.experiments.source_checks import check_sources
 from bossa_core.experiments.spec import MEASURE_FIELDS, Spec, make_spec
+from bossa_core.features.corruption import CLEAN
 from bossa_core.features.places import absolute_name, renamed
 from bossa_core.progress import Progress, no_progress
 from bossa_core.results import store
@@ -93,7 +95,7 @@ def _repeats(request: Sweep, stored: Sweep) -> bool:
     titles = (stored.spec["name"], stored.spec["notes"]), (stored.name, stored.notes)
     return (
         request.work == stored.work
-        and all(request.spec.get(key) == stored.spec.get(key) for key in ("dataset", "budget", *MEASURE_FIELDS))
+        and all(request.spec.get(key) == stored.spec.get(key) for key in ("dataset", "test", "budget", *MEASURE_FIELDS))
         and (request.spec["name"], request.notes) in titles
         and [entry.result for entry in request.entries] == [entry.result for entry in stored.entries]
     )
@@ -103,7 +105,7 @@ def _free_id(request: Sweep) -> str:
     """An id for a new sweep. It follows from the request, so that equal ones at once make one sweep."""
     if store.is_damaged_sweep(request.work):  # One of format 1, which gets its links back.
         return request.work
-    asked = [entry.result for entry in request.entries], *(request.spec[key] for key in ("dataset", "name", "notes"))
+    asked = [entry.result for entry in request.entries], request.datasets, request.spec["name"], request.notes
     candidates = (content_id(request.work, *asked, number) for number in itertools.count())
     return next(identifier for identifier in candidates if not _belongs_to_another(identifier, request))
 
@@ -125,7 +127,11 @@ def _with_entries_of(stored: Sweep, planned: Sweep) -> Sweep:
 def _new_plan(spec: Spec, progress: Progress, here: bool = True) -> Plan:
     check_environment()
     configs = spec.configs()
-    dataset = check_sources(load_dataset(spec.dataset, progress), configs)
+    if spec.test and not all(config.reads_pixels for config in configs):
+        raise InputError("A file of features describes one dataset. Put both in one table with a split column instead.")
+    dataset = check_sources(
+        load_for_testing(spec.dataset, spec.test, lambda each: load_dataset(each, progress)), configs
+    )
     search = plan_search(spec, dataset) if spec.budget else Search(spec, configs, None)
     configs = search.configs
     by_limit: dict[int | None, Partition | str] = {}
@@ -180,7 +186,7 @@ def plan_again(sweep: Sweep, progress: Progress = no_progress) -> Plan:
             "This sweep cannot be continued: another release of BOSSA Lab began it, whose methods give other numbers. "
             "Its finished results are kept. Use “Edit a copy”, or repeat its command, to run it as a new sweep."
         )
-    if not sweep.spec["dataset"]["source"]:
+    if not sweep.has_sources:
         raise InputError(
             f"This sweep was imported, and the files of {sweep.dataset} did not come with it. "
             "Run its settings on your own copy of them; finished results are not computed again."
@@ -196,8 +202,11 @@ def plan_again(sweep: Sweep, progress: Progress = no_progress) -> Plan:
 
 
 def pinned(spec: Spec) -> Spec:
-    """The spec with a source that means the same to a worker, or to a later run started in another folder."""
-    return spec.model_copy(update=renamed(spec.model_dump(), absolute_name) | {"dataset": resolve_spec(spec.dataset)})
+    """The spec with sources that mean the same to a worker, or to a later run started in another folder."""
+    return spec.model_copy(
+        update=renamed(spec.model_dump(), absolute_name)
+        | {name: resolve_spec(dataset) for name, dataset in spec.datasets.items()}
+    )
 
 
 def make_entry(config: Config, partition: Partition | str, here: bool = True) -> Entry:
@@ -207,6 +216,8 @@ def make_entry(config: Config, partition: Partition | str, here: bool = True) ->
         return Entry(result=identifier, partition=None, config=config.record(), objection=partition)
     objections = [channel.objection() for channel in config.channels]
     objections += [size_objection(channel.extractor, partition) for channel in config.channels]
+    if config.corrupt != CLEAN and not config.reads_pixels:
+        objections.append("Features from a file are fixed, so their test images cannot be corrupted.")
     if config.shots and config.shots > partition.most_shots[0]:
         most, name = partition.most_shots
         objections.append(

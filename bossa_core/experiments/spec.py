@@ -3,6 +3,7 @@
 import difflib
 import itertools
 import math
+import os
 import re
 import tomllib
 from collections.abc import Mapping
@@ -112,15 +113,29 @@ class Spec(BaseModel):
         description="Larger images are shrunk to this many pixels first.",
     )
     dataset: DatasetSpec = DatasetSpec()
+    test: DatasetSpec | None = Field(
+        default=None,
+        title="Test dataset",
+        description="Train on the one dataset and test on this other, in place of a protocol. Classes match by name.",
+    )
     # A list of values per parameter. BoW against BOSSA, unless `pooling` says otherwise.
     grid: dict[str, list[Any]] = {}
     # Channels to join in the kernel. Each holds the settings in which it differs from the grid.
     channels: list[dict[str, Any]] = Field(default=[], max_length=16)
 
-    @field_validator("dataset", mode="before")
+    @field_validator("dataset", "test", mode="before")
     @classmethod
     def _source_alone(cls, dataset: Any) -> Any:
-        return {"source": str(dataset)} if isinstance(dataset, str | Path) else dataset
+        return {"source": os.fspath(dataset)} if isinstance(dataset, str | os.PathLike) else dataset
+
+    @field_validator("test", mode="before")
+    @classmethod
+    def _named_test(cls, test: Any, info: ValidationInfo) -> Any:
+        if isinstance(test, Mapping) and "source" not in test:
+            raise InputError("The test table needs a source: the dataset to test on.")
+        if test is not None and (protocol := info.data.get("protocol")) not in (None, "given"):
+            raise InputError(f"A test dataset takes the place of the protocol {protocol}. Leave out one of the two.")
+        return test
 
     @field_validator("protocol")
     @classmethod
@@ -166,6 +181,11 @@ class Spec(BaseModel):
         """`repeats`, or else the default for the protocol."""
         return self.repeats or (HOLDOUT_REPEATS if (self.protocol or "").startswith("holdout") else 1)
 
+    @property
+    def datasets(self) -> dict[str, DatasetSpec]:
+        """The dataset and any test dataset, by field name."""
+        return {"dataset": self.dataset} | ({"test": self.test} if self.test else {})
+
     def configs(self) -> list["Config"]:
         """The grid's combinations, without repeats: BoW has no bins, so it comes once however many are listed."""
         from bossa_core.experiments.config import Config  # It imports the methods, which listing a dataset needs not.
@@ -185,12 +205,11 @@ class Spec(BaseModel):
         return make_spec(self.model_dump() | {"grid": self.grid | grid, "channels": channels} | options)
 
     def to_toml(self) -> str:
-        text = tomli_w.dumps(self.model_dump(mode="json", exclude_defaults=True) | {"dataset": self._dataset_table()})
+        fields = self.model_dump(mode="json", exclude_defaults=True)
+        fields |= {name: {"source": each.source} | fields.get(name, {}) for name, each in self.datasets.items()}
+        text = tomli_w.dumps(fields)
         # A grid is easier to read with each list on one line. Line breaks within strings are written as escapes.
         return re.sub(r"(?s)\[\n    ([^{].*?),\n\]", lambda found: "[" + found[1].replace("\n    ", " ") + "]", text)
-
-    def _dataset_table(self) -> dict[str, Any]:
-        return {"source": self.dataset.source} | self.dataset.model_dump(mode="json", exclude_defaults=True)
 
 
 def make_spec(fields: Mapping[str, Any]) -> Spec:
@@ -218,6 +237,10 @@ def assemble_spec(preset: str | None = None, file: Path | None = None, **options
         raise InputError("Give a preset or a spec file, and not both.")
     start = read_spec(file) if file else load_preset(preset) if preset else Spec()
     given = {name: value for name in DatasetSpec.model_fields if (value := options.pop(name, None)) is not None}
+    if isinstance(test := options.get("test"), str | os.PathLike):
+        options["test"] = (start.test.model_dump() if start.test else {}) | {"source": os.fspath(test)}
+    if test is not None:  # Like any option, it overrides what the preset or the file says about testing.
+        start = start.model_copy(update={"protocol": None})
     spec = start.override(dataset=start.dataset.model_dump(exclude_unset=True) | given, **options)
     if "source" not in spec.dataset.model_fields_set:
         raise InputError("Name a dataset: a folder, a zip, a CSV manifest, or tiles to try things out.")
@@ -240,10 +263,9 @@ def read_spec(path: Path) -> Spec:
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from error
     spec = spec.model_copy(update=renamed(spec.model_dump(), lambda name: absolute_name(name, path.parent)))
-    beside = path.parent / spec.dataset.source
-    if not ("source" in spec.dataset.model_fields_set and spec.dataset.source and beside.exists()):
-        return spec
-    return spec.override(dataset=spec.dataset.model_copy(update={"source": str(beside)}))
+    named = {name: each for name, each in spec.datasets.items() if "source" in each.model_fields_set and each.source}
+    beside = {name: path.parent / each.source for name, each in named.items() if (path.parent / each.source).exists()}
+    return spec.model_copy(update={n: named[n].model_copy(update={"source": str(at)}) for n, at in beside.items()})
 
 
 def preset_names() -> list[str]:

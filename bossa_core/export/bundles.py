@@ -193,7 +193,7 @@ def _store(contents: _Contents, archive: zipfile.ZipFile) -> Imported:
     with ThreadPoolExecutor(_WRITERS) as pool:
         list(pool.map(save, new))
     if here := _local_sweep(contents.sweep):
-        if not here.spec["dataset"]["source"] and any(note.names for note in contents.sweep.cautions or ()):
+        if not here.has_sources and any(note.names for note in contents.sweep.cautions or ()):
             store.save_sweep(here := here.model_copy(update={"cautions": contents.sweep.cautions}))
         return Imported(here, len(new))
     for identifier in contents.failures.keys() - present.keys() - {result.id for result in new}:

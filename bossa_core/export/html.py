@@ -24,9 +24,10 @@ from bossa_core.datasets.dataset import sentences
 from bossa_core.export import tables
 from bossa_core.export.bundles import partitions_of
 from bossa_core.export.privacy import shared_partition, shared_reasons, shared_subgroups
-from bossa_core.export.rerun import PLACEHOLDER, SPEC_FILE, rerun_command, shared_spec
+from bossa_core.export.rerun import SPEC_FILE, placeholders, rerun_command, shared_spec
 from bossa_core.export.thumbnails import samples
 from bossa_core.plots import curves, figures, sweep_figures
+from bossa_core.plots.condition_figures import BANDS, condition_figures
 from bossa_core.plots.parallel import PARALLEL, parallel_figure
 from bossa_core.plots.style import CHART_CONFIG, chart_labels
 from bossa_core.results import store
@@ -75,7 +76,7 @@ def html_report(sweep: Sweep, *, names: bool = False, images: bool = False) -> s
         machines={name: machine_label(machine) for machine, name in machine_names(results).items()},
         versions=dict.fromkeys(", ".join(map(" ".join, result.versions.items())) for result in results),
         command=rerun_command(spec, sweep.plugins),
-        placeholder=PLACEHOLDER if spec.dataset.source == PLACEHOLDER else "",
+        placeholder=placeholders(spec),
         spec_file=SPEC_FILE,
         toml=spec.to_toml(),
         config=CHART_CONFIG,
@@ -88,6 +89,8 @@ def _charts(results: Sequence[Result], assessed: Mapping[str, Assessment]) -> It
     titles = score_titles() | {"map": "Classification MAP"}
     shown, names = leading(results, lead, figures.MOST_ROWS), varied_parameters(results)
     part = leading_note(shown, results)
+    for title, figure, answers in condition_figures(results, lead):
+        yield _Chart(title, figure, " ".join([*answers, BANDS]))
     for metric in (lead, second):
         choices = validated_choices(results, metric)
         note = " ".join([*(choice.sentence() for choice in choices), part]).strip()

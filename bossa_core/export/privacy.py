@@ -7,7 +7,6 @@ from pathlib import PureWindowsPath
 
 from bossa_core.datasets.builtin import catalogue
 from bossa_core.datasets.dataset import Caution
-from bossa_core.features.places import public_name, renamed
 from bossa_core.results.partition import Partition
 from bossa_core.results.records import Subgroups, Sweep
 
@@ -16,18 +15,14 @@ _ABSOLUTE_PATH = re.compile(r"(?<![\w./\\])(?:~?/|[A-Za-z]:[\\/]|\\\\)[^\s/]")
 
 
 def without_source(sweep: Sweep) -> Sweep:
-    """The sweep with an empty source, unless that is a catalogue name, which means the same on every machine.
+    """The sweep with empty sources, except for catalogue names, which mean the same on every machine.
 
     Its cautions are left out too. They travel in its partitions, which `shared_partition` prepares.
     """
-    dataset = sweep.spec["dataset"]
-    source = dataset["source"] if dataset["source"] in catalogue.names() else ""
-    return sweep.model_copy(
-        update={
-            "spec": sweep.spec | renamed(sweep.spec, public_name) | {"dataset": dataset | {"source": source}},
-            "cautions": None,
-        }
-    )
+    private = {
+        name: each | {"source": ""} for name, each in sweep.datasets.items() if each["source"] not in catalogue.names()
+    }
+    return sweep.model_copy(update={"spec": sweep.spec | private, "cautions": None})
 
 
 def shared_partition(partition: Partition, *, names: bool) -> Partition:

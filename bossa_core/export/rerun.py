@@ -17,21 +17,25 @@ from bossa_core.results import store
 from bossa_core.results.records import Sweep
 
 PLACEHOLDER = "DATASET"
+_TEST_PLACEHOLDER = "TEST_DATASET"
 SPEC_FILE = "sweep.toml"
 
 
 def shared_spec(sweep: Sweep) -> Spec:
     """The sweep's spec with a placeholder for any path. It is not validated: its pooling may not be installed."""
-    fields = without_source(sweep).spec
-    dataset = DatasetSpec(**fields["dataset"] | {"source": fields["dataset"]["source"] or PLACEHOLDER})
-    return Spec.model_construct(**fields).model_copy(
-        update={
-            "dataset": dataset,
-            "grid": fields["grid"] | _scaled_step(sweep),
-            "name": sweep.name,
-            "notes": sweep.notes,
-        }
-    )
+    shared, stand_ins = without_source(sweep), {"dataset": PLACEHOLDER, "test": _TEST_PLACEHOLDER}
+    datasets = {
+        name: DatasetSpec(**fields | {"source": fields["source"] or stand_ins[name]})
+        for name, fields in shared.datasets.items()
+    }
+    own = {"grid": shared.spec["grid"] | _scaled_step(sweep), "name": sweep.name, "notes": sweep.notes}
+    return Spec.model_construct(**shared.spec).model_copy(update=datasets | own)
+
+
+def placeholders(spec: Spec) -> str:
+    """The words that stand for paths in a shared spec, such as "DATASET and TEST_DATASET". Empty if none do."""
+    sources = (dataset.source for dataset in spec.datasets.values())
+    return " and ".join(source for source in sources if source in (PLACEHOLDER, _TEST_PLACEHOLDER))
 
 
 def _scaled_step(sweep: Sweep) -> dict[str, list[int]]:
@@ -47,10 +51,16 @@ def _scaled_step(sweep: Sweep) -> dict[str, list[int]]:
 
 def rerun_command(spec: Spec, plugins: Iterable[str] = ()) -> str:
     """The command that runs a spec, quoted for a POSIX shell. It names the TOML file where options cannot say all."""
-    words = ["bossa-lab", "auto" if spec.budget else "run", spec.dataset.source]
+    sources = [spec.dataset.source, *(option_words([("test", spec.test.source)]) if spec.test else [])]
+    words = ["bossa-lab", "auto" if spec.budget else "run", *sources]
     words += option_words(("plugin", name) for name in plugins if name.endswith(".py"))
-    if {} in spec.channels or any("," in name or name != name.strip() for name in spec.dataset.classes):
-        return shlex.join(["bossa-lab", "run", spec.dataset.source, "--spec", SPEC_FILE])
+    has_test_choices = spec.test and spec.test.choices()  # No option says these.
+    if (
+        has_test_choices
+        or {} in spec.channels
+        or any("," in name or name != name.strip() for name in spec.dataset.classes)
+    ):
+        return shlex.join(["bossa-lab", "run", *sources, "--spec", SPEC_FILE])
     dataset = spec.dataset.choices()
     protocol = spec.model_dump(
         exclude_defaults=True, include={"budget", "protocol", "repeats", "seed", "max_side", *MEASURE_FIELDS}

@@ -49,7 +49,7 @@ def _request_file(job: str, requester: str) -> Path:
 
 
 def read(job: str, name: str) -> Any:
-    """One of the job's notes: "task", "progress", "error" or "attempts". None if there is none."""
+    """One of the job's notes: "task", "progress", "error", "attempts" or "outcome". None if there is none."""
     with contextlib.suppress(OSError, ValueError):
         return json.loads(when_free((_folder(job) / name).read_bytes))
     return None

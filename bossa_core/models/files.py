@@ -1,6 +1,7 @@
 """A model as one versioned file: NumPy arrays and a JSON header in a zip, with no pickle.
 
 A training file's name may be a patient's id. So the names stay in this machine's data folder unless asked for.
+The fingerprints that find near copies of its training images always stay there.
 """
 
 import contextlib
@@ -10,22 +11,26 @@ from pathlib import Path
 from typing import Any
 from zipfile import BadZipFile
 
+import numpy as np
 from pydantic import TypeAdapter
 
 from bossa_core.channel import FittedChannel
 from bossa_core.classify.classifier import Classifier
+from bossa_core.datasets.copies.fingerprints import VERSION
 from bossa_core.datasets.dataset import GreyScale
 from bossa_core.encoding.vocabulary.codebook import Codebook
 from bossa_core.errors import InputError, check_type
+from bossa_core.evaluation.predictions import Predictions
 from bossa_core.experiments.config import Config
 from bossa_core.experiments.plugins import load_plugins, require_plugins
-from bossa_core.models.model import Model, ModelChannel
+from bossa_core.models.model import Model, ModelChannel, no_predictions
 from bossa_core.results.migrations import upgraded
 from bossa_core.results.records import FORMAT
 from bossa_core.results.store import path_of
 from bossa_core.storage.files import array_to_json, json_to_array, pack_arrays, unpack_arrays, write_atomically
 from bossa_core.storage.outputs import MODEL
 
+_VALIDATION = ("scores", "labels", "items")
 _HEADER = (
     "dataset",
     "trained_on",
@@ -68,9 +73,14 @@ def export_model(model: Model, *, names: bool = False) -> bytes:
     """The content of the model's file. Names that are left out of it are kept on this machine."""
     if names and not model.names:
         raise InputError("This model came without its training files' names, so it cannot be saved with them.")
-    if model.names and not names:
-        with contextlib.suppress(InputError):  # A read-only home must not cost the model. Search says what it lacks.
+    with contextlib.suppress(InputError):  # A read-only home must not cost the model. Its answers say what it lacks.
+        if model.names and not names:
             write_atomically(path_of("names", model.names_id), json.dumps(model.names).encode(), private=True)
+        if model.fingerprints:
+            records = np.stack([np.frombuffer(each, np.uint8) for each in model.fingerprints])
+            write_atomically(
+                path_of("names", model.names_id, ".npz"), pack_arrays({str(VERSION): records}), private=True
+            )
     header = {name: getattr(model, name) for name in _HEADER} | {
         "format": FORMAT,
         "names": model.names if names else [],
@@ -79,8 +89,9 @@ def export_model(model: Model, *, names: bool = False) -> bytes:
         "c": model.classifier.c,
         "networks": [channel.network for channel in model.channels],
     }
-    arrays = {"json": json_to_array(header), "labels": model.labels}
+    arrays = {"json": json_to_array(header), "labels": model.labels, "digests": model.digests}
     arrays |= {"coefficients": model.classifier.coefficients, "biases": model.classifier.biases}
+    arrays |= {f"validation.{name}": getattr(model.validation, name) for name in _VALIDATION}
     for number, channel in enumerate(model.channels):
         arrays[f"{number}.weights"] = channel.weights
         arrays |= {f"{number}.block.{index}": block for index, block in enumerate(channel.blocks)}
@@ -128,6 +139,10 @@ def load_model(path: str | Path) -> Model:
         fields: dict[str, Any] = {name: header[name] for name in _HEADER}
         fields["scales"] = _SCALES.validate_python(header["scales"])
         fields["names"] = header["names"] or _kept_names(header["names_id"])
+        validation = [arrays[key] for name in _VALIDATION if (key := f"validation.{name}") in arrays]
+        fields["validation"] = Predictions(*validation) if validation else no_predictions(len(header["classes"]))
+        fields["digests"] = arrays.get("digests", np.empty(0, np.uint64))
+        fields["fingerprints"] = _kept_fingerprints(header["names_id"])
         classifier = Classifier(header["c"], arrays["coefficients"], arrays["biases"])
         return Model(config=config, classifier=classifier, labels=arrays["labels"], channels=channels, **fields)
     except InputError:
@@ -144,4 +159,11 @@ def _kept_names(identifier: str) -> list[str]:
     try:
         return json.loads(path_of("names", identifier).read_bytes())
     except (OSError, ValueError):
+        return []
+
+
+def _kept_fingerprints(identifier: str) -> list[bytes]:
+    try:
+        return list(map(bytes, unpack_arrays(path_of("names", identifier, ".npz"))[str(VERSION)]))
+    except (OSError, ValueError, KeyError, BadZipFile):
         return []

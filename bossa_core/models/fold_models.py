@@ -72,8 +72,10 @@ def plan_fold(sweep: Sweep, result: str, number: int) -> FoldPlan:
         config = Config.from_record(_with_paths(stored.config, sweep.spec))
     except (InputError, KeyError) as error:
         raise InputError("There is no map: this result needs a method that is not installed here.") from error
-    if any((source := each.extractor.method.source) and not source.reads_pixels for each in config.channels):
+    if not config.reads_pixels:
         raise InputError("There is no map: this result's features come from a file, which gives them no places.")
+    if config != config.uncorrupted:
+        raise InputError("There is no map for corrupted test images. Choose the result with clean ones.")
     if all(channel.extractor.embedding for channel in config.channels):
         raise NoMap(WHOLE_IMAGE)
     if make_entry(config, partition, here=False).result != result:

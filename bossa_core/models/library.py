@@ -79,6 +79,11 @@ def train_and_keep(identifier: str, spec: Spec, progress: Progress, *, all_image
     write_atomically(path_of("models", identifier), card.model_dump_json().encode())
 
 
+def evaluation_id(model: str, dataset: DatasetSpec, *, all_images: bool) -> str:
+    """The id of the job that scores a kept model on a resolved dataset. Its note "outcome" holds the scores."""
+    return content_id("evaluation", model, dataset.model_dump(mode="json"), all_images)
+
+
 def delete_model(identifier: str) -> None:
     try:
         for path in (path_of("models", identifier), model_path(identifier)):

@@ -15,12 +15,14 @@ from bossa_core.datasets.dataset import GreyScale, Image
 from bossa_core.datasets.decode.images import decode_picture
 from bossa_core.datasets.decode.pixels import decode, read_content, read_pixels
 from bossa_core.errors import InputError, check_type
-from bossa_core.evaluation.predictions import decide
+from bossa_core.evaluation.predictions import Predictions, decide
 from bossa_core.experiments.config import Config
 from bossa_core.features.local import LocalFeatures
 from bossa_core.models.evidence import words
 from bossa_core.models.evidence.effects import Decision
 from bossa_core.models.evidence.maps import Evidence, evidence_of
+from bossa_core.progress import Progress
+from bossa_core.storage.files import content_id
 from bossa_core.threads import parallel_map
 
 _BATCH = 128
@@ -95,6 +97,9 @@ class Model:
     validation_score: float | None
     classes: list[str]
     names_id: str  # What the machine that trained it keeps `names` under. They cannot be worked out from it.
+    digests: np.ndarray  # The `salted_digests` of its training files, sorted. Format 1 has none.
+    fingerprints: list[bytes]  # For finding near copies. They show the pictures, so only the training machine has them.
+    validation: Predictions  # On the inner folds, for probabilities and thresholds. Format 1 has no rows.
     # Per training image:
     names: list[str]
     frames: list[int | None]
@@ -138,17 +143,13 @@ class Model:
     def ask_files(self, images: Sequence[Image], *, top: int = 10) -> dict[str, Answer]:
         """Answers by file name, for the images of `load_files`. A video's key frames vote."""
 
-        def signature(image: Image) -> tuple[list[np.ndarray], bool]:
-            image = replace(image, scales=self.scales)
-            return self._signature({c: read_pixels(image, colour=c, max_side=self.max_side) for c in self._colours})
-
         files: dict[str, list[Image]] = {}
         for image in images:
             files.setdefault(image.name, []).append(image)
         names, answers = list(files), {}
         for at in range(0, len(names), _BATCH):
             start, batch = time.perf_counter(), names[at : at + _BATCH]
-            matrix, blank = self._distances(parallel_map(signature, [image for name in batch for image in files[name]]))
+            matrix, blank = self._distances_of_files([image for name in batch for image in files[name]])
             each = (time.perf_counter() - start) / len(batch)
             ends = np.cumsum([len(files[name]) for name in batch])[:-1]
             for name, rows, blanks in zip(batch, np.split(matrix, ends), np.split(blank, ends), strict=True):
@@ -214,6 +215,27 @@ class Model:
         features = self._features({colour: read(colour) for colour in self._colours})
         return Decision(self.channels, self.classifier, self.config.exponential, features)
 
+    def decision_values(self, images: Sequence[Image], progress: Progress) -> tuple[np.ndarray, np.ndarray]:
+        """The images' decision values, of shape (images, classes), and a mask of those that gave no descriptors."""
+        scores, blank = [], []
+        for at in range(0, len(images), _BATCH):
+            progress("Classifying", at, len(images))
+            rows, own = self._distances_of_files(images[at : at + _BATCH])
+            scores.append(self._scores(rows))
+            blank.append(own)
+        return np.concatenate(scores), np.concatenate(blank)
+
+    def _distances_of_files(self, images: Sequence[Image]) -> tuple[np.ndarray, np.ndarray]:
+        def signature(image: Image) -> tuple[list[np.ndarray], bool]:
+            image = replace(image, scales=self.scales)
+            return self._signature({c: read_pixels(image, colour=c, max_side=self.max_side) for c in self._colours})
+
+        return self._distances(parallel_map(signature, images))
+
+    def _scores(self, rows: np.ndarray) -> np.ndarray:
+        kernel = similarity(rows[:, : len(self.classifier.coefficients)].copy(), self.config.exponential)
+        return self.classifier.scores(kernel)
+
     @functools.cached_property
     def _colours(self) -> set[bool]:
         """Whether its channels take RGB, grey or both. It loads their pretrained weights."""
@@ -243,8 +265,7 @@ class Model:
 
     def _answer(self, rows: np.ndarray, blank: np.ndarray, top: int, seconds: float) -> Answer:
         start = time.perf_counter()
-        kernel = similarity(rows[:, : len(self.classifier.coefficients)].copy(), self.config.exponential)
-        scores, closest = self.classifier.scores(kernel), rows.min(axis=0)
+        scores, closest = self._scores(rows), rows.min(axis=0)
         return Answer(
             self.classes[decide(scores, np.zeros(len(scores), int))[1][0]],
             dict(zip(self.classes, scores.mean(axis=0).tolist(), strict=True)),
@@ -256,3 +277,13 @@ class Model:
     def _match(self, index: int, distance: float) -> Neighbour:
         name = self.names[index] if self.names else f"image {index + 1}"
         return Neighbour(name, self.classes[self.labels[index]], distance, self.frames[index])
+
+
+def salted_digests(images: Sequence[Image], salt: str) -> np.ndarray:
+    """A number for each image's file. It tells whether a file at hand is that one, and nothing else about it."""
+    return np.array([int(content_id(salt, image.file_digest)[:16], 16) for image in images], np.uint64)
+
+
+def no_predictions(n_classes: int) -> Predictions:
+    """The `validation` of a model that has none."""
+    return Predictions(np.empty((0, n_classes), np.float32), np.empty(0, int), np.empty(0, int))

@@ -8,8 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from bossa_core.classify.classifier import NOT_CONVERGED, train
-from bossa_core.datasets.dataset import Dataset, Image, scales_of, sentences
+from bossa_core.datasets.copies.search import fingerprints_of
+from bossa_core.datasets.dataset import Image, scales_of, sentences
 from bossa_core.datasets.loader import load_dataset
+from bossa_core.datasets.outside_tests import middle_images, training_part
 from bossa_core.errors import InputError
 from bossa_core.experiments.config import Config
 from bossa_core.experiments.folds import make_partition
@@ -18,7 +20,7 @@ from bossa_core.experiments.spec import Spec
 from bossa_core.features.corruption import CLEAN
 from bossa_core.features.places import absolute_name, renamed
 from bossa_core.library_threads import single_threaded_libraries
-from bossa_core.models.model import Model, ModelChannel
+from bossa_core.models.model import Model, ModelChannel, no_predictions, salted_digests
 from bossa_core.pipeline.distances import DistanceStage
 from bossa_core.progress import Progress, no_progress
 from bossa_core.results.partition import Partition
@@ -34,13 +36,14 @@ class ModelPlan(NamedTuple):
     partition: Partition
     images: list[Image]
     trained_on: str
+    near_copies: bool = False  # Whether to keep what finds near copies of its images in a later evaluation.
 
 
 def plan_model(spec: Spec, progress: Progress = no_progress, *, all_images: bool = False) -> ModelPlan:
     """Read the dataset and plan the spec's one configuration, whose pooling is BOSSA unless it says otherwise."""
     spec = spec.model_copy(update=renamed(spec.model_dump(), absolute_name))
     configs = spec.model_copy(update={"grid": {"pooling": ["bossa"]} | spec.grid}).configs()
-    if any((source := each.extractor.method.source) and not source.reads_pixels for each in configs[0].channels):
+    if not configs[0].reads_pixels:
         raise InputError("A model describes new images itself, so it cannot use features from a file.")
     if spec.budget:
         raise InputError("A model is one configuration, and a budget tries many. Use `bossa-lab auto` with -o.")
@@ -49,34 +52,16 @@ def plan_model(spec: Spec, progress: Progress = no_progress, *, all_images: bool
         raise InputError(
             f"A model is one configuration, and these settings give {len(configs)}. Give one value for: {several}."
         )
-    if configs[0].corrupt != CLEAN:
-        raise InputError("corrupt changes only test images, and training a model tests none. Use it in a comparison.")
-    dataset, trained_on = _training_part(load_dataset(spec.dataset, progress), all_images)
+    if spec.test or configs[0].corrupt != CLEAN:
+        setting = "test" if spec.test else "corrupt"
+        raise InputError(f"{setting} is about testing, and a model is only trained. Use it in a comparison.")
+    dataset, trained_on = training_part(load_dataset(spec.dataset, progress), all_images)
     partition, images = make_partition(dataset, spec, configs[0].limit, whole=True)
     entry = make_entry(config := configs[0].settled(partition), partition)
     if entry.objection:
         raise InputError(entry.objection)
     trained_on += f", with {counted(configs[0].shots, 'item')} per class" if configs[0].shots else ""
-    return ModelPlan(config, entry.result, partition, images, trained_on)
-
-
-def _training_part(dataset: Dataset, all_images: bool) -> tuple[Dataset, str]:
-    """The images that a model may learn from, and which those are in words. Of several splits, the first counts."""
-    if not dataset.splits:
-        return dataset, "the whole dataset"
-    if all_images:
-        return dataset, "the whole dataset, including any test part"
-    parts = ("train", "val") if "val" in (split := dataset.splits[0]) else ("train",)
-    kept = [index for index, part in enumerate(split) if part in parts]
-    subset = dataset.subset(kept)
-    if missing := sorted({*dataset.classes} - {*subset.classes}):
-        raise InputError(
-            f"The given split has no training image of the class {missing[0]!r}. "
-            "Leave that class out, or train on all images."
-        )
-    which = "training and validation parts" if "val" in dataset.splits[0] else "training part"
-    whose = "the given split" if len(dataset.splits) == 1 else f"the first of {len(dataset.splits)} given splits"
-    return subset, f"the {which} of {whose}"
+    return ModelPlan(config, entry.result, partition, images, trained_on, spec.dataset.near_copies)
 
 
 def train_model(
@@ -91,7 +76,7 @@ def train_model(
 
 def train_planned(plan: ModelPlan, progress: Progress, *, notify: Callable[[str], None]) -> Model:
     """Train a model on the training part of the plan's one fold."""
-    config, _, partition, images, trained_on = plan
+    config, _, partition, images, trained_on, _ = plan
     for warning in sentences([*partition.cautions, *config.shrinkages()]):
         notify(warning)
     stage = DistanceStage(partition, images)
@@ -114,7 +99,9 @@ def train_planned(plan: ModelPlan, progress: Progress, *, notify: Callable[[str]
         progress("Training", 1, 1)
     if not classifier.converged:
         notify(NOT_CONVERGED)
-    names = [images[row].name for row in rows]
+    held_out, trained = trainer.validation(classifier.c), [images[row] for row in rows]
+    names, files = [image.name for image in trained], [trained[index] for index in middle_images(trained)]
+    names_id = content_id(partition.id, names)  # With the images' content, so that no guess can be checked.
     return Model(
         dataset=partition.dataset,
         trained_on=trained_on,
@@ -125,7 +112,10 @@ def train_planned(plan: ModelPlan, progress: Progress, *, notify: Callable[[str]
         validation_accuracy=next(iter(trainer.quality(classifier.c, "accuracy")), None),
         validation_score=next(iter(trainer.quality(classifier.c, config.metric)), None),
         classes=partition.classes,
-        names_id=content_id(partition.id, names),  # With the images' content, so that no guess can be checked.
+        validation=held_out.predictions if held_out else no_predictions(len(partition.classes)),
+        names_id=names_id,
+        digests=np.unique(salted_digests(files, names_id)),
+        fingerprints=fingerprints_of(files, partition.dataset, progress) if plan.near_copies else [],
         names=names,
         frames=[images[row].frame for row in rows],
         labels=partition.labels[rows],

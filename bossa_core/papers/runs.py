@@ -36,8 +36,8 @@ def command_for(preset_name: str, spec: Spec) -> str:
 
 def earlier_runs(preset_name: str, source: DatasetSpec) -> list[Sweep]:
     """Stored sweeps of this preset on this dataset, from the page or the command line, newest first."""
-    wanted = load_preset(preset_name).name, resolve_spec(source).model_dump(mode="json")
-    return [sweep for sweep in list_sweeps() if (sweep.spec.get("name"), sweep.spec.get("dataset")) == wanted]
+    wanted = load_preset(preset_name).name, {"dataset": resolve_spec(source).model_dump(mode="json")}
+    return [sweep for sweep in list_sweeps() if (sweep.spec.get("name"), sweep.datasets) == wanted]
 
 
 def preset_of(sweep: Sweep) -> str | None:

@@ -17,7 +17,7 @@ def _sweep_with_work(fields: Fields) -> Fields:
     spec, dataset = fields["spec"], fields["spec"]["dataset"]
     if str(dataset["source"]).startswith("saved-"):
         spec = spec | {"dataset": dataset | {"saved_choices": False}}
-    return fields | {"work": fields["id"], "engine": 1, "spec": spec}
+    return fields | {"work": fields["id"], "engine": 1, "spec": {"test": None} | spec}
 
 
 def _partition_with_cautions(fields: Fields) -> Fields:

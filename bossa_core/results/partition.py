@@ -46,6 +46,7 @@ class Partition:
     # About the source's files. Two sources can give one partition, so a sweep has its own: see `store.partition_of`.
     notes: list[Caution] = field(default_factory=list)
     grouping: str = ""  # The rule of its dataset's `Grouping`. Format 1 did not record it.
+    is_outside: bool = False  # Whether its test images come from a second dataset.
 
     @functools.cached_property
     def cautions(self) -> list[Caution]:
@@ -55,7 +56,7 @@ class Partition:
         used = first[(self.parts[:, first] != splits.UNUSED).any(axis=0)]
         tested = np.isin(used, self.test_rows[1])
         found = [
-            *(about_split(labels, self.groups, sides) if self.protocol == "given" else ()),
+            *(about_split(labels, self.groups, sides) if self.protocol == "given" and not self.is_outside else ()),
             *self.leaks,
             *about_classes(labels[used], self.groups[used], tested if tested.any() else None),
             *self.notes,
@@ -116,7 +117,7 @@ class Partition:
     def cross_validation(self) -> str | None:
         """A protocol of up to four folds that every class has enough groups for, or None if one has a single group."""
         folds = min(4, int(splits.groups_per_class(self.labels, self.groups).min()))
-        return f"cv:{folds}" if folds > 1 else None
+        return f"cv:{folds}" if folds > 1 and not self.is_outside else None
 
     @property
     def shrunk(self) -> int:

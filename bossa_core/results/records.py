@@ -175,3 +175,13 @@ class Sweep(Record):
     def with_partition(self, partition: str | None) -> "Sweep":
         """The one of `by_dataset` that has this partition."""
         return next((own for own in self.by_dataset() if any(e.partition == partition for e in own.entries)), self)
+
+    @property
+    def datasets(self) -> dict[str, dict[str, Any]]:
+        """The stored fields of its dataset and of any test dataset, by their names in the spec."""
+        return {name: self.spec[name] for name in ("dataset", "test") if self.spec.get(name)}
+
+    @property
+    def has_sources(self) -> bool:
+        """Whether it says where its images are. An imported sweep does so only for catalogue datasets."""
+        return all(dataset["source"] for dataset in self.datasets.values())

@@ -313,7 +313,9 @@ def _read(path: Path, what: str) -> Any:
 
 def _has_whole_spec(sweep: Sweep) -> bool:
     """Whether the spec has its keys. Values are not checked, so a sweep opens even where its pooling is missing."""
-    return sweep.spec.keys() >= {"name", "notes", "grid", "channels"} and "source" in sweep.spec["dataset"]
+    return sweep.spec.keys() >= {"name", "notes", "grid", "channels", "dataset"} and all(
+        "source" in each for each in (sweep.spec["dataset"], *sweep.datasets.values())
+    )
 
 
 def _damaged(path: Path, what: str) -> Damaged:

@@ -5,7 +5,9 @@ import threading
 from typing import TYPE_CHECKING
 
 from bossa_core.datasets.dataset import Dataset
-from bossa_core.datasets.spec import DEFAULT_MAX_SIDE
+from bossa_core.datasets.loader import load_dataset
+from bossa_core.datasets.sources import resolve_spec
+from bossa_core.datasets.spec import DEFAULT_MAX_SIDE, DatasetSpec
 from bossa_core.errors import InputError
 from bossa_core.experiments.config import Config
 from bossa_core.experiments.estimates import estimate, fold_memory
@@ -14,7 +16,7 @@ from bossa_core.experiments.plugins import load_plugins
 from bossa_core.experiments.spec import Spec, make_spec
 from bossa_core.features.registry import DESCRIPTORS
 from bossa_core.jobs import board
-from bossa_core.jobs.background import submit_sweep
+from bossa_core.jobs.background import submit, submit_sweep
 from bossa_core.progress import Progress, no_progress
 from bossa_core.results.partition import Partition
 from bossa_core.results.records import Sweep
@@ -22,6 +24,9 @@ from bossa_core.serving.viewers import Viewer
 
 if TYPE_CHECKING:
     from bossa_core.models.fold_models import FoldPlan
+
+if TYPE_CHECKING:
+    from bossa_core.models.library import Card
 
 MAX_CONFIGURATIONS = 60
 MAX_REPEATS = 10
@@ -114,6 +119,30 @@ def fit_fold_as(viewer: Viewer, plan: "FoldPlan") -> None:
         submit_fold(plan, viewer.id)
 
 
+def evaluate_as(viewer: Viewer, card: "Card", dataset: DatasetSpec, *, all_images: bool = False) -> str:
+    """Have a kept model scored on a dataset, within the limits of a sweep. Returns the job's id."""
+    from bossa_core.models import evaluation, files, library
+
+    if not (viewer.may_use(dataset) and viewer.may_see_work_on(card.source)):
+        raise InputError("Visitors can use only the datasets that the owner offers. Choose one from the list.")
+    model, dataset = files.load_model(library.model_path(card.id)), resolve_spec(dataset)
+    work = [(model.config, evaluation.plan_evaluation(model, load_dataset(dataset), all_images=all_images).partition)]
+    job = library.evaluation_id(card.id, dataset, all_images=all_images)
+    task = {
+        "kind": "evaluation",
+        "model": card.id,
+        "dataset": dataset.model_dump(mode="json"),
+        "all_images": all_images,
+    }
+    with _admitting:
+        if not viewer.is_owner:
+            _check_cost(work)
+            _check_queue(viewer, job)
+        board.write(job, "outcome", None)  # The files may have changed since.
+        submit(job, task, estimate(work).seconds, viewer.id)
+    return job
+
+
 def may_cancel(viewer: Viewer, job: str) -> bool:
     return viewer.is_owner or board.is_requested_by(job, viewer.id)
 
@@ -129,7 +158,7 @@ def cancel_as(viewer: Viewer, job: str) -> None:
 def _check_settings(viewer: Viewer, spec: Spec) -> None:
     if viewer.is_owner:
         return
-    if not viewer.may_use(spec.dataset):
+    if not all(map(viewer.may_use, spec.datasets.values())):
         raise InputError("Visitors can use only the datasets that the owner offers. Choose one from the list.")
     descriptors = [*spec.grid.get("descriptor", []), *(each.get("descriptor", "sift") for each in spec.channels)]
     if any(DESCRIPTORS[name].source for name in descriptors):  # Before the grid is listed, which reads a file.

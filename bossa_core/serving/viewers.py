@@ -38,7 +38,8 @@ class Viewer:
 
     def may_see(self, sweep: Sweep) -> bool:
         try:
-            return self.is_owner or self.may_see_work_on(DatasetSpec.model_validate(sweep.spec.get("dataset")))
+            datasets = map(DatasetSpec.model_validate, sweep.datasets.values())
+            return self.is_owner or all(map(self.may_see_work_on, datasets))
         except ValueError:  # An imported sweep need not say where its images were.
             return False
 

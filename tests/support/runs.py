@@ -47,3 +47,13 @@ def manifest(photographs):
         return photographs / "list.csv"
 
     return manifest
+
+
+@pytest.fixture
+def two_datasets(photographs, tmp_path):
+    """The photographs as two folders with the same classes and file names: eight of each class, and the other four."""
+    for file in photographs.glob("*/*.png"):
+        folder = tmp_path / ("home" if int(file.stem) < 8 else "away") / file.parent.name
+        folder.mkdir(parents=True, exist_ok=True)
+        file.rename(folder / f"{int(file.stem) % 8:02}.png")
+    return tmp_path / "home", tmp_path / "away"

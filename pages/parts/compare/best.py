@@ -25,7 +25,7 @@ def show_best(viewer: Viewer, sweep: Sweep, results: Sequence[Result], *, is_fin
     """Draw the choice and the cheapest one near it and, once the search has ended, the offer of more time."""
     best = Best.of(sweep, results)
     st.markdown("\n\n".join(map(plain, best.sentences() if best else [NOTHING_TO_CHOOSE_ON])))
-    if not (is_final and sweep.spec["dataset"]["source"]):
+    if not (is_final and sweep.has_sources):
         return
     if not sweep.next_budget:
         st.caption("It has tried every channel that suits these images.")

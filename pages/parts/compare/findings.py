@@ -129,7 +129,7 @@ def show_samples(viewer: Viewer, sweep: Sweep) -> None:
 @st.cache_resource(max_entries=64, show_spinner=False)
 def _samples(partition: str, _sweep: Sweep) -> list[tuple[str, bytes]]:
     """A thumbnail of each of the first classes. They are kept by partition, so that a dataset is listed once."""
-    if awaits_download(_sweep.spec["dataset"]["source"]) and not stored_thumbnails(partition):
+    if any(awaits_download(each["source"]) for each in _sweep.datasets.values()) and not stored_thumbnails(partition):
         raise InputError("Looking at results must not start a download.")
     return samples(_sweep, store.load_partition(partition))[:12]
 

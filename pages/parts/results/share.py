@@ -7,7 +7,7 @@ import streamlit as st
 
 from bossa_core.export.bundles import export_bundle, partitions_of
 from bossa_core.export.latex import latex_table
-from bossa_core.export.rerun import PLACEHOLDER, rerun_command, shared_spec
+from bossa_core.export.rerun import placeholders, rerun_command, shared_spec
 from bossa_core.export.thumbnails import samples, stored_thumbnails
 from bossa_core.results.records import Sweep
 from pages.parts.results.shown_results import ShownResults
@@ -59,7 +59,7 @@ def share(shown: ShownResults) -> None:
             download_button("LaTeX table", latex, f"{stem}.tex", help="It needs booktabs.")
     st.markdown("**Figures.** The camera button above any chart saves it as SVG, and so do the report's buttons.")
     st.markdown("**A link.** This page's address always opens the same sweep, filter and view.")
-    place = f", with the path of your images in place of {PLACEHOLDER}" if spec.dataset.source == PLACEHOLDER else ""
+    place = f", with the path of your images in place of {words}" if (words := placeholders(spec)) else ""
     st.markdown(f"**To run it again**{place}:")
     st.code(rerun_command(spec, sweep.plugins), language=None, wrap_lines=True)
     _imported_images(sweep)

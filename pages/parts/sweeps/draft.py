@@ -107,9 +107,9 @@ def _parse(content: bytes, name: str) -> Spec:
 def _permitted(viewer: Viewer, new: Spec, old: Spec) -> Spec:
     """`new`, with the dataset of `old` if it names none. Raises InputError if the viewer may not use its own."""
     if "dataset" not in new.model_fields_set:
-        return new.model_copy(update={"dataset": old.dataset})
-    if "source" not in new.dataset.model_fields_set:
+        new = new.model_copy(update={"dataset": old.dataset})
+    elif "source" not in new.dataset.model_fields_set:
         new = new.model_copy(update={"dataset": new.dataset.model_copy(update={"source": old.dataset.source})})
-    if not viewer.may_use(new.dataset):
+    if not all(viewer.may_use(each) for each in new.datasets.values() if each != old.dataset):
         raise InputError("Visitors can use only the datasets that the owner offers, and cannot name a path.")
     return new

@@ -29,7 +29,7 @@ def spec_form(viewer: Viewer, start: Spec, key: str) -> Spec:
         grid |= _grid(others, start, key, columns=3)
     with st.expander("Combine channels", expanded=bool(start.channels)):
         channels = _channels(start.channels, key)
-    with st.expander("Protocol, data and notes", expanded=bool(dataset.choices())):
+    with st.expander("Protocol, data and notes", expanded=bool(dataset.choices() or start.test)):
         fields |= protocol_controls(viewer, start, key)
         own = {name: field_control(viewer, dataset, name, f"{key}-{dataset.source}") for name in READING_FIELDS}
         fields["notes"] = field_control(viewer, start, "notes", key)

@@ -49,17 +49,15 @@ def manage(viewer: Viewer, sweep: Sweep) -> None:
 
 
 def _edit_copy(sweep: Sweep) -> None:
-    dataset, notice = sweep.spec["dataset"], ""
-    if not dataset["source"]:
-        notice = f"This sweep was imported without its images. Choose your copy of {sweep.dataset} as the dataset."
-        dataset = dataset | {"saved_choices": False}
-    load_draft(make_spec(sweep.spec | {"name": "", "notes": sweep.notes, "dataset": dataset}), notice)
+    absent = {name: each | {"saved_choices": False} for name, each in sweep.datasets.items() if not each["source"]}
+    notice = f"This sweep was imported without its images. Choose your copy of {sweep.dataset} as the dataset."
+    load_draft(make_spec(sweep.spec | {"name": "", "notes": sweep.notes} | absent), notice * bool(absent))
     go_to(view="new")
     st.rerun()
 
 
 def _add_values(viewer: Viewer, sweep: Sweep) -> None:
-    if not sweep.spec["dataset"]["source"]:
+    if not sweep.has_sources:
         raise InputError("This sweep was imported without its images. Use “Edit a copy”, and choose your own copy.")
     spec = make_spec(sweep.spec)
     # "All items" cannot be listed beside a limit, so adding a first limit would drop what is there.

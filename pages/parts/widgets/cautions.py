@@ -32,7 +32,7 @@ def offer_cross_validation(viewer: Viewer, sweep: Sweep, results: Sequence[Resul
     partition = store.load_partition(on_largest_partition(results)[0].partition)
     protocol = partition.leaked_groups and partition.cross_validation
     explanation = "Run the same settings with folds that keep each group on one side. This sweep is kept."
-    if protocol and sweep.spec["dataset"]["source"] and st.button(f"Run with {protocol} instead", help=explanation):
+    if protocol and sweep.has_sources and st.button(f"Run with {protocol} instead", help=explanation):
         with shown_to_user(stop=False):
             started = start(viewer, make_spec(sweep.spec | {"protocol": protocol, "name": ""}))
             st.switch_page("streamlit_app.py", query_params={"sweep": started.id})

@@ -1,0 +1,135 @@
+"""Score a trained model on a labelled dataset, and find the copies of its training images there."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from bossa_core.datasets.cautions import mask_patients
+from bossa_core.datasets.copies.groups import copy_groups
+from bossa_core.datasets.copies.search import fingerprints_of
+from bossa_core.datasets.dataset import Caution, Dataset, sentences
+from bossa_core.datasets.loader import load_dataset
+from bossa_core.datasets.outside_tests import middle_images, tested_part, with_classes, with_scales
+from bossa_core.datasets.spec import DatasetSpec
+from bossa_core.errors import InputError
+from bossa_core.evaluation import splits
+from bossa_core.evaluation.predictions import Predictions, rarer_class
+from bossa_core.evaluation.thresholds import USUAL_POINT, OperatingPoint
+from bossa_core.library_threads import single_threaded_libraries
+from bossa_core.models.model import Model, salted_digests
+from bossa_core.progress import Progress, no_progress
+from bossa_core.results.assessment import Measures
+from bossa_core.results.decision_values import calibrated
+from bossa_core.results.partition import Partition
+from bossa_core.wording import counted, some_of
+
+
+class EvaluationPlan(NamedTuple):
+    """The images that a model is to be tested on."""
+
+    dataset: Dataset  # With the model's names for its classes.
+    partition: Partition  # One fold that tests them all.
+    tested_on: str
+
+
+def plan_evaluation(model: Model, dataset: Dataset, *, all_images: bool = False) -> EvaluationPlan:
+    """The images of the model's classes. Of a given split they are its test part, unless `all_images` is set."""
+    part, tested_on = tested_part(dataset, all_images)
+    test = with_classes(part, model.classes)
+    test = test if model.scales is None else with_scales(test, model.scales)
+    partition = Partition(
+        id="",
+        dataset=test.name,
+        description=test.description,
+        credit=test.credit,
+        protocol="test",
+        repeats=1,
+        seed=0,
+        max_side=model.max_side,
+        classes=model.classes,
+        labels=np.array([model.classes.index(image.label) for image in test.images]),
+        groups=np.array(test.groups),
+        items=np.array(test.items),
+        sizes=np.array([(image.width, image.height) for image in test.images]),
+        parts=np.full((1, len(test.images)), splits.TEST),
+        is_video=test.is_video,
+        notes=[*test.cautions, *(Caution("Skipped a file", f"{file.path} ({file.reason})") for file in test.skipped)],
+    )
+    return EvaluationPlan(test, partition, tested_on)
+
+
+def evaluate_model(
+    model: Model,
+    spec: DatasetSpec,
+    progress: Progress = no_progress,
+    *,
+    all_images: bool = False,
+    point: OperatingPoint = USUAL_POINT,
+) -> dict[str, Any]:
+    """Every metric with its interval, as plain values. `bossa_core.evaluate` lists the keys."""
+    positive = _positive_class(model, point)
+    validation = replace(model.validation, positive=positive)
+    point.threshold(validation)  # One that cannot be chosen is refused before any image is read.
+    test, partition, tested_on = plan_evaluation(model, load_dataset(spec, progress), all_images=all_images)
+    with single_threaded_libraries():
+        scores, blank = model.decision_values(test.images, progress)
+        copied = _copies_of_training(model, test, progress, near=spec.near_copies)
+    tested, groups = Predictions(scores, partition.labels, partition.items, positive), partition.groups
+    predictions = calibrated(tested, validation, point)[0]
+    leak_free = None
+    if copied:
+        clean = ~np.isin(groups, groups[copied])
+        leak_free = Measures.of([predictions.subset(clean)], [groups[clean]]).summary() if clean.any() else {"items": 0}
+    cautions = mask_patients([*_cautions(model, test, copied, int(blank.sum())), *partition.cautions], test.patients)
+    return {
+        "dataset": test.name,
+        "tested_on": tested_on,
+        "metric": model.config.metric,
+        **Measures.of([predictions], [groups]).summary(),
+        "positive": model.classes[predictions.positive] if predictions.is_binary else None,
+        "classes": model.classes,
+        "confusion": predictions.confusion.tolist(),
+        "copies": [test.images[index].name for index in copied],
+        "leak_free": leak_free,
+        "undermined_by": [f"{caution.fact}." for caution in cautions if caution.undermines],
+        "warnings": sentences(cautions),
+    }
+
+
+def _positive_class(model: Model, point: OperatingPoint) -> int:
+    """The position of the named class, or of the rarer of two in training."""
+    if point != USUAL_POINT and len(model.classes) != 2:
+        raise InputError(f"A positive class or a threshold needs two classes, and the model has {len(model.classes)}.")
+    if point.positive is None:
+        known = model.validation.truth if len(model.validation.labels) else model.labels
+        return rarer_class(known) if len(model.classes) == 2 else 1
+    if point.positive not in model.classes:
+        raise InputError(f"The model has no class {point.positive!r}. Choose {' or '.join(model.classes)}.")
+    return model.classes.index(point.positive)
+
+
+def _copies_of_training(model: Model, test: Dataset, progress: Progress, *, near: bool) -> list[int]:
+    """The position of one image of each test file that is a training file, or a near copy of one."""
+    files = middle_images(test.images)
+    images, n_known = [test.images[index] for index in files], len(model.fingerprints)
+    copied = np.isin(salted_digests(images, model.names_id), model.digests)
+    if near and n_known:
+        for same in copy_groups([*model.fingerprints, *fingerprints_of(images, test.name, progress)]):
+            copied[[place - n_known for place in same if place >= n_known > min(same)]] = True
+    return [files[place] for place in np.flatnonzero(copied)]
+
+
+def _cautions(model: Model, test: Dataset, copied: list[int], n_blank: int) -> Iterator[Caution]:
+    if copied:
+        fact = f"The model was trained on copies of {counted(len(copied), 'test file')}, which flatters its scores"
+        yield Caution(fact, some_of(test.images[index].name for index in copied), undermines=True)
+    if not len(model.digests):
+        yield Caution("This model is from an earlier release, so copies of its training images cannot be found")
+    elif not model.fingerprints:
+        yield Caution("Only identical files were looked for. Near copies need the computer that trained the model")
+    if not len(model.validation.labels):
+        yield Caution("The model holds no validation scores to calibrate on, so it has no Brier score")
+    if n_blank:
+        yield Caution(f"{counted(n_blank, 'image')} gave no descriptors, and the answers say nothing about them")
