@@ -40,6 +40,8 @@ class Resistance(NamedTuple):
             return f"{level} loses less to {noun} than {other}, but scores no higher under it"
         if self.change.verdict == "worse":
             return f"{level} buys no resistance to {noun}, and loses more than {other}"
+        if self.score.verdict == "worse":
+            return f"{level} buys no resistance to {noun}, and scores lower under it than {other}"
         return f"We cannot tell whether {level.lower()} buys resistance to {noun}"
 
     def sentence(self) -> str:

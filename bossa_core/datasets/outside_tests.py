@@ -59,7 +59,7 @@ def with_classes(test: Dataset, classes: Sequence[str]) -> Dataset:
 
     Names match if they are equal, or else if letter case and outer spaces are all that tells them apart.
     """
-    matched = {}
+    matched: dict[str, str] = {}
     for name in test.classes:
         alike = {name} & {*classes} or {each for each in classes if each.strip().casefold() == name.strip().casefold()}
         matched |= {name: alike.pop()} if len(alike) == 1 else {}
@@ -126,7 +126,7 @@ def _joined(training: Dataset, test: Dataset, notes: list[Caution], *, near: boo
     if shared := patients[0] & patients[1]:
         fact = f"The datasets share {counted(len(shared), 'patient id')}. Unless by chance, that flatters the scores"
         notes = [*notes, Caution(fact, undermines=True)]
-    split: tuple[Part, ...] = ("train",) * len(training.images) + ("test",) * len(test.images)
+    split: list[Part] = ["train" if index < len(training.images) else "test" for index in range(len(images))]
     return Dataset(
         name=name,
         images=images,
@@ -135,7 +135,7 @@ def _joined(training: Dataset, test: Dataset, notes: list[Caution], *, near: boo
         copy_groups=across(training.copy_groups, test.copy_groups),
         grouping=test.grouping,
         columns=test.columns,
-        splits=(split,),
+        splits=(tuple(split),),
         credit=" ".join(dict.fromkeys(filter(None, (training.credit, test.credit)))),
         skipped=(*(Skipped(file.path + _OF_TRAINING, file.reason) for file in training.skipped), *test.skipped),
         cautions=(*notes, *test.cautions, *_about_files(training)),

@@ -25,7 +25,7 @@ def shared_spec(sweep: Sweep) -> Spec:
     """The sweep's spec with a placeholder for any path. It is not validated: its pooling may not be installed."""
     shared, stand_ins = without_source(sweep), {"dataset": PLACEHOLDER, "test": _TEST_PLACEHOLDER}
     datasets = {
-        name: DatasetSpec(**fields | {"source": fields["source"] or stand_ins[name]})
+        name: DatasetSpec.model_validate(fields | {"source": fields["source"] or stand_ins[name]})
         for name, fields in shared.datasets.items()
     }
     own = {"grid": shared.spec["grid"] | _scaled_step(sweep), "name": sweep.name, "notes": sweep.notes}

@@ -139,7 +139,7 @@ def load_model(path: str | Path) -> Model:
         fields: dict[str, Any] = {name: header[name] for name in _HEADER}
         fields["scales"] = _SCALES.validate_python(header["scales"])
         fields["names"] = header["names"] or _kept_names(header["names_id"])
-        validation = [arrays[key] for name in _VALIDATION if (key := f"validation.{name}") in arrays]
+        validation: list[Any] = [arrays[key] for name in _VALIDATION if (key := f"validation.{name}") in arrays]
         fields["validation"] = Predictions(*validation) if validation else no_predictions(len(header["classes"]))
         fields["digests"] = arrays.get("digests", np.empty(0, np.uint64))
         fields["fingerprints"] = _kept_fingerprints(header["names_id"])

@@ -46,7 +46,13 @@ def _figure(results: Sequence[Result], metric: str, axis: str) -> go.Figure:
         ends = [Assessment(point.chosen).overall.intervals.get(metric) for point in points]
         if known := [(place, *each) for place, each in zip(places, ends, strict=True) if each]:
             x, low, high = zip(*known, strict=True)
-            band = {"fill": "toself", "fillcolor": colour, "opacity": 0.14, "hoverinfo": "skip", "showlegend": False}
+            band: style.Trace = {
+                "fill": "toself",
+                "fillcolor": colour,
+                "opacity": 0.14,
+                "hoverinfo": "skip",
+                "showlegend": False,
+            }
             traces.append(style.series(name, colour, mode="none", x=x + x[::-1], y=low + high[::-1], **band))
         hovers = style.hovers(
             f"{point.describe(labels)}: {percent(score)}" + (f" ({' to '.join(map(percent, each))})" if each else "")

@@ -4,6 +4,7 @@ from bossa_core.analysis.comparisons import compare
 from bossa_core.analysis.conclusions import findings
 from bossa_core.analysis.resistance import Resistance, resistances
 from bossa_core.evaluation.statistics import Difference
+from bossa_core.export.html import html_report
 from bossa_core.plots.condition_figures import condition_figures
 from bossa_core.results import store
 from tests.support.app import errors, opened
@@ -29,11 +30,15 @@ def test_resistance_is_the_paired_difference_of_two_levels_losses(run):
         (0.7, (0.02, 0.2), "Level 1 buys resistance"),
         (0.3, (0.02, 0.2), "Level 1 loses less to noise than level 0, but scores no higher"),
         (0.7, (-0.02, 0.2), "We cannot tell"),
+        (0.3, (-0.02, 0.2), "Level 1 buys no resistance to noise, and scores lower"),
         (0.7, (-0.2, -0.02), "Level 1 buys no resistance"),
     ],
 )
 def test_a_level_buys_resistance_only_if_it_loses_less_and_scores_higher(score, interval, verdict):
-    under, change = Difference(score, 0.5, None, 50), Difference(sum(interval) / 2 - 0.3, -0.3, interval, 50)
+    under, change = (
+        Difference(score, 0.5, (score - 0.6, score - 0.4), 50),
+        Difference(sum(interval) / 2 - 0.3, -0.3, interval, 50),
+    )
     assert Resistance("noise", ["noise:10"], "bow", 1, 0, "accuracy", under, change).sentence().startswith(verdict)
 
 
@@ -53,6 +58,7 @@ def test_each_condition_is_a_line_with_a_band_in_results_and_the_report(run, pho
         assert {ticks[x]: y for x, y in zip(line.x, line.y, strict=True)} == pytest.approx(expected[title])
         assert all(low <= y <= high > low for low, y, high in zip(band.y, line.y, band.y[::-1], strict=False))
     [sweep] = store.list_sweeps()
+    assert "Learning curve" in html_report(sweep)
     for view in ("curves", "overview"):
         app = opened("results", sweep=sweep.id, view=view)
         assert not errors(app)

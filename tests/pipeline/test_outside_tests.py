@@ -5,6 +5,7 @@ import cv2
 import numpy as np
 import pytest
 
+import bossa_core
 from bossa_core.datasets.loader import load_dataset
 from bossa_core.datasets.spec import DatasetSpec
 from bossa_core.errors import InputError
@@ -100,3 +101,15 @@ def test_a_visitor_can_neither_test_on_a_path_nor_see_such_a_sweep(two_datasets)
         allowed_plan(visitor, spec)
     assert visitor.may_see(make_plan(spec.override(test="tiles")).sweep)
     assert not visitor.may_see(make_plan(spec).sweep)
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_dask_runs_a_test_dataset_with_shots_and_corruptions(two_datasets, tmp_path, monkeypatch):
+    distributed = pytest.importorskip("distributed")
+    settings = {"test": two_datasets[1], "words": 8, "pooling": "bow", "shots": 4, "corrupt": ["none", "noise:30"]}
+    local = bossa_core.compare(two_datasets[0], **settings)
+    monkeypatch.setenv("BOSSA_HOME", str(tmp_path / "elsewhere"))
+    options = {"n_workers": 1, "host": "127.0.0.1", "protocol": "tcp", "dashboard_address": "127.0.0.1:0"}
+    with distributed.LocalCluster(processes=False, **options) as cluster:
+        remote = bossa_core.compare(two_datasets[0], scheduler=cluster.scheduler_address, **settings)
+    assert remote[["id", "map"]].equals(local[["id", "map"]])
