@@ -14,6 +14,7 @@ from bossa_core.features.extractor import Extractor
 from bossa_core.features.lattice import CELLS
 from bossa_core.models.evidence.effects import Decision, Effects
 from bossa_core.models.evidence.maps import descriptor_shares, grid_of
+from bossa_core.threads import parallel_map
 
 IMAGES = 5  # Words are weighed in so many images of the class.
 _MOST_WORDS = 512  # Per image. Of a larger vocabulary, only its commonest words are weighed.
@@ -41,10 +42,12 @@ def heaviest_words(images: Sequence[tuple[np.ndarray, Decision]], label: int, to
         for number, (codes, (_, positions)) in enumerate(zip(decision.codes, decision.features, strict=True)):
             if len(positions) < 2 or "word" not in codes:
                 continue
-            words, effects = _nearest_words(codes), decision.effects(number, label, as_new=True)
-            for word, effect in _word_effects(effects, words).items():
+            effects = decision.effects(number, label, as_new=True)
+            uses[number].append(_Uses(pixels, positions, _nearest_words(codes), effects))
+    for number, own in uses.items():
+        for of_image in parallel_map(lambda each: _word_effects(each.effects, each.words), own):
+            for word, effect in of_image.items():
                 weights[number, word] += effect / len(images)
-            uses[number].append(_Uses(pixels, positions, words, effects))
     if not weights:
         raise InputError("There are no words to show: this model codes these images by no visual words.")
 
