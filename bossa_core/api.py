@@ -151,7 +151,7 @@ def auto(
     plan = make_plan(_spec(dataset, labels, None, None, settings | {"budget": budget}))
     best = find_best(plan, started, for_model=bool(output))
     if output:
-        save_model(model_of(best), output)
+        save_model(model_of(plan, best), output)
     frame = _table(plan, best.sweep, shortfall(plan))
     frame.attrs |= best.summary()
     return frame

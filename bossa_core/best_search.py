@@ -4,10 +4,9 @@ from collections.abc import Callable
 
 from bossa_core.analysis.best import NOTHING_TO_CHOOSE_ON, Best, usual
 from bossa_core.errors import InputError
-from bossa_core.experiments.config import Config
 from bossa_core.experiments.parameters import CLASSIFIER_PARAMETERS
 from bossa_core.experiments.plan import Plan
-from bossa_core.experiments.spec import Spec, make_spec
+from bossa_core.experiments.spec import make_spec
 from bossa_core.jobs.foreground import run_here
 from bossa_core.models.model import Model
 from bossa_core.models.trainer import train_model
@@ -55,13 +54,10 @@ def shortfall(plan: Plan) -> list[str]:
     ]
 
 
-def model_of(best: Best, progress: Progress = no_progress) -> Model:
+def model_of(plan: Plan, best: Best, progress: Progress = no_progress) -> Model:
     """The model of the configuration that most folds chose. Like any model, it never sees a given test part."""
-    return train_model(_spec_of(best), progress, notify=lambda note: None)
-
-
-def _spec_of(best: Best) -> Spec:
-    config = Config.from_record(usual(best.chosen).config)
+    config = plan.configs[usual(best.chosen).id]
     grid = {name: [value] for name in CLASSIFIER_PARAMETERS if (value := getattr(config, name)) is not None}
     channels = [channel.values() for channel in config.channels]
-    return make_spec(best.sweep.spec | {"budget": None, "test": None, "grid": grid, "channels": channels})
+    spec = make_spec(plan.sweep.spec | {"budget": None, "test": None, "grid": grid, "channels": channels})
+    return train_model(spec, progress, notify=lambda note: None)  # The search has given the same warnings.

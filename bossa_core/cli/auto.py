@@ -41,7 +41,7 @@ def _auto(options: argparse.Namespace, started: float) -> int:
     with progress_bars() as progress:
         best = find_best(plan, started, progress, for_model=bool(options.output), report=lambda b: warn(b.so_far()))
         if options.output:
-            save_model(model := model_of(best, progress), options.output)
+            save_model(model := model_of(plan, best, progress), options.output)
     results, failures, notes = store.results_of(best.sweep), store.failures_of(best.sweep), shortfall(plan)
     if options.json:
         found = as_json(plan, results, failures, None, notes)

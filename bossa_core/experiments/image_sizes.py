@@ -1,6 +1,7 @@
 """What the images' sizes decide before anything runs: the default step and vocabulary, and the unavailable levels."""
 
 import functools
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -8,7 +9,7 @@ import numpy as np
 from bossa_core.channel import Channel
 from bossa_core.evaluation import splits
 from bossa_core.features.extractor import Extractor
-from bossa_core.features.wavelet import reduced_side
+from bossa_core.features.wavelet import LEVEL, reduced_side
 from bossa_core.results.partition import Partition
 
 
@@ -45,6 +46,16 @@ def size_objection(extractor: Extractor, partition: Partition) -> str | None:
         f"Level {level} is unavailable: there a typical image is {width}×{height} pixels, too small for "
         f"{extractor.method.label}. Use {ways or 'smaller descriptors, or larger images'}."
     )
+
+
+def unavailable_levels(extractors: Sequence[Extractor], partition: Partition) -> list[int]:
+    """The levels at which none of these extractors, whatever their own level, finds room for a descriptor."""
+    sized = [extractor.for_sizes(used_sizes(partition)) for extractor in extractors]
+    return [
+        level
+        for level in LEVEL.usual
+        if all(_training_count(replace(each, level=level), partition, None) == 0 for each in sized)
+    ]
 
 
 @functools.lru_cache(maxsize=64)

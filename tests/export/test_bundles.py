@@ -98,7 +98,7 @@ def test_ones_own_copy_of_the_images_finds_the_imported_results_done(sweep, move
     bundle = export_bundle(sweep)
     move()
     import_bundle(bundle)
-    assert {entry.config["level"] for entry in make_plan(make_spec(sweep.spec)).missing()} == {5}
+    assert make_plan(make_spec(sweep.spec)).missing() == []
 
 
 def test_importing_replaces_nothing_local_and_restores_what_is_missing(sweep, results, home):
@@ -109,7 +109,10 @@ def test_importing_replaces_nothing_local_and_restores_what_is_missing(sweep, re
 
 
 def test_names_and_images_travel_only_on_request_and_paths_never(sweep, move):
+    # Its failures are to come at run time, where their reasons can name files.
     first, second, *_ = store.failures_of(sweep)
+    entries = [entry.model_copy(update={"objection": None}) for entry in sweep.entries]
+    store.save_sweep(sweep := sweep.model_copy(update={"entries": entries}))
     store.save_failure(first, f"Cannot read {sweep.spec['dataset']['source']}: it is gone.")
     store.save_failure(second, "private7.jpg has changed since the dataset was loaded.")
     bare, full = export_bundle(sweep), export_bundle(sweep, names=True, images=True)

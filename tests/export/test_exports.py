@@ -101,7 +101,14 @@ def own_part(report):
 
 def test_the_report_tells_everything_but_paths_and_names(sweep, results):
     report = own_part(html_report(sweep))
-    for wanted in ("95% interval", "optimistic", "At level 5", results[0].id, results[0].machine.processor, "numpy"):
+    for wanted in (
+        "95% interval",
+        "optimistic",
+        "Level 5 is unavailable",
+        results[0].id,
+        results[0].machine.processor,
+        "numpy",
+    ):
         assert wanted in report
     assert sweep.name in html.unescape(report)
     assert rerun_command(shared_spec(sweep)) in html.unescape(report)

@@ -26,6 +26,8 @@ def main():
         channels = [{"descriptor": "sift"}, {"descriptor": "colour"}]
         about = {"name": "Sample", "notes": "Level 5 is too deep, and fails.", "limit": 24}
         sweep = run_here(make_plan(make_spec(common | about | {"level": [1, 5], "channels": channels})))
+        for result, reason in store.failures_of(sweep).items():  # As a worker stores what it refuses.
+            store.save_failure(result, reason)
         for kind in ("results", "studies", "sweeps", "failures"):
             shutil.copytree(Path(home, kind), folder / "home" / kind)
         (folder / "bundle.zip").write_bytes(export_bundle(sweep, names=True, images=True))

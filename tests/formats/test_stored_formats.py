@@ -33,7 +33,7 @@ def check_the_stored_sweep(samples):
     assert (sweep.name, sweep.notes) == ("Sample", "Level 5 is too deep, and fails.")
     assert len(make_spec(sweep.spec).configs()) == len(sweep.entries) == 4
     assert {result.id: result.mean("accuracy") for result in results} == pytest.approx(expected(samples)["accuracy"])
-    assert [reason[:10] for reason in store.failures_of(sweep).values()] == ["At level 5"] * 2
+    assert ["level 5" in reason.lower() for reason in store.failures_of(sweep).values()] == [True] * 2
     partition = store.load_partition(results[0].partition)
     assert (partition.classes, len(partition.names)) == (["brick", "cat", "coffee"], 24)
     folds, images = partition.test_rows

@@ -12,7 +12,9 @@ from tests.support.classroom_pages import run
 
 def test_a_visitor_starts_a_search_and_stops_it(become):
     become("visitor")
-    app = press(opened("", sweep=run(level=2, words=16, c=1, limit=120, protocol="cv:2").id), "Find the best")
+    app = opened("", sweep=run(level=2, words=16, c=1, limit=120, protocol="cv:2").id)
+    assert "Unavailable, since no descriptor fits: levels 4, 5." in text(app)
+    press(app, "Find the best")
     spec = shown_sweep(app).spec
     assert (spec["budget"], spec["grid"], spec["protocol"]) == (60, {"limit": [120]}, "cv:2")
     assert "The best in 60 s on" in text(app)

@@ -51,10 +51,12 @@ def test_a_preset_trains_and_a_failure_or_a_refusal_names_its_cause(become):
     become("visitor")
     app = press(choose(opened("search"), "Descriptor", "dinov2"), "Train and keep")
     assert "Only the owner can run" in app.sidebar.error[0].value
-    work(press(choose(choose(app, "Descriptor", "sift"), "Wavelet level", "5"), "Train and keep"))
-    assert "A model could not be trained. At level 5" in errors(app)
+    press(choose(choose(app, "Descriptor", "sift"), "Wavelet level", "5"), "Train and keep")
+    assert "Level 5 is unavailable" in errors(app)
+    work(press(choose(choose(app, "Wavelet level", "3"), "Words (M)", "2048"), "Train and keep"))
+    assert "A model could not be trained. There are 2048 words" in errors(app)
     assert library.cards() == []
-    assert errors(choose(app, "Words (M)", "32")).count("At level 5") == 1
+    assert errors(choose(app, "Words (M)", "32")).count("There are 2048 words") == 1
 
     work(press(choose(app, "Settings", "Fast"), "Train and keep"))
     assert (figure(app, "Predicted class"), errors(app)) == ("astronaut", "")

@@ -50,7 +50,7 @@ def test_editing_one_test_image_recomputes_only_its_chunk(run, manifest, photogr
 
 
 def test_bytes_and_counts(run, photographs):
-    bow, bossa = run(photographs, level=1, c=10)
+    bow, bossa = run(photographs, level=1, step=6, c=10)
     assert bow.descriptor_count == 48 * 4 * 4
     assert (bow.bytes["images"], bow.bytes["descriptors"]) == (48 * 40 * 40, 48 * 16 * 128)
     assert (bow.bytes["signatures"], bossa.bytes["signatures"]) == (48 * 16 * 4, 48 * 16 * 7 * 4)
@@ -60,7 +60,7 @@ def test_bytes_and_counts(run, photographs):
 def test_blank_and_tiny_images_are_counted_and_stay_in_the_folds(run, photographs):
     cv2.imwrite(str(photographs / "rocket" / "blank.png"), np.full((80, 80), 9, np.uint8))
     cv2.imwrite(str(photographs / "rocket" / "tiny.png"), data.coins()[:30, :30])
-    results = run(photographs, level="0,1", pooling="bossa")
+    results = run(photographs, level="0,1", step=6, pooling="bossa")
     assert [result.empty_images for result in results] == [1, 2]
     assert [np.isfinite(store.load_scores(result.id)).sum() for result in results] == [50 * 4] * 2
 

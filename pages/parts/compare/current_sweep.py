@@ -1,10 +1,12 @@
 """Which sweep the Compare page shows. Its id is in the address, so a reload or a shared link finds it again."""
 
+import contextlib
 import time
 
 import streamlit as st
 
 from bossa_core.errors import InputError
+from bossa_core.experiments.image_sizes import unavailable_levels
 from bossa_core.experiments.plan import pinned
 from bossa_core.experiments.spec import Spec, make_spec
 from bossa_core.jobs.background import sweep_status
@@ -40,6 +42,10 @@ def settings_panel(viewer: Viewer, sweep: Sweep | None) -> None:
     """Draw the controls and their buttons. It is a fragment, so that touching a control redraws no chart."""
     spec, action = choose_settings(viewer, sweep)
     with action, shown_to_user(stop=False):
+        if sweep and (levels := _unavailable_levels(spec, sweep)):
+            st.caption(
+                f"Unavailable, since no descriptor fits: level{'s' * (len(levels) > 1)} {', '.join(map(str, levels))}."
+            )
         pressed = st.button("Compare", type="primary", width="stretch")
         # The help is a caption, because a tooltip would stay over the controls after each click.
         if not pressed and sweep and not sweep.spec.get("budget") and _differ(spec, sweep):
@@ -70,3 +76,15 @@ def _differ(spec: Spec, sweep: Sweep) -> bool:
         return not asks_for_the_same(pinned(spec), make_spec(sweep.spec))
     except InputError:  # The dataset is gone, or the sweep was made with another release.
         return False
+
+
+def _unavailable_levels(spec: Spec, sweep: Sweep) -> list[int]:
+    """Those for the controls' descriptors and steps, where the shown sweep tells the size of their images."""
+    with contextlib.suppress(InputError):
+        shown = make_spec(sweep.spec)
+        if (pinned(spec).dataset, spec.max_side) == (shown.dataset, shown.max_side) and not spec.channels:
+            partition = store.load_partition(next((each.partition for each in sweep.entries if each.partition), ""))
+            grid = {name: spec.grid[name] for name in ("descriptor", "step", "patch_side") if name in spec.grid}
+            configs = spec.model_copy(update={"grid": grid}).configs()
+            return unavailable_levels([config.channels[0].extractor for config in configs], partition)
+    return []
