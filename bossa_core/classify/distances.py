@@ -9,7 +9,7 @@ euclidean  Σ (x − y)², of L2-normalised signatures
 import numpy as np
 
 from bossa_core.compiled import Scalar, compiled
-from bossa_core.encoding.norms import l1
+from bossa_core.norms import l1
 from bossa_core.threads import parallel_map
 
 _TILE = 128  # Reference rows met at once. Fixed, so that the thread count cannot change a sum.

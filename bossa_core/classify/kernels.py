@@ -6,7 +6,7 @@ import numpy as np
 
 from bossa_core.classify.distances import distances
 from bossa_core.classify.registry import Kernel
-from bossa_core.encoding.norms import l1, l2
+from bossa_core.norms import l1, l2
 
 
 def mean_distance(matrix: np.ndarray) -> float:

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from bossa_core.encoding.norms import l2
 from bossa_core.environment import variable
 from bossa_core.features.descriptor import Descriptor, SourceFeatures
 from bossa_core.features.networks import Network
+from bossa_core.norms import l2
 
 SIDE = 224
 _IMAGENET_MEAN = np.array([0.485, 0.456, 0.406], np.float32)

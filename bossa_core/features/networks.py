@@ -14,11 +14,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from bossa_core.encoding.norms import l2
 from bossa_core.errors import InputError
 from bossa_core.features.descriptor import Descriptor, Source, SourceFeatures, file_digest
 from bossa_core.features.local import grid_positions
 from bossa_core.features.places import is_path
+from bossa_core.norms import l2
 
 _loading = threading.Lock()
 

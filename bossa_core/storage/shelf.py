@@ -17,7 +17,7 @@ class Shelf:
     def __init__(self, memory: int) -> None:
         with contextlib.suppress(OSError):  # The system's temporary folder is often memory itself.
             cache_folder().mkdir(parents=True, exist_ok=True)
-        self._file = tempfile.SpooledTemporaryFile(memory, dir=cache_folder())  # noqa: SIM115
+        self._file = tempfile.SpooledTemporaryFile(memory, dir=str(cache_folder()))  # noqa: SIM115
         self._places: dict[Hashable, tuple[int, int, tuple[int, ...], np.dtype]] = {}
         self._lock = threading.Lock()
 

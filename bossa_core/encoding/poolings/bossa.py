@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 
 from bossa_core.compiled import compiled
-from bossa_core.encoding.norms import l1, power_parameter, signed_power
 from bossa_core.encoding.pooling import Pooling
 from bossa_core.encoding.poolings.bow import count_words
 from bossa_core.encoding.vocabulary.codebook import Codebook
 from bossa_core.encoding.vocabulary.nearest import Codes, neighbours_parameter
+from bossa_core.norms import l1, power_parameter, signed_power
 from bossa_core.parameter import Parameter, ranged
 
 

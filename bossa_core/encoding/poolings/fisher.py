@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from bossa_core.encoding.norms import power_l2, power_parameter
 from bossa_core.encoding.pooling import Pooling
 from bossa_core.encoding.vocabulary.codebook import Codebook
 from bossa_core.encoding.vocabulary.mixture import learn_mixture, posteriors, statistics
 from bossa_core.encoding.vocabulary.nearest import Codes
+from bossa_core.norms import power_l2, power_parameter
 from bossa_core.parameter import Parameter, ranged
 
 

@@ -3,10 +3,10 @@
 import numpy as np
 
 from bossa_core.compiled import compiled
-from bossa_core.encoding.norms import l1
 from bossa_core.encoding.pooling import Pooling
 from bossa_core.encoding.vocabulary.codebook import Codebook
 from bossa_core.encoding.vocabulary.nearest import Codes, neighbours_parameter
+from bossa_core.norms import l1
 from bossa_core.parameter import Parameter, ranged
 
 

@@ -3,10 +3,10 @@
 import numpy as np
 
 from bossa_core.compiled import compiled
-from bossa_core.encoding.norms import power_l2, power_parameter
 from bossa_core.encoding.pooling import Pooling
 from bossa_core.encoding.vocabulary.codebook import Codebook
 from bossa_core.encoding.vocabulary.nearest import Codes, assign
+from bossa_core.norms import power_l2, power_parameter
 
 
 def code_vlad(descriptors: np.ndarray, codebook: Codebook) -> Codes:
