@@ -74,7 +74,7 @@ class Best:
 
     def _in_words(self, selection: Selection) -> str:
         result = usual(selection)
-        channels = [result.config | {"channels": []}, *result.config["channels"]]
+        channels: list[dict[str, Any]] = [result.config | {"channels": []}, *result.config["channels"]]
         shares = [[each.weight for each in fold.channels] or [1] for fold in result.folds]
         kept = [channel for channel, *weights in zip(channels, *shares, strict=True) if any(weights)]
         used = Counter(f"{format_value('descriptor', each['descriptor'])} at level {each['level']}" for each in kept)

@@ -161,6 +161,8 @@ class LocalDescriptors(ImageTransformer):
         list of LocalFeatures
         """
         extractor = checked_config(self).channels[0].extractor
+        if (source := extractor.method.source) and not source.reads_pixels:
+            raise InputError("Features from a file are not computed from images. Give their arrays to Pooler.")
         scales = self._scales_for(images := per_image(X))
         if extractor.has_default_step and len(sizes := self.sizes_ if hasattr(self, "sizes_") else _sizes_of(images)):
             extractor = extractor.for_sizes(sizes)

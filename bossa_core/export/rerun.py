@@ -40,7 +40,8 @@ def placeholders(spec: Spec) -> str:
 
 def _scaled_step(sweep: Sweep) -> dict[str, list[int]]:
     """The grid's line for the step that ran, where small images decided the default and all channels share it."""
-    steps = {each.get("step") for entry in sweep.entries for each in (entry.config, *entry.config["channels"])} - {None}
+    channels = (each for entry in sweep.entries for each in (entry.config, *entry.config["channels"]))
+    steps = {each["step"] for each in channels if each.get("step") is not None}
     if len(steps) == 1 and "step" not in sweep.spec["grid"] and not sweep.spec.get("budget"):
         with contextlib.suppress(InputError):
             partition = store.load_partition(next((entry.partition for entry in sweep.entries if entry.partition), ""))

@@ -79,7 +79,8 @@ class Network(Source):
             embeddings = pooled.flatten(1).cpu().numpy()
         else:
             embeddings = grids.mean(axis=(1, 2)) if class_tokens is None else class_tokens
-        positions = grid_positions(*map(np.arange, grids.shape[1:3]), grids.shape[1:3])  # type: ignore[call-arg]
+        rows, columns = grids.shape[1:3]
+        positions = grid_positions(np.arange(rows), np.arange(columns), (rows, columns))
         return [
             SourceFeatures(l2(grid.reshape(len(positions), -1)), positions, embedding.copy())
             for grid, embedding in zip(grids, embeddings, strict=True)

@@ -5,7 +5,7 @@ from io import BytesIO
 import numpy as np
 import pytest
 
-from bossa_core import InputError, compare, train
+from bossa_core import InputError, LocalDescriptors, compare, train
 from bossa_core.experiments.spec import make_spec
 from bossa_core.export.bundles import export_bundle
 from bossa_core.export.html import html_report
@@ -83,6 +83,8 @@ def test_a_faulty_file_is_refused_with_the_cause(photographs, features, change, 
 def test_neither_a_model_nor_a_visitor_can_use_a_file(photographs, features):
     with pytest.raises(InputError, match="cannot use features from a file"):
         train(photographs, descriptor=features(()))
+    with pytest.raises(InputError, match="Give their arrays to Pooler"):
+        LocalDescriptors(descriptor=features(())).fit_transform([np.zeros((32, 32), np.uint8)])
     for name in ("file:/nowhere.npz", features(()), "net:microsoft/resnet-50"):
         with pytest.raises(InputError, match="Only the owner"):
             allowed_plan(Viewer("someone", is_owner=False), make_spec({"channels": [{}, {"descriptor": name}]}))
