@@ -126,16 +126,23 @@ def _predict(options: argparse.Namespace) -> None:
     if options.json:
         rows = [
             {"path": name, "label": each.label, "scores": each.scores, "blank": each.blank}
+            | {"probabilities": each.probabilities}
             | ({"evidence": written[name]} if paths else {})
             for name, each in answers.items()
         ]
         print_json({"predictions": rows, "skipped": list(map(asdict, skipped))})
     else:
-        table = [(name, each.label, f"{each.scores[each.label]:+.2f}") for name, each in answers.items()]
-        print_table(["File", "Class", "Score"], table, left=2)
+        table = [
+            (name, each.label, f"{each.scores[each.label]:+.2f}", _probability(each)) for name, each in answers.items()
+        ]
+        print_table(["File", "Class", "Score", "Probability"], table, left=2)
         for name, files in written.items():
             for each in files:
                 say(f"Wrote {each['picture']} and {each['map']} for {name}.")
+
+
+def _probability(answer: Answer) -> str:
+    return percent(answer.probabilities[answer.label]) if answer.probabilities else "n/a"
 
 
 def _search(options: argparse.Namespace) -> None:

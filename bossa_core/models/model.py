@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from bossa_core.channel import FittedChannel
+from bossa_core.classify.calibration import Calibration, calibrate
 from bossa_core.classify.classifier import Classifier
 from bossa_core.classify.distances import distances
 from bossa_core.classify.kernels import similarity, weighted_sum
@@ -57,6 +58,7 @@ class Answer:
     matches: list[Neighbour]
     seconds: float
     blank: bool  # The image gave no descriptors, so the answer says nothing about it.
+    probabilities: dict[str, float] | None  # Calibrated on inner folds. None if the model has no validation scores.
 
 
 @dataclass(frozen=True, eq=False)
@@ -121,8 +123,8 @@ class Model:
         Returns
         -------
         Answer
-            Its `label` is the class. `scores` holds a decision value for each class, `matches` the `top` nearest
-            training images, and `blank` whether the image gave no descriptors.
+            Its `label` is the class. `scores` holds a decision value for each class, `probabilities` a calibrated
+            probability, `matches` the `top` nearest training images, and `blank` whether the image gave no descriptors.
 
         Examples
         --------
@@ -237,6 +239,10 @@ class Model:
         return self.classifier.scores(kernel)
 
     @functools.cached_property
+    def _calibration(self) -> Calibration | None:
+        return calibrate(self.validation)
+
+    @functools.cached_property
     def _colours(self) -> set[bool]:
         """Whether its channels take RGB, grey or both. It loads their pretrained weights."""
         if [channel.extractor.load_weights() for channel in self.config.channels] != [c.network for c in self.channels]:
@@ -266,12 +272,15 @@ class Model:
     def _answer(self, rows: np.ndarray, blank: np.ndarray, top: int, seconds: float) -> Answer:
         start = time.perf_counter()
         scores, closest = self._scores(rows), rows.min(axis=0)
+        mean = scores.mean(axis=0)
+        probabilities = self._calibration and self._calibration.probabilities(mean[None])[0].tolist()
         return Answer(
             self.classes[decide(scores, np.zeros(len(scores), int))[1][0]],
-            dict(zip(self.classes, scores.mean(axis=0).tolist(), strict=True)),
+            dict(zip(self.classes, mean.tolist(), strict=True)),
             [self._match(index, float(closest[index])) for index in np.argsort(closest, kind="stable")[:top]],
             seconds + time.perf_counter() - start,
             bool(blank.all()),
+            dict(zip(self.classes, probabilities, strict=True)) if probabilities else None,
         )
 
     def _match(self, index: int, distance: float) -> Neighbour:

@@ -17,7 +17,7 @@ from bossa_core.features.places import public_name
 from bossa_core.pipeline.costs import Ledger, total
 from bossa_core.pipeline.distances import DistanceStage
 from bossa_core.pipeline.stage_cache import Output
-from bossa_core.results.decision_values import DecisionValues, FoldValues, measured, metric_versions
+from bossa_core.results.decision_values import DecisionValues, FoldValues, measured, metric_versions, positive_class
 from bossa_core.results.machine import this_machine, versions
 from bossa_core.results.partition import Fold, Partition
 from bossa_core.results.records import STAGES, ChannelScore, FoldScore, Result
@@ -117,7 +117,8 @@ def _channel_tests(
     def scored(matrices: Sequence[np.ndarray]) -> list[ChannelScore]:
         def score_of(classifier: Classifier, factors: np.ndarray) -> float:
             scores = classifier.scores(similarity(weighted_sum(matrices, factors), problem.exponential))
-            predictions = Predictions(scores, partition.labels[fold.test], partition.items[fold.test])
+            labels, items = partition.labels[fold.test], partition.items[fold.test]
+            predictions = Predictions(scores, labels, items, positive_class(partition))
             return METRICS[problem.objective.metric].compute(predictions) or 0
 
         return [

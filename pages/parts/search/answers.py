@@ -6,6 +6,7 @@ import numpy as np
 import streamlit as st
 
 from bossa_core.analysis.labels import describe, flatten, format_bytes, format_seconds, method_of, varying
+from bossa_core.analysis.percentages import percent
 from bossa_core.datasets.dataset import Dataset, GreyScale, Image
 from bossa_core.datasets.decode.pixels import read_pixels
 from bossa_core.datasets.spec import DatasetSpec
@@ -83,6 +84,11 @@ def show_answer(card: Card, query: Upload | Image, side: int) -> None:
     )
     time.metric("Query time", format_seconds(answer.seconds), help=explanation)
     show(class_scores_figure(answer.scores, method_of(card.config)), f"scores-{side}", config={"displayModeBar": False})
+    if answer.probabilities:
+        explanation = "Calibrated on inner folds, with the classes' shares in training. A rare class can win below 50%."
+        st.caption(
+            plain(f"Probability of {answer.label}: {percent(answer.probabilities[answer.label])}"), help=explanation
+        )
     show_evidence(card, model, query, answer.label, side)
     st.caption("The nearest training images, with their class and distance")
     _show_matches(card, answer)
