@@ -37,6 +37,23 @@ def cut_dataset(source: Path, target: Path, count: int, *, side: int | None = No
     return target
 
 
+def cut_windows(source: Path, target: Path, count: int, side: int = 64) -> Path:
+    """`count` square JPEGs from a folder per class, each a random window of a source image, shrunk to `side`.
+
+    Few are near copies, and many miss the subject, so the classes overlap as they do in hard sets of small images.
+    """
+    files, rng = sorted(source.glob("*/*.jpg")), np.random.default_rng(0)
+    for number, file in enumerate([] if target.exists() else files):
+        image, folder = cv2.imread(str(file)), target / file.parent.name
+        folder.mkdir(parents=True, exist_ok=True)
+        for turn in range(len(range(number, count, len(files)))):
+            size = int(min(image.shape[:2]) * rng.uniform(0.2, 0.6))
+            top, left = (rng.integers(length - size) for length in image.shape[:2])
+            window = cv2.resize(image[top : top + size, left : left + size], (side, side), interpolation=cv2.INTER_AREA)
+            cv2.imwrite(str(folder / f"{file.stem}-{turn}.jpg"), window, [cv2.IMWRITE_JPEG_QUALITY, 90])
+    return target
+
+
 def loop_videos(source: Path, target: Path, frames: int) -> Path:
     """Four long videos per class, each its class's clips one after another, at 640×480."""
     for folder in [] if target.exists() else sorted(source.iterdir()):
