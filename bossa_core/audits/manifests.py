@@ -1,6 +1,7 @@
 """The cleaned manifest: a dataset's files with their labels, splits and groups, after the user's decisions."""
 
 import os
+import re
 from collections.abc import Collection
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -24,6 +25,8 @@ from bossa_core.wording import counted, some_of
 if TYPE_CHECKING:
     from bossa_core.audits.findings import Audit
 
+_OWN_COLUMN = re.compile(rf"path|label|split(_\d+)?|group|audit_note|{SOURCE_COLUMN}", re.IGNORECASE)
+
 
 class Decisions(NamedTuple):
     """What the user chose, as file names. With none, every file and label stays, and copies share a group."""
@@ -43,7 +46,8 @@ def cleaned_manifest(
     """The manifest as CSV. Its `audit_note` column says what was found or changed for each file.
 
     Paths are relative for files in the `folder` that it will lie in, and else absolute. A `private` one shows no path
-    of this computer, so it belongs in the folder of a copy of the dataset.
+    of this computer, so it belongs in the folder of a copy of the dataset. Nor has it the further columns of the
+    dataset's tables, which may hold paths and patients.
     """
     dataset, positions = audit.dataset, file_positions(audit.dataset)
     suspects = {suspect.path: suspect for suspect in audit.suspects}
@@ -58,6 +62,7 @@ def cleaned_manifest(
             raise InputError(f"These are not among the {kind} of {dataset.name}: {some_of(unknown)}.")
     sets = {name: number for name, number in sets.items() if name not in not_copies}
     links = [[dataset.groups[at], *([("set", sets[name])] if name in sets else [])] for name, at in positions.items()]
+    further = [] if private else [column for column in dataset.columns if not _OWN_COLUMN.fullmatch(column)]
     rows = []
     for (name, at), group in zip(positions.items(), number_groups(links), strict=True):
         if name in drop:
@@ -75,6 +80,7 @@ def cleaned_manifest(
             | {split_column(number): split[at] for number, split in enumerate(dataset.splits, 1)}
             | {"group": group + 1, "audit_note": "; ".join(notes)}
             | ({SOURCE_COLUMN: source} if source else {})
+            | {column: (image.cells or {}).get(column, "") for column in further}
         )
     if not rows:
         raise InputError("Every file is dropped, so there is no manifest to write.")

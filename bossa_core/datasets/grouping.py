@@ -9,13 +9,13 @@ from bossa_core.datasets.dataset import Caution, Grouping, Image, numbered
 from bossa_core.datasets.digests import digest_of_patient
 from bossa_core.datasets.layouts.listing import ListedFile, Listing
 from bossa_core.datasets.layouts.rules import values_of
-from bossa_core.datasets.patients import Patients, dicom_patients, patients_in_paths
+from bossa_core.datasets.patients import MANY, Patients, dicom_patients, patients_in_paths
 from bossa_core.datasets.scans import Scan
 from bossa_core.datasets.spec import DatasetSpec
 from bossa_core.progress import Progress
 from bossa_core.wording import counted, some_of
 
-# A set of this many matching images that is also most of a class is that class's look, as with drawn shapes.
+# This many matching images may be their class's look, as with drawn shapes, and no copies of one picture.
 _CROWD = 10
 
 
@@ -105,13 +105,8 @@ def _copy_groups(listing: Listing, images: Sequence[Image], source: str, progres
     from bossa_core.datasets.copies.search import near_copies
 
     labels = [image.label for image in images]
-    sizes, sets, alike = Counter(labels), named_copies([image.name for image in images], labels), set()
-    for files in near_copies(images, source, progress):
-        shares = Counter(labels[file] for file in files)
-        if swallowed := {label for label, count in shares.items() if count >= _CROWD and 2 * count > sizes[label]}:
-            alike |= swallowed
-        else:
-            sets.append(files)
+    sets, alike = _without_looks(near_copies(images, source, progress), labels)
+    sets += named_copies([image.name for image in images], labels)
     if alike:
         fact = (
             f"Most images of these classes look the same, and are not joined as copies: {some_of(sorted(alike))}. "
@@ -123,6 +118,29 @@ def _copy_groups(listing: Listing, images: Sequence[Image], source: str, progres
         for file in files:
             links[file].append(number)
     return number_groups(links)
+
+
+def _without_looks(sets: list[list[int]], labels: Sequence[str]) -> tuple[list[list[int]], set[str]]:
+    """The sets of matching images that swallow no class, and the classes that the others would swallow."""
+    sizes, shares = Counter(labels), [Counter(labels[file] for file in files) for files in sets]
+    groups = sizes.copy()
+    for share in shares:
+        groups.subtract({label: count - 1 for label, count in share.items()})
+    # Where few groups would be left, a smaller set is a look too if it is most of a class, or joins classes.
+    emptied = {
+        label
+        for share in shares
+        for label, count in share.items()
+        if groups[label] < MANY <= sizes[label]
+        and share.total() >= (MANY if len(share) > 1 or 2 * count > sizes[label] else _CROWD)
+    }
+    kept, alike = [], set(emptied)
+    for files, share in zip(sets, shares, strict=True):
+        crowded = {label for label, count in share.items() if count >= _CROWD and 2 * count > sizes[label]}
+        alike |= crowded
+        if not crowded and not emptied.issuperset(share):
+            kept.append(files)
+    return kept, alike
 
 
 def _example(way: Patients, names: Sequence[str]) -> str:

@@ -73,7 +73,9 @@ def _by_number(names: Sequence[str], labels: Sequence[str]) -> Patients | None:
             word = match["word"].lower()
             # A class may itself be called `subject01`, and the class `person` may count its files as `person_1.jpg`.
             is_class = match[0].lower() in label.lower() or (word == label.lower() and name[match.end() :][:1] == ".")
-            if not is_class and (word not in _WEAK_WORDS or match["number"].isdecimal()):
+            # After another number, as in `report7_p2`, a `p` counts pages or positions.
+            is_page = word == "p" and bool(re.search(r"\d", name[: match.start()].rpartition("/")[2]))
+            if not is_class and not is_page and (word not in _WEAK_WORDS or match["number"].isdecimal()):
                 by_word[word].setdefault(file, match)
     for word in sorted(by_word, key=lambda word: (word in _WEAK_WORDS, -len(by_word[word]))):
         matches = [by_word[word].get(file) for file in range(len(names))]

@@ -92,6 +92,11 @@ def get(id_or_name: str) -> SavedDataset:
     return record
 
 
+def predates_label_rules(source: str) -> bool:
+    """Whether this is the id of a dataset that version 0.1 saved, when the top folder was always the class."""
+    return bool(_ID.fullmatch(source)) and "label" not in get(source).model_fields_set
+
+
 def add_path(path: str | Path, name: str = "") -> SavedDataset:
     """Remember a folder, a zip or a manifest where it lies. Nothing is copied."""
     location = typed_path(path)

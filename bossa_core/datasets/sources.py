@@ -7,7 +7,7 @@ from bossa_core.datasets import saved
 from bossa_core.datasets.builtin import catalogue
 from bossa_core.datasets.cached_files import generated_folder
 from bossa_core.datasets.layouts import trees
-from bossa_core.datasets.layouts.choices import apply_rules
+from bossa_core.datasets.layouts.choices import apply_rules, label_options, needs_label_rule
 from bossa_core.datasets.layouts.cleaned import list_cleaned
 from bossa_core.datasets.layouts.detection import list_table, list_tree
 from bossa_core.datasets.layouts.listing import Listing, clean_name
@@ -59,7 +59,10 @@ def list_dataset(spec: DatasetSpec, progress: Progress = no_progress) -> Listing
     for role, rule in spec.rules().items():
         check_rule(role, rule)
     listing = list_source(spec.source, progress)
-    apply_rules(listing, spec.rules())
+    rules = spec.rules()
+    if rules["label"] == "auto" and needs_label_rule(listing) and saved.predates_label_rules(spec.source):
+        rules["label"] = next((rule for rule in label_options(listing) if rule.startswith("folder:")), "auto")
+    apply_rules(listing, rules)
     return listing
 
 

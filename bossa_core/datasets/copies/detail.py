@@ -38,7 +38,7 @@ def best_orientations(first: np.ndarray, second: np.ndarray) -> tuple[np.ndarray
 
 
 def differences(first: np.void, second: np.void, orientation: int) -> tuple[float, float]:
-    """One less the correlation of two fingerprints' detail, and their largest local difference as a share of contrast."""
+    """One less the correlation of two fingerprints' detail, and their largest local difference over their contrast."""
     a, b = first["grey"], oriented(second["grey"], orientation)
     # Clipping cannot be undone, only repeated, so each image in turn is given the other's tones.
     pairs = np.array([[_with_tones_of(a, b), b], [a, _with_tones_of(b, a)]], np.float32)

@@ -40,7 +40,8 @@ def named_copies(names: Sequence[str], labels: Sequence[str]) -> list[list[int]]
         stems.append(last.rpartition(".")[0] or last)
     places = {folder: _place(folder) for folder in set(folders)}
     sources = _keras_sources(stems) | _repeat_sources(stems, folders, labels)
-    families, marked = defaultdict(list), set()
+    families: dict[tuple[str, tuple[str, ...], str], list[int]] = defaultdict(list)
+    marked = set()
     for file, (stem, label) in enumerate(zip(stems, labels, strict=True)):
         if (source := _unmarked(sources.get(file, stem), label)) != stem:
             marked.add(file)
@@ -82,15 +83,18 @@ def _keras_sources(stems: Sequence[str]) -> dict[int, str]:
     if statistics.median(numbers) < 1000:
         return {}
     is_sparse = statistics.median(high - low for low, high in pairwise(numbers)) > 2
-    indexed = {match["prefix"] for match in matches.values() if match["index"] != "0"}
+    indices = defaultdict(set)
+    for match in matches.values():
+        indices[match["prefix"]].add(match["index"])
     sources = {}
     for file, match in matches.items():
         is_bare = not match["prefix"] or bool(_EDIT_FOLDER.fullmatch(match["prefix"]))
-        if is_sparse or is_bare:
-            if match["prefix"] in indexed:
-                sources[file] = f"{match['prefix']}#{match['index']}"
-            elif not is_bare:  # Pictures that are given one at a time all have the index 0, and differ by prefix.
+        if indices[match["prefix"]] == {"0"}:  # Pictures that are given one at a time differ by prefix.
+            if is_sparse and not is_bare:
                 sources[file] = match["prefix"]
+        # A few indices, as in `cam_2_8323`, count cameras or sites.
+        elif is_bare or (is_sparse and len(indices[match["prefix"]]) > _MOST_REPEATS):
+            sources[file] = f"{match['prefix']}#{match['index']}"
     return sources
 
 

@@ -1,5 +1,6 @@
 """A listing under the user's rules for the class and the split, and the rules to offer where no default is plain."""
 
+import contextlib
 import dataclasses
 import shlex
 import unicodedata
@@ -31,8 +32,10 @@ def apply_rules(listing: Listing, rules: dict[Role, str]) -> None:
     """
     if rules["label"] != "auto":
         _apply_label(listing, rules["label"])
-    elif "label" in listing.doubts or not any(file.label for file in listing.entries):
+    elif needs_label_rule(listing):
         raise InputError(_refusal(listing))
+    else:
+        listing.cautions += listing.label_cautions
     for role, doubt in listing.doubts.items():
         if rules[role] == "auto":
             raise InputError(doubt)
@@ -48,6 +51,11 @@ def apply_rules(listing: Listing, rules: dict[Role, str]) -> None:
     _name_unused_tables(listing, {name for rule in rules.values() for name in columns_of(rule, listing.columns)})
     told = [f"{what} from {listing.rules[role]}." for role, what in _TOLD if role in listing.rules]
     listing.description = " ".join([listing.description, *told]).strip()
+
+
+def needs_label_rule(listing: Listing) -> bool:
+    """Whether the listing has no classes by default, or doubtful ones."""
+    return "label" in listing.doubts or not any(file.label for file in listing.entries)
 
 
 def label_options(listing: Listing) -> dict[str, list[str]]:
@@ -106,6 +114,8 @@ def _refusal(listing: Listing) -> str:
 
 
 def _apply_label(listing: Listing, rule: str) -> None:
+    if rule.startswith("folder:") and listing.aside and not needs_label_rule(listing):
+        _take_back(listing, rule)
     labels = values_of("label", rule, listing.entries, listing.columns)
     # A column headed `group` may well hold the classes, and each class must not become one group.
     is_the_group = rule.casefold() == listing.rules.get("group", "").casefold()
@@ -113,6 +123,24 @@ def _apply_label(listing: Listing, rule: str) -> None:
         file.label, file.group = label, "" if is_the_group else file.group
     listing.rules["label"] = rule
     listing.doubts.pop("label", None)
+
+
+def _take_back(listing: Listing, rule: str) -> None:
+    """List the files that were set aside for their folder's name, where the rule makes that very folder a class."""
+    with contextlib.suppress(InputError):  # The rule fits none of them.
+        values = values_of("label", rule, listing.aside, ())
+        files = {file.name: file for file, value in zip(listing.aside, values, strict=True) if value == file.label}
+        # Each is in the part of the classes beside it.
+        parts = {_above_class(file): file.parts for file in listing.entries if file.label}
+        unused: tuple[Part, ...] = tuple("unused" for _ in listing.entries[0].parts)
+        for file in files.values():
+            file.parts = parts.get(_above_class(file), unused)
+        listing.entries += files.values()
+        listing.skipped = [file for file in listing.skipped if file.path not in files]
+
+
+def _above_class(file: ListedFile) -> str:
+    return f"/{file.name}".partition(f"/{file.label}/")[0]
 
 
 def _why_unlabelled(file: ListedFile, listing: Listing, rule: str) -> str:

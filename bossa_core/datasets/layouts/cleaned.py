@@ -27,7 +27,11 @@ def split_column(number: int) -> str:
 def list_cleaned(path: Path, list_source: Callable[[str], Listing], progress: Progress) -> Listing:
     """The files of a cleaned manifest, also after the user has edited it."""
     (_, header), *lines = read_tables(path, path.name, progress)[0].rows
-    rows = {line: dict(itertools.zip_longest(header, cells[: len(header)], fillvalue="")) for line, cells in lines}
+    header = _unguarded(header)
+    rows = {
+        line: dict(itertools.zip_longest(header, _unguarded(cells[: len(header)]), fillvalue=""))
+        for line, cells in lines
+    }
     splits = list(itertools.takewhile(header.__contains__, map(split_column, itertools.count(1))))
     prefix = shared_folder(row["path"] for row in rows.values() if Path(row["path"]).is_absolute())
     listing, locate = Listing(clean_name(path.stem), [], columns=tuple(header)), on_disk(path.parent)
@@ -49,11 +53,15 @@ def list_cleaned(path: Path, list_source: Callable[[str], Listing], progress: Pr
         except LookupError as problem:
             listing.skipped.append(Skipped(name or path.name, str(problem)))
         else:
-            label = clean_name(_FORMULA_GUARD.sub("", row["label"]))
+            label = clean_name(row["label"])
             listing.entries.append(ListedFile(name, file, label, parts, row["group"], cells=row, row=place))
     if not listing.entries:
         raise InputError(f"{path.name} names no file that is here. Its paths count from its own folder.")
     return listing
+
+
+def _unguarded(cells: list[str]) -> list[str]:
+    return [_FORMULA_GUARD.sub("", cell) for cell in cells]
 
 
 def _part(cell: str, place: str) -> Part:

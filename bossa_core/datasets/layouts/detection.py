@@ -39,7 +39,7 @@ def list_tree(name: str, tree: Tree, root: Path | None, progress: Progress) -> L
         return on_disk(tree.files[file].parent) if root else in_archive(tree, file)
 
     tables, unused = _tables_in(tree, media)
-    manifests = _read_manifests(tables, locator, index, unused, progress)
+    manifests = _one_version(_read_manifests(tables, locator, index, unused, progress), unused)
     if named := [manifest for manifest in manifests if _is_called_manifest(manifest.name)]:
         unused += [UnusedTable(each.name, f"{named[0].name} is used") for each in manifests if each not in named]
         listing = join_tables(name, named, folders, alone=True)
@@ -113,6 +113,26 @@ def _manifests_beside(root: Path, media: Tree, progress: Progress) -> list[Manif
         ]
     listed = {file.path for manifest in manifests for file in manifest.entries}
     return [manifest for manifest in manifests if manifest.entries and len(listed) >= NEARLY_ALL * len(paths)]
+
+
+def _one_version(manifests: list[Manifest], unused: list[UnusedTable]) -> list[Manifest]:
+    """The tables without those that list another's files again in another format, as for EuroSAT's JPEGs and TIFFs."""
+    kept: list[Manifest] = []
+    firsts: dict[tuple[str, frozenset[str]], Manifest] = {}
+    for manifest in manifests:
+        folder, name = posixpath.split(manifest.name)
+        stems = frozenset(
+            posixpath.splitext(file.name.removeprefix(folder).lstrip("/"))[0] for file in manifest.entries
+        )
+        # Parts may well number their files alike.
+        first = manifest if any(map(part_within, folder.split("/"))) else firsts.setdefault((name, stems), manifest)
+        suffixes = [{file.path.suffix.lower() for file in each.entries} for each in (first, manifest)]
+        if suffixes[0] & suffixes[1] or all(posixpath.basename(stem).isdecimal() for stem in stems):
+            kept.append(manifest)
+        else:
+            reason = f"it lists the images of {first.name} in another format; for these, give its folder by itself"
+            unused.append(UnusedTable(manifest.name, reason))
+    return kept
 
 
 def _is_called_manifest(file: str) -> bool:

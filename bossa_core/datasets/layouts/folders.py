@@ -5,7 +5,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping
 
-from bossa_core.datasets.dataset import Part, Skipped
+from bossa_core.datasets.dataset import Caution, Part, Skipped
 from bossa_core.datasets.layouts.listing import ListedFile, Listing
 from bossa_core.datasets.layouts.split_names import part_named, part_within, parts_among
 from bossa_core.datasets.layouts.trees import Tree
@@ -27,16 +27,31 @@ _HOLLOW = _words(
     r"|(data|set|image|img|video|file|folder|frame|photo|picture)s?( set)?|jpe?g|png|dicom|unknown"
 )
 _UNLABELLED = _words(r"(.*[\W_])?(un label+ed|un sorted|no labels?)( (images|data|set))?")
-_ANNOTATIONS = _words(r"(.*[\W_])?(annotations?|trimaps?|ground truths?|segmentations?( (class|object|masks?))?)")
-_MASKS = _words(r"(.*[\W_])?(masks?|labels?|gt)")  # These may be classes, unless they lie beside the images.
+_ANNOTATIONS = _words(r"(.*[\W_])?(annotations|trimaps?|ground truths?|segmentations?( (class|object|masks?))?)")
+_MASKS = _words(r"(.*[\W_])?(masks?|labels?|gt|annotation)")  # Classes, unless they lie beside the images.
 _WORN = _words(r"(no|non|un|with|without) mask")
-_IMAGE_WORD = _words(r"(?<![a-z])(image|img|frame)s?$")
+_IMAGE_WORD = _words(r"(?<![a-z])(images?|imgs?|frames)$")
 _HELD_OUT = _words(r"(test(ing)?|val(idation)?)( (images|data|set))? \d*")
-_DATE_OR_ZOOM = _words(r"(19|20)\d\d([\W_]?\d\d){0,2}|\d+ x|x \d+")
+# Names that say when or how a picture was taken, and so may recur in every class.
+_CIRCUMSTANCE = _words(
+    r"(19|20)\d\d([\W_]?\d\d){0,2}|\d+ (x|px)|x \d+|(front(al)?|back|rear|side|lateral|top|bottom|left|right)( view)?"
+    r"|axial|coronal|sagittal|day|night|(in|out)doors?|originals?|aug(mented)?"
+)
+# Names of a dataset's versions and sources, each of which holds all the classes.
+_VERSION = _words(
+    r"colou?r|rgb|gr[ae]y( scale)?|raw|original|augmented|(pre)?processed|segmented|cropped|resized"
+    r"|(site|hospital|cent(er|re)|lab|source|scanner|camera|version|dataset)([\W_].*|\w)?"
+)
 
 
 def without_annotations(media: Tree) -> Tree:
-    """The images and videos, with those in folders of annotations or of unlabelled items named as skipped."""
+    """The images and videos outside folders of annotations and of unlabelled items."""
+    aside = _set_aside(media)
+    return Tree({name: path for name, path in media.files.items() if name not in aside}, media.skipped)
+
+
+def _set_aside(media: Tree) -> dict[str, str]:
+    """For each file in a folder of annotations or of unlabelled items, that folder's name."""
     folders_of = {name: tuple(name.split("/")[:-1]) for name in media.files}
     paths = set(folders_of.values())
     children = _children(paths)
@@ -44,22 +59,23 @@ def without_annotations(media: Tree) -> Tree:
     @functools.cache
     def lie_with_images(parent: Folders) -> bool:
         names = children[parent]
-        return any(_IMAGE_WORD.search(name) or part_named(name) for name in names) and not any(map(_WORN.match, names))
+        # A `train` without folders or another part may be a class.
+        parts = [name for name in names if part_named(name)]
+        has_parts = len(parts) > 1 or any(children.get((*parent, name)) for name in parts)
+        return (has_parts or any(map(_IMAGE_WORD.search, names))) and not any(map(_WORN.match, names))
 
     @functools.cache
-    def reason(folders: Folders) -> str:
-        if not folders or (above := reason(folders[:-1])):
+    def topmost(folders: Folders) -> str:
+        if not folders or (above := topmost(folders[:-1])):
             return above if folders else ""
-        name, siblings = folders[-1], children[folders[:-1]]
-        if len(siblings) == 1 and folders[:-1] not in paths:  # It holds all that there is.
+        name, parent = folders[-1], folders[:-1]
+        if len(children[parent]) == 1 and parent not in paths:  # It holds all that there is.
             return ""
-        if _ANNOTATIONS.fullmatch(name) or (_MASKS.fullmatch(name) and lie_with_images(folders[:-1])):
-            return f"the folder {name} holds annotations"
-        return f"the folder {name} holds no class" if _UNLABELLED.fullmatch(name) else ""
+        is_masks = _MASKS.fullmatch(name) and lie_with_images(parent)
+        return name if is_masks or _ANNOTATIONS.fullmatch(name) or _UNLABELLED.fullmatch(name) else ""
 
-    kept = {name: path for name, path in media.files.items() if not reason(folders_of[name])}
-    aside = [Skipped(name, reason(folders)) for name, folders in folders_of.items() if name not in kept]
-    return Tree(kept, [*media.skipped, *aside]) if kept else media
+    aside = {name: folder for name, folders in folders_of.items() if (folder := topmost(folders))}
+    return aside if len(aside) < len(media.files) else {}
 
 
 def list_folders(name: str, media: Tree) -> Listing:
@@ -69,13 +85,19 @@ def list_folders(name: str, media: Tree) -> Listing:
     """
     wrapper = _wrapper({tuple(file.split("/")[:-1]) for file in media.files})
     prefix = "".join(f"{folder}/" for folder in wrapper)
-    media = without_annotations(media)
-    listing = Listing(name, [ListedFile(file.removeprefix(prefix), path, "") for file, path in media.files.items()])
-    listing.skipped = [Skipped(file.path.removeprefix(prefix), file.reason) for file in media.skipped]
-    # A file beside the wrapping folders is in no class.
-    place_files(
-        listing, [file for file, name in zip(listing.entries, media.files, strict=True) if name.startswith(prefix)]
-    )
+    listing = Listing(name, [], [Skipped(file.path.removeprefix(prefix), file.reason) for file in media.skipped])
+    aside, wrapped = _set_aside(media), []
+    for full_name, path in media.files.items():
+        file = ListedFile(full_name.removeprefix(prefix), path, aside.get(full_name, ""))
+        if file.label:
+            holds = "no class" if _UNLABELLED.fullmatch(file.label) else "annotations"
+            listing.skipped.append(Skipped(file.name, f"the folder {file.label} holds {holds}"))
+            listing.aside.append(file)
+        else:
+            listing.entries.append(file)
+            if full_name.startswith(prefix):  # A file beside the wrapping folders is in no class.
+                wrapped.append(file)
+    place_files(listing, wrapped)
     return listing
 
 
@@ -100,7 +122,19 @@ def place_files(listing: Listing, files: Collection[ListedFile]) -> None:
         )
     if parts:
         listing.rules.setdefault("split", "the folders")
-    if doubt := _doubt(counts, levels, parts):
+    classes, inner = {path[level] for path, level in levels.items()}, _recurring_folders(counts, levels)
+    doubt, names = _doubt(levels, parts), some_of(sorted({path[level] for path, level in inner.items()}))
+    if not doubt and inner:
+        within = [
+            (path[inner[path]], file.path.stem) for file, path in zip(files, folders_of, strict=True) if path in inner
+        ]
+        if _may_be_sources(classes, within):
+            doubt = f"the classes could be {some_of(sorted(classes))}, or the folders within them, {names}"
+        else:
+            rule = f"folder:{min(inner.values()) + 1}" if len(set(inner.values())) == 1 else "folder:-1"
+            fact = f"The same folders recur within the classes. If they are the classes, set the label to {rule}"
+            listing.label_cautions.append(Caution(fact, names))
+    if doubt:
         listing.doubts["label"] = f"In {listing.name}, {doubt}."
 
 
@@ -192,7 +226,7 @@ def _sorted_out(
     return [], list(inside.keys() - copies - strays)
 
 
-def _doubt(counts: Mapping[Folders, int], levels: Mapping[Folders, int], parts: Mapping[Folders, Part]) -> str:
+def _doubt(levels: Mapping[Folders, int], parts: Mapping[Folders, Part]) -> str:
     """Why the level that was found may not be that of the classes, or nothing."""
     classes = {path[level] for path, level in levels.items()}
     sides = [
@@ -203,20 +237,43 @@ def _doubt(counts: Mapping[Folders, int], levels: Mapping[Folders, int], parts: 
     patients = {(path[at - 1], path[at]) for path, at in levels.items() if at and _PATIENT.fullmatch(path[at - 1])}
     if patients and len(patients) == len(classes) > 1:
         return "no two patients' folders hold a folder of the same name, so these may not be classes"
+    return ""
+
+
+def _recurring_folders(counts: Mapping[Folders, int], levels: Mapping[Folders, int]) -> dict[Folders, int]:
+    """If most files lie in folders that several classes share, and that could be classes: the level of each."""
     inner, children = {}, _children(counts)
     for path, level in levels.items():
         depths = [at for at in range(level + 1, len(path)) if not (part_named(path[at]) or _HOLLOW.fullmatch(path[at]))]
         if depths:  # A folder without siblings only wraps the next, unless there is none.
-            inner[path] = path[next((at for at in depths if len(children[path[:at]]) > 1), depths[0])]
-    holders = Counter(name for _, name in {(path[levels[path]], name) for path, name in inner.items()})
-    shared = {name for name, count in holders.items() if count > 1 and not _DATE_OR_ZOOM.fullmatch(name)}
-    if len(shared) < 2 or 2 * sum(counts[path] for path, name in inner.items() if name in shared) <= sum(
-        counts.values()
-    ):
-        return ""
+            inner[path] = next((at for at in depths if len(children[path[:at]]) > 1), depths[0])
+    holders = Counter(name for _, name in {(path[levels[path]], path[at]) for path, at in inner.items()})
+    shared = {name for name, count in holders.items() if count > 1 and not _CIRCUMSTANCE.fullmatch(name)}
+    inner = {path: at for path, at in inner.items() if path[at] in shared}
     # Numbered folders that outnumber the classes are sequences or subjects within each class.
-    stems = {re.sub(r"[\W\d_]", "", name).casefold() for name in shared}
-    is_series = len(stems) == 1 and not stems & {"class", "label", "grade"} and shared != {"0", "1"}
-    if is_series and len(holders) >= len(classes):
-        return ""
-    return f"the classes could be {some_of(sorted(classes))}, or the folders within them, {some_of(sorted(shared))}"
+    are_sequences = _is_series(shared) and len(holders) >= len({path[at] for path, at in levels.items()})
+    if len(shared) < 2 or 2 * sum(map(counts.__getitem__, inner)) <= sum(counts.values()):
+        return {}
+    return {} if are_sequences and not _are_numbered_classes(shared) else inner
+
+
+def _may_be_sources(classes: set[str], within: Collection[tuple[str, str]]) -> bool:
+    """Whether these classes look like versions or sources of the real ones, given each file's inner folder and stem."""
+    inner = {folder for folder, _ in within}
+    if any(map(_VERSION.fullmatch, classes)) or _is_series(classes) or _are_numbered_classes(inner):
+        return True
+    hold_the_same_files = 3 * len(set(within)) <= 2 * len(within)
+    return not _is_series(inner) and (hold_the_same_files or len(inner) > len(classes))
+
+
+def _stems(names: Iterable[str]) -> set[str]:
+    return {re.sub(r"[\W\d_]", "", name).casefold() for name in names}
+
+
+def _is_series(names: Iterable[str]) -> bool:
+    """Whether they differ only by a number."""
+    return len(_stems(names)) == 1
+
+
+def _are_numbered_classes(names: set[str]) -> bool:
+    return names == {"0", "1"} or _stems(names) <= {"class", "label", "grade"}

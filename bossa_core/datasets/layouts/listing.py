@@ -51,6 +51,9 @@ class Listing:
     # By role: why there is no default. The listing is refused unless a rule is given for that role.
     doubts: dict[Role, str] = field(default_factory=dict)
     unused: list[UnusedTable] = field(default_factory=list)
+    # The skipped files of folders such as `masks`, each with that folder as its label, in case it is a class after all.
+    aside: list[ListedFile] = field(default_factory=list)
+    label_cautions: list[Caution] = field(default_factory=list)  # They hold unless a rule gives the classes.
 
 
 def clean_name(name: str) -> str:
