@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from bossa_core.datasets.digests import digest_of_patient
+from bossa_core.datasets.layouts.folders import VIEW
 from bossa_core.datasets.layouts.split_names import part_named
 
 # A class has "many" folders or numbers from this count on. Fewer are more often subtypes, sites or magnifications.
@@ -21,9 +22,7 @@ _NUMBERED = re.compile(
 )
 # These words are as often followed by a running number or a page, so they need more evidence.
 _WEAK_WORDS = {"case", "sub", "pat", "pt", "p"}
-_NO_PATIENT = re.compile(
-    r"(19|20)\d\d|\d+ ?(x|px|dpi)|x\d+|\d+x\d+|(fold|batch|part|chunk|shard|split|set|images?)[\W_]*\d+", re.IGNORECASE
-)
+_NO_PATIENT = re.compile(r"(19|20)\d\d|(fold|batch|part|chunk|shard|split|set|images?)[\W_]*\d+", re.IGNORECASE)
 _PLACEHOLDERS = {
     digest_of_patient(spelling)
     for word in ("anonymous", "anonymized", "anonymised", "anon", "unknown", "none", "null", "na", "n/a", "removed")
@@ -111,7 +110,7 @@ def _by_folder(names: Sequence[str], labels: Sequence[str], numbered: Patients |
 
 
 def _is_no_patient(folder: str) -> bool:
-    return bool(part_named(folder) or _NO_PATIENT.fullmatch(folder))
+    return bool(part_named(folder) or VIEW.fullmatch(folder) or _NO_PATIENT.fullmatch(folder))
 
 
 def _are_many(folders: Sequence[str], labels: Sequence[str]) -> bool:

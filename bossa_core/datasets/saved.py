@@ -143,7 +143,9 @@ def update(
     for role in ROLES:
         check_rule(role, rules.get(role, "auto"))
     changes = {"classes": None if classes is None else tuple(classes), "offered": offered, **rules}
-    return _write(get(id_or_name).model_copy(update={key: new for key, new in changes.items() if new is not None}))
+    record = get(id_or_name)
+    changes = {key: new for key, new in changes.items() if new not in (None, getattr(record, key))}
+    return _write(record.model_copy(update=changes))
 
 
 def rename(id_or_name: str, name: str) -> SavedDataset:
@@ -173,7 +175,8 @@ def _file(dataset_id: str, suffix: str) -> Path:
 
 
 def _write(record: SavedDataset) -> SavedDataset:
-    write_atomically(_file(record.id, ".json"), record.model_dump_json(indent=2).encode())
+    unset = {"label"} - record.model_fields_set  # See `predates_label_rules`.
+    write_atomically(_file(record.id, ".json"), record.model_dump_json(indent=2, exclude=unset).encode())
     return record
 
 
@@ -211,4 +214,4 @@ def _new_record(chosen: str, suggested: str, path: str = "") -> SavedDataset:
     while _is_taken(name):
         number += 1
         name = f"{base} ({number})"
-    return SavedDataset(id=f"saved-{secrets.token_hex(6)}", name=name, path=path)
+    return SavedDataset(id=f"saved-{secrets.token_hex(6)}", name=name, path=path, label="auto")

@@ -9,6 +9,7 @@ import pytest
 
 import bossa_core
 from bossa_core.audits.findings import Audit
+from bossa_core.audits.manifests import Decisions, cleaned_manifest
 from bossa_core.cli import main
 from bossa_core.datasets import cached_files
 from bossa_core.datasets.loader import load_dataset
@@ -66,6 +67,18 @@ def test_a_manifest_keeps_several_splits_and_the_groups(tmp_path):
     assert len(again.splits) == 3
     assert [each.path for each in again.images] == [each.path for each in dataset.images]
     assert (again.labels, again.splits, again.groups) == (dataset.labels, dataset.splits, dataset.groups)
+
+
+def test_a_manifest_keeps_the_other_columns_of_the_table_except_for_a_visitor(tmp_path):
+    files, table = sorted(messy_dataset(tmp_path / "data").rglob("*.png")), tmp_path / "table.csv"
+    rows = [f"{path},{path.parent.name},{n % 2 - 1},{n}" for n, path in enumerate(files)]
+    table.write_text("\n".join(["file,class,tilt,split_2", *rows]))
+    audit = Audit(loaded(table), str(table), [], [], [])
+    audit.write_manifest(tmp_path / "cleaned.csv")
+    again = loaded(tmp_path / "cleaned.csv")
+    assert [each.cells["tilt"] for each in again.images] == [str(n % 2 - 1) for n in range(len(files))]
+    assert (again.labels, again.splits) == (audit.dataset.labels, ())
+    assert cleaned_manifest(audit, Decisions(), private=True).startswith(b"path,label,group,audit_note\r\n")
 
 
 def test_the_manifest_of_a_zip_outlives_the_cache(tmp_path):

@@ -67,3 +67,7 @@ def test_running_numbers_are_no_copies(pattern):
 
 def test_equal_numbers_in_two_parts_are_two_pictures():
     assert sets("train/cat/1.jpg", "train/cat/1_flip.jpg", "test/cat/1.jpg") == [[0, 1]]
+
+
+def test_a_few_cameras_with_random_file_numbers_are_no_keras_export():
+    assert sets(*(f"cat/cam_{n % 3}_{1000 + 317 * n}.jpg" for n in range(24))) == []

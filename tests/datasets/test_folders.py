@@ -98,6 +98,8 @@ def test_classes_that_merely_mention_a_part_stay_classes(tmp_path):
         (["patient01/x/a.png", "patient01/y/a.png", "patient02/x/a.png"], []),
         (["x/2023/a.png", "x/2024/a.png", "y/2023/a.png", "y/2024/a.png"], []),
         (["x/40X/a.png", "x/100X/a.png", "y/40X/a.png", "y/100X/a.png"], []),
+        (["x/front/a.png", "x/side/a.png", "y/front/a.png", "y/side/a.png"], []),
+        (["x/day/a.png", "x/night/a.png", "y/day/a.png", "y/night/a.png"], []),
         (["x/clip1/a.png", "x/clip2/a.png", "y/clip1/a.png", "y/clip2/a.png"], []),
         (["images/x/a.png", "images/y/a.png"], ["segmentations/x/a.png", "segmentations/y/a.png"]),
         (["x/images/a.png", "y/images/a.png"], ["x/masks/a.png", "y/masks/a.png"]),
@@ -119,10 +121,30 @@ def test_folders_that_are_plainly_no_classes_never_become_classes(tmp_path, used
         ["Fan", "Folder", "Fork"],
         ["cat_images", "dog_images"],
         ["s1", "s2"],
+        ["hat", "mask", "train"],
+        ["cap", "frame", "label"],
+        ["annotation", "figure", "table"],
     ],
 )
 def test_classes_that_only_sound_like_other_folders_stay_classes(tmp_path, classes):
     assert load(write_files(tmp_path, images_named(*(f"{name}/1.png" for name in classes)))).classes == classes
+
+
+def test_folders_that_recur_with_other_files_are_nesting_and_the_other_reading_is_offered(tmp_path):
+    write_files(tmp_path, images_named("x/web/a.png", "x/own/b.png", "y/web/c.png", "y/own/d.png"))
+    dataset, other = load(tmp_path), load(tmp_path, label="folder:2")
+    assert (dataset.classes, other.classes) == (["x", "y"], ["own", "web"])
+    assert warning(dataset, "recur").endswith("folder:2: own, web.")
+    assert not any("recur" in caution.fact for caution in other.cautions)
+
+
+def test_a_folder_rule_takes_back_a_class_that_was_skipped_for_its_name(tmp_path):
+    names = [f"{part}/{label}/a.png" for part in ("test", "train") for label in ("drawn", "ground_truth")]
+    write_files(tmp_path, images_named(*names, "train/drawn/trimaps/a.png"))
+    assert load(tmp_path).classes == ["drawn"]
+    dataset = load(tmp_path, label="folder:2")
+    assert parts(dataset) == {name: name.split("/")[0] for name in names}
+    assert (dataset.classes, list(reasons(dataset))) == (["drawn", "ground_truth"], ["train/drawn/trimaps/a.png"])
 
 
 def test_a_test_folder_that_repeats_the_classes_beside_it_is_the_test_part(tmp_path):

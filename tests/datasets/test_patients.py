@@ -57,10 +57,16 @@ def test_patients_are_found_in_paths(pattern, groups, expected):
         ("{c}/suitcase{g}_{f}.png", 8),
         ("{c}/patch{g}_{f}.png", 8),
         ("{c}/crop{g}_{f}.png", 8),
+        ("{c}/report{f}_p{r}.png", 8),
     ],
 )
 def test_a_few_folders_and_running_numbers_are_no_patients(pattern, groups):
     assert group_count(pattern, groups) == 0
+
+
+def test_many_views_are_no_patients():
+    names = [f"{c}/{view}/{n}.png" for c in "ab" for view in ("front", "back", "left", "right", "top") for n in "12"]
+    assert patients_in_paths(names, [name[0] for name in names]) == []
 
 
 def test_a_class_that_is_a_subject_is_not_its_own_group():

@@ -288,3 +288,15 @@ def test_a_table_beside_a_folder_is_not_taken_for_its_row_numbers(tmp_path):
     write_files(tmp_path, images_named("images/1.png", "images/2.png") | {"other.csv": "id,label\n1,x\n2,y\n"})
     with pytest.raises(InputError, match="no class folders"):
         load(tmp_path / "images")
+
+
+def test_two_formats_of_one_dataset_are_not_pooled(published):
+    images, tables = [], {}
+    for top, suffix in (("Scenes", "jpg"), ("ScenesAllBands", "png")):
+        names = [f"{kind}/{name}.{suffix}" for name, kind in PAIRS]
+        images += [f"{top}/{name}" for name in names]
+        tables |= per_side(top + "/{}.csv", "{},{}", names, KINDS, header="Filename,Label\n")
+    dataset = published(images, tables)
+    assert labels(dataset) == {f"{kind}/{name}.jpg": kind for name, kind in PAIRS}
+    assert sorted(dataset.splits[0]) == sorted(SIDES)
+    assert "another format" in warning(dataset, "ScenesAllBands/train.csv")

@@ -92,3 +92,13 @@ def test_a_moved_folder_is_explained_and_a_damaged_record_hides_no_other(folder,
     shutil.rmtree(folder)
     with pytest.raises(InputError, match="scans is no longer at"):
         load(record.id)
+
+
+def test_a_dataset_saved_before_there_were_label_rules_keeps_its_top_folders_as_classes(tmp_path, home):
+    names = [f"{top}/{inner}/1.png" for top in ("x", "y") for inner in ("own", "web")]
+    record = saved.add_path(write_files(tmp_path / "set", images_named(*names)))
+    with pytest.raises(InputError, match="folder:2"):
+        load(record.id)
+    next(home.rglob(f"{record.id}.json")).write_text(record.model_dump_json(exclude={"label", "split"}))
+    saved.update(saved.rename(record.id, "older").id, label="auto", offered=True)
+    assert load("older").classes == ["x", "y"]

@@ -76,14 +76,14 @@ def test_the_owner_adds_a_path_chooses_classes_and_groups_and_removes_it(tmp_pat
     for path in (folder / "missing", folder):
         named(app.text_input, "Folder, zip or manifest").set_value(str(path))
         assert ("There is no folder or file" in errors(press(app, "Add the path"))) != path.exists()
-    assert figure(app, "Groups") == "24"
+    assert (figure(app, "Images"), figure(app, "Groups")) == ("24", "4")  # The names tell the patients.
 
     choose(add(app, "Classes", "a", "c"), "Groups", "pattern")
-    for pattern, outcome in (("nobody", "fits none of the files"), (r"patient(\d+)", "Tiny classes")):
+    for pattern, outcome in (("nobody", "fits none of the files"), (r"patient([01])", "Tiny classes")):
         named(app.text_input, "Pattern").set_value(pattern).run()
         assert outcome in text(press(app, "Apply"))
-    assert figure(app, "Groups") == "4"
-    assert (saved.get("scans").classes, saved.get("scans").group) == (("a", "c"), r"pattern:patient(\d+)")
+    assert figure(app, "Groups") == "10"  # Two patients, and eight files that the pattern does not fit.
+    assert (saved.get("scans").classes, saved.get("scans").group) == (("a", "c"), "pattern:patient([01])")
 
     assert figure(press(app, "Remove this dataset"), "Images") == "384"
     assert saved.find("scans") is None

@@ -19,7 +19,8 @@ def neighbours(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     def search(seed: int) -> tuple[np.ndarray, np.ndarray]:
         pairs, spacing = [], np.full(len(keys), _UNRELATED)
         for leaf in leaves(keys, seed):
-            distances = 1 - keys[leaf] @ keys[leaf].T
+            own = keys[leaf]
+            distances = 1 - own @ own.T
             np.fill_diagonal(distances, np.inf)
             ranked = np.sort(distances)
             if len(leaf) > _RANKS[0]:

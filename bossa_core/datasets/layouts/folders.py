@@ -32,9 +32,10 @@ _MASKS = _words(r"(.*[\W_])?(masks?|labels?|gt|annotation)")  # Classes, unless 
 _WORN = _words(r"(no|non|un|with|without) mask")
 _IMAGE_WORD = _words(r"(?<![a-z])(images?|imgs?|frames)$")
 _HELD_OUT = _words(r"(test(ing)?|val(idation)?)( (images|data|set))? \d*")
-# Names that say when or how a picture was taken, and so may recur in every class.
-_CIRCUMSTANCE = _words(
-    r"(19|20)\d\d([\W_]?\d\d){0,2}|\d+ (x|px)|x \d+|(front(al)?|back|rear|side|lateral|top|bottom|left|right)( view)?"
+_DATE = _words(r"(19|20)\d\d([\W_]?\d\d){0,2}")
+# Names that say how a picture was taken. They may recur in every class, and are neither classes nor patients.
+VIEW = _words(
+    r"\d+ (x|px|dpi)|\d*x \d+|(front(al)?|back|rear|side|lateral|top|bottom|left|right)( view)?"
     r"|axial|coronal|sagittal|day|night|(in|out)doors?|originals?|aug(mented)?"
 )
 # Names of a dataset's versions and sources, each of which holds all the classes.
@@ -248,7 +249,9 @@ def _recurring_folders(counts: Mapping[Folders, int], levels: Mapping[Folders, i
         if depths:  # A folder without siblings only wraps the next, unless there is none.
             inner[path] = next((at for at in depths if len(children[path[:at]]) > 1), depths[0])
     holders = Counter(name for _, name in {(path[levels[path]], path[at]) for path, at in inner.items()})
-    shared = {name for name, count in holders.items() if count > 1 and not _CIRCUMSTANCE.fullmatch(name)}
+    shared = {
+        name for name, count in holders.items() if count > 1 and not (VIEW.fullmatch(name) or _DATE.fullmatch(name))
+    }
     inner = {path: at for path, at in inner.items() if path[at] in shared}
     # Numbered folders that outnumber the classes are sequences or subjects within each class.
     are_sequences = _is_series(shared) and len(holders) >= len({path[at] for path, at in levels.items()})
