@@ -80,7 +80,7 @@ def test_the_owner_adds_a_path_chooses_classes_and_groups_and_removes_it(tmp_pat
 
     choose(add(app, "Classes", "a", "c"), "Groups", "pattern")
     for pattern, outcome in (("nobody", "fits none of the files"), (r"patient([01])", "Tiny classes")):
-        named(app.text_input, "Pattern").set_value(pattern).run()
+        named(app.text_input, "Groups pattern").set_value(pattern).run()
         assert outcome in text(press(app, "Apply"))
     assert figure(app, "Groups") == "10"  # Two patients, and eight files that the pattern does not fit.
     assert (saved.get("scans").classes, saved.get("scans").group) == (("a", "c"), "pattern:patient([01])")
