@@ -63,9 +63,7 @@ def test_a_messy_zip_goes_from_upload_to_a_comparison_with_every_problem_named()
 
     app = work(opened("", **address(press(app, "Compare on it"))))
     assert unescaped(app.title[0].value) == "BoW against BOSSA on pets"
-    assert re.search("could not run.*words", errors(app))
-    assert "Try again" in buttons(app)
-    work(press(add(app, "Words (M)", "16"), "Compare"))
+    assert "too few descriptors for the default of 512 words" in text(app)
     assert len(store.results_of(shown_sweep(app))) == 6
     assert "1 of the images gave no descriptors" in text(app)
     assert "1 of the images were first shrunk to 1,280 px" in text(app)

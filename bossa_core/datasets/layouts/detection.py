@@ -126,7 +126,7 @@ def _one_version(manifests: list[Manifest], unused: list[UnusedTable]) -> list[M
         )
         # Parts may well number their files alike.
         first = manifest if any(map(part_within, folder.split("/"))) else firsts.setdefault((name, stems), manifest)
-        suffixes = [{file.path.suffix.lower() for file in each.entries} for each in (first, manifest)]
+        suffixes = [{posixpath.splitext(file.name)[1].lower() for file in each.entries} for each in (first, manifest)]
         if suffixes[0] & suffixes[1] or all(posixpath.basename(stem).isdecimal() for stem in stems):
             kept.append(manifest)
         else:

@@ -1,6 +1,7 @@
 """Classes and given splits from folder names: `class/…`, `train/class/…` or `class/train/…`."""
 
 import functools
+import posixpath
 import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping
@@ -126,9 +127,8 @@ def place_files(listing: Listing, files: Collection[ListedFile]) -> None:
     classes, inner = {path[level] for path, level in levels.items()}, _recurring_folders(counts, levels)
     doubt, names = _doubt(levels, parts), some_of(sorted({path[level] for path, level in inner.items()}))
     if not doubt and inner:
-        within = [
-            (path[inner[path]], file.path.stem) for file, path in zip(files, folders_of, strict=True) if path in inner
-        ]
+        stems = (posixpath.splitext(posixpath.basename(file.name))[0] for file in files)
+        within = [(path[inner[path]], stem) for stem, path in zip(stems, folders_of, strict=True) if path in inner]
         if _may_be_sources(classes, within):
             doubt = f"the classes could be {some_of(sorted(classes))}, or the folders within them, {names}"
         else:

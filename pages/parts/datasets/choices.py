@@ -67,9 +67,11 @@ def choose(record: saved.SavedDataset, dataset: Dataset | None) -> DatasetSpec |
         files = [listing.entries[at] for at in _spread(len(listing.entries))]
         _show_rows([{"File": file.name, **(file.cells or {})} for file in files])
     kept = record.classes if choices.label == record.label else ()
+    # A half-typed rule gives no preview, and the list would drop the classes that were just chosen.
+    known = preview or (dataset if choices.label == record.label else None)
     classes = st.multiselect(
         "Classes",
-        sorted({*(preview.all_classes if preview else ()), *kept}),
+        sorted({*(known.all_classes if known else ()), *kept}),
         kept,
         placeholder="All classes",
         key=f"classes-{record.id}-{choices.label}",

@@ -6,9 +6,6 @@ from bossa_core.analysis.labels import format_bytes
 from bossa_core.datasets import cached_files, saved
 from pages.parts.widgets.problems import shown_to_user
 
-_HELP = """A group, such as a patient, stays on one side of every fold. Automatic takes a manifest's group column,
-DICOM patient ids and videos. Identical files always stay together."""
-
 
 def manage(record: saved.SavedDataset) -> bool:
     """Draw Rename, Remove and Offer to visitors. Returns whether the dataset was removed."""
