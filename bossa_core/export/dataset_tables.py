@@ -1,5 +1,7 @@
 """The table of methods by datasets as a data frame and as LaTeX, and the comparisons with a baseline."""
 
+from bossa_core.analysis.dataset_findings import dataset_cautions
+from bossa_core.results.records import Sweep
 from collections.abc import Sequence
 
 import pandas as pd
@@ -20,10 +22,11 @@ def datasets_frame(table: DatasetTable) -> pd.DataFrame:
     return pd.DataFrame([[label, *scores, rank] for label, scores, rank in rows], columns=ranked.headings())
 
 
-def datasets_latex(table: DatasetTable, title: str, notes: Sequence[str] = ()) -> str:
-    """The table's source, which shrinks to the line's width if it must. `notes` end its caption."""
+def datasets_latex(table: DatasetTable, sweep: Sweep) -> str:
+    """The table's source, which shrinks to the line's width if it must."""
     ranked = ranking(table)
-    parts = f"{title}. {score_titles()[table.metric]}.", TABLE_NOTE, ranked.sentence(), *ranked.notes(), *notes
+    notes = *dataset_cautions(sweep), *(f"{name} could not run." for name in sweep.failed_datasets)
+    parts = f"{sweep.name}. {score_titles()[table.metric]}.", TABLE_NOTE, ranked.sentence(), *ranked.notes(), *notes
     rows = [
         " & ".join(rf"\textbf{{{text}}}" if is_best else escape(text) or "--" for text, is_best in row) + r" \\"
         for row in ranked.text_rows()

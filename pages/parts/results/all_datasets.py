@@ -32,7 +32,7 @@ def all_datasets(sweep: Sweep, metric: str, so_far: str) -> None:
     st.caption(" ".join([TABLE_NOTE, *ranked.notes(), "Choose one dataset above for its other views, and for Share."]))
     with st.container(horizontal=True):
         csv_button("Table as CSV", partial(datasets_frame, table), "datasets.csv", help="The fractions that were ranked.")
-        latex = partial(datasets_latex, table, sweep.name, [*facts, *(f"{name} failed." for name in sweep.failed_datasets)])
+        latex = partial(datasets_latex, table, sweep)
         download_button("Table as LaTeX", latex, "datasets.tex", help="It needs booktabs and graphicx.")
     if ranked.test:
         st.markdown("###### Critical difference", anchors=False)
