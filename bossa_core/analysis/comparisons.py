@@ -8,6 +8,7 @@ import numpy as np
 from bossa_core.analysis.conditions import closeness_to_plain
 from bossa_core.analysis.labels import flatten
 from bossa_core.analysis.majority import majority
+from bossa_core.analysis.own_methods import is_own
 from bossa_core.analysis.selection import Selection, by_condition, by_method, choose, grouped, validation_key
 from bossa_core.errors import InputError
 from bossa_core.evaluation.intervals import Interval, intervals
@@ -97,19 +98,24 @@ def fair_sides(first: Sequence[Result], second: Sequence[Result], metric: str) -
     return choose(one, metric) or Selection.of(one[0]), choose(other, metric) or Selection.of(other[0])
 
 
-def rival_methods(methods: Mapping[str, Sequence[Result]], metric: str) -> list[tuple[str, str]]:
-    """The pairs of poolings that conclusions compare: the two that lead in validation, and BOSSA and BoW."""
+def rivals(sides: Mapping[str, Sequence[Result]], kind: str, metric: str) -> list[tuple[str, str]]:
+    """The two poolings or descriptors that lead in validation, and each other one of the user's own with the first."""
 
-    def validation_score(method: str) -> float:
-        selection = choose(methods[method], metric)
+    def validation_score(name: str) -> float:
+        selection = choose(sides[name], metric)
         return selection.mean(validation_key(metric, selection.chosen)[0]) if selection else 0.0
 
-    if len(methods) < 2:
+    if len(sides) < 2:
         return []
-    first, second = sorted(methods, key=lambda method: -validation_score(method))[:2]
-    classic = {"bossa", "bow"}
-    is_left_out = classic <= methods.keys() and classic != {first, second}
-    return [(first, second), ("bossa", "bow")] if is_left_out else [(first, second)]
+    first, second, *rest = sorted(sides, key=lambda name: -validation_score(name))
+    return [(first, second), *((name, first) for name in rest if is_own(sides[name][0].config, (kind,)))]
+
+
+def rival_methods(methods: Mapping[str, Sequence[Result]], metric: str) -> list[tuple[str, str]]:
+    """The pairs of poolings that conclusions compare: their `rivals`, and BOSSA and BoW."""
+    pairs, classic = rivals(methods, "pooling", metric), {"bossa", "bow"}
+    is_left_out = classic <= methods.keys() and classic != {*pairs[0]}
+    return [*pairs, ("bossa", "bow")] if is_left_out else pairs
 
 
 def _matched_settings(result: Result) -> tuple[object, ...]:

@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 
-from bossa_core.analysis.comparisons import fair_match, on_largest_partition, rival_methods, score_interval
+from bossa_core.analysis.comparisons import fair_match, on_largest_partition, rival_methods, rivals, score_interval
 from bossa_core.analysis.conditions import condition_in_words
+from bossa_core.analysis.contrasts import descriptor_contrasts
 from bossa_core.analysis.labels import labels_by_id, method_label, method_of
 from bossa_core.analysis.leaks import leak_sentences
 from bossa_core.analysis.majority import majority
@@ -37,19 +38,34 @@ def conclusion(results: Sequence[Result], metric: str | None = None) -> str:
 def _leader(own: Sequence[Result], metric: str) -> str:
     methods = by_method(own)
     if len(methods) == 1:
-        return _alone(own, metric)
-    first, second = rival_methods(methods, metric)[0]
-    sentence = _between(methods[first], methods[second], metric)
-    return sentence if len(methods) == 2 else f"Of {len(methods)} poolings, these two lead in validation: {sentence}"
+        sentences = [_alone(own, metric)]
+    else:
+        sentences = [
+            _between(methods[one], methods[other], metric) for one, other in rivals(methods, "pooling", metric)
+        ]
+    lead = f"Of {len(methods)} poolings, these two lead in validation: " * (len(methods) > 2)
+    return lead + " ".join([*sentences, *_descriptors(own, metric, in_conclusion=True)])
+
+
+def _descriptors(results: Sequence[Result], metric: str, *, in_conclusion: bool) -> list[str]:
+    """Sentences that compare descriptors. The conclusion has the user's own, and all if there is one pooling."""
+    sentences = []
+    for names, match, has_own in descriptor_contrasts(results, metric):
+        if in_conclusion == (has_own or len(by_method(results)) == 1):
+            how = "with settings chosen on validation data" * (match.first.candidates + match.second.candidates > 2)
+            sentences.append(state_difference(match.difference, *names, metric, how))
+    return sentences
 
 
 def findings(results: Sequence[Result], metric: str | None = None) -> list[str]:
-    """The conclusion, and then BoW against BOSSA where other poolings took their place in it.
+    """The conclusion, and then BoW against BOSSA where other poolings took their place in it, and the descriptors.
 
     With noise on the test images, they end on whether a deeper wavelet level buys resistance to it.
     """
     methods, metric = by_method(on_largest_partition(results)), metric or metric_of(results)
-    further = [_between(methods[one], methods[other], metric) for one, other in rival_methods(methods, metric)[1:]]
+    left = rival_methods(methods, metric)[len(rivals(methods, "pooling", metric)) :]
+    further = [_between(methods[one], methods[other], metric) for one, other in left]
+    further += _descriptors(on_largest_partition(results), metric, in_conclusion=False)
     return [
         conclusion(results, metric),
         *further,

@@ -1,12 +1,12 @@
 """Paired comparisons of descriptors, which conclusions state beside those of poolings."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from bossa_core.analysis.comparisons import PairedComparison, compare, rivals
 from bossa_core.analysis.labels import flatten, format_value, method_of
 from bossa_core.analysis.own_methods import is_own
-from bossa_core.analysis.selection import Selection, choose, grouped, validation_key
+from bossa_core.analysis.selection import Selection, choose, grouped
 from bossa_core.results.records import Result
 
 

@@ -6,6 +6,7 @@ Training: each fold is one run with its own split and vocabulary, whose luck shi
 `docs/sweeps.md` states the method, and `benchmarks/verdicts.py` measures it.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
@@ -18,6 +19,7 @@ from bossa_core.evaluation.metrics.registry import METRICS
 from bossa_core.evaluation.predictions import Predictions
 
 RESAMPLES = 4000
+_NORMAL_QUANTILE = 1.959963984540054  # No interval is narrower than the normal one.
 FEWEST_GROUPS = 8  # With fewer, resampling says too little about the spread to give any interval.
 _MOST_GROUPS = 256  # More are merged at random, which keeps the cost in proportion to the rows.
 Terms = Sequence[tuple[float, Sequence[Predictions]]]  # Each is a weight, and the predictions in each fold.
@@ -31,6 +33,7 @@ class Difference:
     interval: tuple[float, float] | None  # 95%, for first − second. None with too few groups.
     groups: int
     test_interval: tuple[float, float] | None = None  # The narrower one that holds for these trained models only.
+    p: float | None = None  # Two-sided. It is below 0.05 exactly where `interval` excludes zero.
 
     @property
     def value(self) -> float:
@@ -73,14 +76,18 @@ def weighted_difference(first: Terms, second: Terms, parts: np.ndarray, groups: 
     # One item's worth of variance is always added, since agreeing so far does not prove equality.
     pivots, of_testing = _pivots(shares, one_item), float(shares @ shares) + one_item**2
 
-    def interval(variance: float, estimated: float) -> tuple[float, float]:
+    def test(variance: float, estimated: float) -> tuple[tuple[float, float], float]:
+        """The interval, and the p-value that inverts it."""
         # The part `estimated` is known only from the few runs, which widens the tails (Satterthwaite).
         freedom = scored.sum() * (variance / estimated) ** 2 if estimated else 0
         doubt = np.random.default_rng(0).chisquare(freedom, RESAMPLES) / freedom if freedom else 1
-        margin = max(float(np.quantile(pivots / np.sqrt(doubt), 0.95)), 1.96) * variance**0.5
-        return max(one - other - margin, -1), min(one - other + margin, 1)
+        drawn, observed = np.sort(pivots / np.sqrt(doubt)), abs(one - other) / variance**0.5
+        margin = max(float(np.quantile(drawn, 0.95)), _NORMAL_QUANTILE) * variance**0.5
+        p = max(float(np.interp(observed, drawn, np.linspace(1, 0, RESAMPLES))), math.erfc(observed / 2**0.5))
+        return (max(one - other - margin, -1), min(one - other + margin, 1)), p
 
-    return Difference(one, other, interval(of_testing + allowed + excess, excess), len(names), interval(of_testing, 0))
+    interval, p = test(of_testing + allowed + excess, excess)
+    return Difference(one, other, interval, len(names), test(of_testing, 0)[0], p)
 
 
 def _training_variances(differences: np.ndarray, shares: np.ndarray, ratios: np.ndarray) -> tuple[float, float]:

@@ -31,7 +31,9 @@ def make_sections(sources: Sequence[DatasetSpec], planned: Sequence[Planned | st
             sections.append(Section(dataset=name, failure=f"It has the images of {twin}, which would count twice."))
         else:
             owners |= dict.fromkeys(partitions, name)
-            sections.append(Section(dataset=name, work=own.sweep.work, results=own.results, cautions=own.sweep.cautions))
+            sections.append(
+                Section(dataset=name, work=own.sweep.work, results=own.results, cautions=own.sweep.cautions)
+            )
     if not owners:
         raise InputError(" ".join(["No dataset can run.", *(f"{each.dataset}: {each.failure}" for each in sections)]))
     return sections

@@ -1,16 +1,16 @@
 """The table of methods by datasets as a data frame and as LaTeX, and the comparisons with a baseline."""
 
-from bossa_core.analysis.dataset_findings import dataset_cautions
-from bossa_core.results.records import Sweep
 from collections.abc import Sequence
 
 import pandas as pd
 
 from bossa_core.analysis.baselines import BaselineComparison
+from bossa_core.analysis.dataset_findings import dataset_cautions
 from bossa_core.analysis.dataset_table import DatasetTable
 from bossa_core.analysis.measures import score_titles
 from bossa_core.analysis.ranks import TABLE_NOTE, ranking
 from bossa_core.export.latex import escape
+from bossa_core.results.records import Sweep
 
 _ROWS_PER_TABLE = 40
 

@@ -26,12 +26,17 @@ def all_datasets(sweep: Sweep, metric: str, so_far: str) -> None:
     if facts := dataset_cautions(sweep):
         st.warning("\n\n".join(map(plain, facts)), icon=":material/warning:")
     cells = [[f"**{text}**" if is_best else plain(text) for text, is_best in row] for row in ranked.text_rows()]
-    rows = [" | ".join(row) for row in (map(plain, ranked.headings()), ["---", *["--:"] * len(table.datasets), "--:"], *cells)]
+    rows = [
+        " | ".join(row)
+        for row in (map(plain, ranked.headings()), ["---", *["--:"] * len(table.datasets), "--:"], *cells)
+    ]
     with st.container(key="datasets-table"):
         st.markdown("\n".join(f"| {row} |" for row in rows))
     st.caption(" ".join([TABLE_NOTE, *ranked.notes(), "Choose one dataset above for its other views, and for Share."]))
     with st.container(horizontal=True):
-        csv_button("Table as CSV", partial(datasets_frame, table), "datasets.csv", help="The fractions that were ranked.")
+        csv_button(
+            "Table as CSV", partial(datasets_frame, table), "datasets.csv", help="The fractions that were ranked."
+        )
         latex = partial(datasets_latex, table, sweep)
         download_button("Table as LaTeX", latex, "datasets.tex", help="It needs booktabs and graphicx.")
     if ranked.test:
