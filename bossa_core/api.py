@@ -13,6 +13,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from bossa_core.analysis.conclusions import cautions
+from bossa_core.analysis.dataset_findings import dataset_cautions
 from bossa_core.analysis.labels import entry_labels
 from bossa_core.analysis.sweep_summary import summarise_sweep
 from bossa_core.audits.findings import Audit, run_audit
@@ -39,7 +40,7 @@ Images = np.ndarray | Sequence[ArrayLike]
 
 
 def compare(
-    dataset: Source | Images = None,
+    dataset: Source | Sequence[str | os.PathLike[str]] | Images = None,
     labels: ArrayLike | None = None,
     *,
     preset: str | None = None,
@@ -47,7 +48,7 @@ def compare(
     scheduler: str | None = None,
     **settings: Any,
 ) -> pd.DataFrame:
-    """Run a grid of configurations on a dataset, and return their scores and costs.
+    """Run a grid of configurations on one dataset or several, and return their scores and costs.
 
     Results are stored, so they appear in the dashboard and are never computed twice.
 
@@ -55,7 +56,8 @@ def compare(
     ----------
     dataset : str, path-like or array of shape (n_images, height, width[, channels]), optional
         A catalogue name, a saved dataset, a folder, a zip, a table or an .npz file. It may be left out if `spec`
-        names one. An array or a list of images needs `labels`, and is kept as a saved dataset.
+        names one. An array or a list of images needs `labels`, and is kept as a saved dataset. A list of names or
+        paths runs the grid on each.
     labels : array-like of shape (n_images,), optional
         The class of each image of an array. The settings `group` and `split` may then be such arrays too.
     preset : str, optional
@@ -75,7 +77,8 @@ def compare(
         `intervals`, `per_group` and, with `by`, `subgroups` hold dicts.
         `attrs` holds the `sweep` id, the leading `metric`, the `majority` baseline's score in it, the `conclusion`,
         what it is `undermined_by`, `cautions`, validated `choices`, `failures`
-        and, with `select=True`, the `selection`.
+        and, with `select=True`, the `selection`. With `baseline` it holds the `comparisons`. With several datasets it
+        holds the `ranking` and the `rank_test`, and each dataset's own findings under `datasets`.
 
     Raises
     ------
@@ -92,7 +95,7 @@ def compare(
     2
     """
     check_type("scheduler", scheduler, str | None, "a Dask scheduler's address")
-    plan = make_plan(_spec(dataset, labels, preset, spec, settings), here=not scheduler)
+    plan = make_plan(_spec(dataset, labels, preset, spec, settings, several=True), here=not scheduler)
     return _table(plan, run_here(plan, scheduler=scheduler))
 
 
@@ -282,7 +285,9 @@ def evaluate(
     return found
 
 
-def _spec(dataset: Any, labels: Any, preset: str | None, file: Source, settings: dict[str, Any]) -> Spec:
+def _spec(
+    dataset: Any, labels: Any, preset: str | None, file: Source, settings: dict[str, Any], *, several: bool = False
+) -> Spec:
     is_named = isinstance(dataset, str | os.PathLike | None)
     if labels is not None and is_named:
         raise InputError(
@@ -292,7 +297,9 @@ def _spec(dataset: Any, labels: Any, preset: str | None, file: Source, settings:
         arrays = [role for role in ("group", "split") if not isinstance(settings.get(role), str | None)]
         dataset = save_arrays(dataset, {"label": labels} | {role: settings.pop(role) for role in arrays}).id
         settings["saved_choices"] = False
-    check_type("dataset", dataset, str | os.PathLike | None, "a name, a path, or an array of images with its labels")
+    sources = list(dataset) if several and isinstance(dataset, list | tuple) else [dataset] * (dataset is not None)
+    for source in sources:
+        check_type("dataset", source, str | os.PathLike, "a name, a path, or an array of images with its labels")
     check_type("preset", preset, str | None, "a preset's name")
     check_type("spec", file, str | os.PathLike | None, "the path of a TOML file")
     load_plugins()
@@ -300,7 +307,7 @@ def _spec(dataset: Any, labels: Any, preset: str | None, file: Source, settings:
     for plugin in [plugins] if isinstance(plugins, str | os.PathLike) else plugins:
         load_plugin(plugin)
     renew_own_methods()
-    return assemble_spec(preset, Path(file) if file else None, source=dataset and os.fspath(dataset), **settings)
+    return assemble_spec(preset, Path(file) if file else None, source=sources, **settings)
 
 
 def _table(plan: Plan, sweep: Sweep, notes: Sequence[str] = ()) -> pd.DataFrame:
@@ -309,12 +316,12 @@ def _table(plan: Plan, sweep: Sweep, notes: Sequence[str] = ()) -> pd.DataFrame:
     if not results:
         raise InputError(next(iter(failures.values())))
     titles = entry_labels(sweep)
-    failed = {titles[result]: reason for result, reason in failures.items()}
+    failed = sweep.failed_datasets | {titles[result]: reason for result, reason in failures.items()}
     for note in (*(f"{label} failed: {reason}" for label, reason in failed.items()), *plan.warnings(), *notes):
         warnings.warn(note, stacklevel=3)
     rows = [summarise_result(result, sweep) for result in results]
     nested = {key: [row.pop(key) for row in rows] for key in ("intervals", "per_group", "subgroups") if key in rows[0]}
     frame = pd.json_normalize([row.pop("config") | row for row in rows], sep="_").assign(**nested)
     frame.attrs = summarise_sweep(sweep, results) | {"failures": failed}
-    frame.attrs["cautions"] = [*frame.attrs["undermined_by"], *cautions(results)]
+    frame.attrs["cautions"] = [*frame.attrs["undermined_by"], *dataset_cautions(sweep, cautions)]
     return frame

@@ -4,7 +4,12 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
-pytest_plugins = ["tests.support.clinic", "tests.support.runs", "tests.support.finished_sweep"]
+pytest_plugins = [
+    "tests.support.clinic",
+    "tests.support.runs",
+    "tests.support.finished_sweep",
+    "tests.support.three_datasets",
+]
 
 settings.register_profile(
     "seeded",

@@ -107,7 +107,11 @@ def labels_by_id(results: Sequence[Result], named: Sequence[str] = ()) -> dict[s
 
 def entry_labels(sweep: Sweep) -> dict[str, str]:
     """The label of each of a sweep's configurations, finished or not, by result id."""
-    return dict(zip((e.result for e in sweep.entries), labels_for(e.config for e in sweep.entries), strict=True))
+    return {
+        entry.result: sweep.about(own, label)
+        for own in sweep.by_dataset()
+        for entry, label in zip(own.entries, labels_for(each.config for each in own.entries), strict=True)
+    }
 
 
 def shared_settings(configs: Iterable[StoredConfig], names: Iterable[str] = ()) -> str:

@@ -30,6 +30,7 @@ def _of_several(sweep: Sweep) -> dict[str, Any]:
     return {
         "sweep": sweep.id,
         "metric": ranked.table.metric,
+        "majority": None,
         "conclusion": ranked.sentence(),
         "undermined_by": dataset_cautions(sweep),
         **ranked.summary(),

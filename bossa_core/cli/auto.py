@@ -47,7 +47,7 @@ def _auto(options: argparse.Namespace, started: float) -> int:
         found = as_json(plan, results, failures, None, notes)
         print_json(found | best.summary() | {"estimate": forecast})
     else:
-        print_findings(plan, results, labels, None, channels_of=[usual(best.chosen)])
+        print_findings(plan.sweep, None, channels_of=[usual(best.chosen)])
         say("\n".join(["", *best.sentences()]))
     for result, reason in failures.items():
         warn(f"{labels[result]} failed: {reason}")

@@ -18,13 +18,14 @@ from bossa_core.experiments.spec import (
     preset_names,
 )
 
-_SWEEP_FIELDS = ("protocol", "test", "repeats", "seed", "select", *MEASURE_FIELDS, "name", "notes")
+_SWEEP_FIELDS = ("protocol", "test", "repeats", "seed", "select", "baseline", *MEASURE_FIELDS, "name", "notes")
 
 
-def add_dataset_options(parser: argparse.ArgumentParser, *, optional: bool = False, sized: bool = True) -> None:
+def add_dataset_options(parser: argparse.ArgumentParser, *, nargs: str | None = None, sized: bool = True) -> None:
     """Add the DATASET argument, and the options that say how to read it. `sized` adds the longest side."""
     fields = DatasetSpec.model_fields
-    parser.add_argument("source", metavar="DATASET", nargs="?" if optional else None, help=fields["source"].description)
+    explanation = f"{fields['source'].description}{' Several make one sweep.' * (nargs == '*')}"
+    parser.add_argument("source", metavar="DATASET", nargs=nargs, help=explanation)
     group = parser.add_argument_group("dataset")
     for name in ("label", "classes", "group", "split", *["max_side"] * sized):
         _add(group, name, (fields | Spec.model_fields)[name].description)
@@ -33,7 +34,7 @@ def add_dataset_options(parser: argparse.ArgumentParser, *, optional: bool = Fal
 
 def add_spec_options(parser: argparse.ArgumentParser, *, sweep: bool) -> None:
     """Add the options of the dataset and the methods and, for a `sweep`, those of the protocol."""
-    add_dataset_options(parser, optional=True)
+    add_dataset_options(parser, nargs="*" if sweep else "?")
     start = parser.add_mutually_exclusive_group()
     start.add_argument("--preset", help=f"Start from one of: {', '.join(preset_names())}. Options override it.")
     start.add_argument("--spec", type=Path, metavar="FILE.toml", help="Start from a sweep file. Options override it.")
@@ -59,7 +60,7 @@ def add_search_options(parser: argparse.ArgumentParser) -> None:
         "method", "--descriptor adds to those that it tries, such as surf or a network. With two classes, auc decides."
     )
     _add_parameters(method, SEARCH_PARAMETERS)
-    add_fields(parser, [name for name in _SWEEP_FIELDS if name != "select"])
+    add_fields(parser, [name for name in _SWEEP_FIELDS if name not in ("select", "baseline")])
 
 
 def _add_parameters(group: Any, names: Iterable[str]) -> None:

@@ -14,7 +14,7 @@ from bossa_core.cli.terminal import Action, add_json_option, print_json, print_t
 
 if TYPE_CHECKING:
     from bossa_core.experiments.plan import Plan
-    from bossa_core.results.records import FoldScore, Result
+    from bossa_core.results.records import FoldScore, Result, Sweep
 
 
 def run(parser: argparse.ArgumentParser) -> Action:
@@ -51,14 +51,15 @@ def _run(options: argparse.Namespace) -> int:
     if options.json:
         print_json(as_json(plan, results, failures, options.preset) | {"estimate": forecast})
     elif results:
-        print_findings(plan, results, labels, options.preset)
-    for result, reason in failures.items():
-        warn(f"{labels[result]} failed: {reason}")
+        print_findings(sweep, options.preset)
+    failed = [*sweep.failed_datasets.items(), *((labels[result], reason) for result, reason in failures.items())]
+    for name, reason in failed:
+        warn(f"{name} failed: {reason}")
     if options.predictions and results:
         from bossa_core.export.tables import predictions_table, to_csv
 
         PREDICTIONS.write(options.predictions, to_csv(predictions_table(results, sweep=sweep)))
-    return 1 if failures else 0
+    return 1 if failed else 0
 
 
 def announce(plan: "Plan", labels: dict[str, str]) -> dict[str, float]:
@@ -70,6 +71,8 @@ def announce(plan: "Plan", labels: dict[str, str]) -> dict[str, float]:
     if store.path_of("sweeps", plan.sweep.id).exists():
         for problem in store.damage_of(plan.sweep, ()):
             warn(f"{problem} It is computed again.")
+    for name, reason in plan.sweep.failed_datasets.items():
+        warn(f"{name} cannot run: {reason}")
     refused = [entry for entry in plan.sweep.entries if entry.objection]
     for entry in refused:
         warn(f"{labels[entry.result]} cannot run: {entry.objection}")
@@ -88,38 +91,81 @@ def as_json(
 ) -> dict[str, object]:
     """The findings as plain values. `notes` are further warnings."""
     from bossa_core.analysis.conclusions import cautions
+    from bossa_core.analysis.dataset_findings import dataset_cautions
     from bossa_core.analysis.sweep_summary import summarise_sweep
     from bossa_core.papers.claims import check_claims
+    from bossa_core.results import store
     from bossa_core.results.summaries import summarise_result
 
-    entries = plan.sweep.entries
-    found = summarise_sweep(plan.sweep, results) | {
-        "results": [summarise_result(result, plan.sweep) for result in results],
-        "failures": [
-            {"config": each.config, "reason": failures[each.result]} for each in entries if each.result in failures
-        ],
-        "warnings": [*plan.warnings(), *cautions(results), *notes],
+    sweep = plan.sweep
+    failed = [(name, None, reason) for name, reason in sweep.failed_datasets.items()] + [
+        (own.dataset, entry.config, failures[entry.result])
+        for own in sweep.by_dataset()
+        for entry in own.entries
+        if entry.result in failures
+    ]
+    found = summarise_sweep(sweep, results) | {
+        "results": [summarise_result(result, sweep) for result in results],
+        "failures": [{"dataset": name, "config": config, "reason": reason} for name, config, reason in failed],
+        "warnings": [*plan.warnings(), *dataset_cautions(sweep, cautions), *notes],
     }
-    if preset and results:
-        found["claims"] = [claim._asdict() for claim in check_claims(preset, results, entries)]
+    for own, place in zip(sweep.by_dataset(), found.get("datasets", [found]), strict=True):
+        if preset and (finished := store.results_of(own)):
+            place["claims"] = [claim._asdict() for claim in check_claims(preset, finished, own.entries)]
     return found
 
 
-def print_findings(
-    plan: "Plan",
-    results: list["Result"],
-    labels: dict[str, str],
-    preset: str | None,
-    channels_of: Sequence["Result"] = (),
+def print_findings(sweep: "Sweep", preset: str | None, channels_of: Sequence["Result"] = ()) -> None:
+    """Print each dataset's table and conclusions, and then the baseline's comparisons and the ranks.
+
+    The channels are those of every result, or only of those in `channels_of`.
+    """
+    from bossa_core.results import store
+
+    for own in sweep.by_dataset():
+        if results := store.results_of(own):
+            if sweep.sections:
+                say(f"\n{own.dataset}\n{'=' * len(own.dataset)}")
+            _print_dataset(own, results, preset, channels_of)
+    if sweep.spec.get("baseline"):
+        _print_baseline(sweep)
+    if sweep.sections:
+        _print_ranks(sweep)
+    say(f"Stored as sweep {sweep.id}.")
+
+
+def _print_baseline(sweep: "Sweep") -> None:
+    from bossa_core.analysis.baselines import HOLM, baseline_comparisons, baseline_sentences, comparison_rows
+    from bossa_core.analysis.dataset_table import sweep_metric
+
+    comparisons = baseline_comparisons(sweep)
+    say("\nAgainst the baseline:")
+    if rows := comparison_rows(comparisons):
+        print_table(list(rows[0]), [list(row.values()) for row in rows], left=len(rows[0]) - 4)
+    say("\n".join(["", *baseline_sentences(sweep, comparisons, sweep_metric(sweep)), HOLM]))
+
+
+def _print_ranks(sweep: "Sweep") -> None:
+    from bossa_core.analysis.dataset_findings import dataset_cautions
+    from bossa_core.analysis.dataset_table import dataset_table
+    from bossa_core.analysis.ranks import ranking
+
+    ranked = ranking(dataset_table(sweep))
+    say(f"\n{score_titles()[ranked.table.metric]} % on each dataset, with * for the best:")
+    print_table(ranked.headings(), [["*" * is_best + text for text, is_best in row] for row in ranked.text_rows()])
+    say("\n".join(["", ranked.sentence(), *ranked.notes(), *(f"Caution: {fact}" for fact in dataset_cautions(sweep))]))
+
+
+def _print_dataset(
+    sweep: "Sweep", results: list["Result"], preset: str | None, channels_of: Sequence["Result"]
 ) -> None:
-    """Print the table and the conclusions, with the channels of every result or only of those in `channels_of`."""
     from bossa_core.analysis.choices import validated_choices
     from bossa_core.analysis.comparisons import majority_score
     from bossa_core.analysis.conclusions import cautions, findings, undermining
     from bossa_core.analysis.leaks import grouping
     from bossa_core.papers.claims import check_claims
 
-    metrics = headline_metrics(results)
+    metrics, labels = headline_metrics(results), entry_labels(sweep)
 
     def scores(folds: list["FoldScore"]) -> list[str]:
         return [_percent([score for fold in folds if (score := fold.score(name)) is not None]) for name in metrics]
@@ -127,7 +173,7 @@ def print_findings(
     def costs(result: "Result") -> tuple[str, str]:
         return format_seconds(sum(result.seconds.values())), format_bytes(result.bytes["signatures"])
 
-    choices = validated_choices(results, overall=plan.sweep.spec["select"])
+    choices = validated_choices(results, overall=sweep.spec["select"])
     rows = [(labels[result.id], *scores(result.folds), *costs(result)) for result in results]
     rows += [(choice.label, *scores(choice.selection.folds), "", "") for choice in choices]
     baselines = (majority_score(results, name) for name in metrics)
@@ -136,24 +182,23 @@ def print_findings(
         ["Configuration", *(f"{score_titles()[name]} %" for name in metrics), "CPU per fold", "Signatures"], rows
     )
     say("")
-    _print_measures(plan, results, metrics[0])
+    _print_measures(sweep, results, metrics[0])
     for result in (result for result in channels_of or results if result.config["channels"]):
         _print_channels(result, labels[result.id])
     for choice in choices:
         say(choice.sentence())
-    for claim in check_claims(preset or "", results, plan.sweep.entries):
+    for claim in check_claims(preset or "", results, sweep.entries):
         say(f"{claim.verdict}: {claim.claim}. Paper: {claim.paper}. Measured: {claim.measured}.")
     for sentence in (*findings(results), *(f"Caution: {fact}" for fact in undermining(results)), *cautions(results)):
         say(sentence)
     say(grouping(results))
-    say(f"Stored as sweep {plan.sweep.id}.")
 
 
-def _print_measures(plan: "Plan", results: list["Result"], metric: str) -> None:
+def _print_measures(sweep: "Sweep", results: list["Result"], metric: str) -> None:
     from bossa_core.analysis.measure_tables import assess_leaders, measure_notes, measure_tables
 
     assessed = assess_leaders(results, metric)
-    for title, rows in measure_tables(assessed, plan.sweep).items():
+    for title, rows in measure_tables(assessed, sweep).items():
         say(f"{title}:")
         print_table(list(rows[0]), [list(row.values()) for row in rows])
         say("")

@@ -21,6 +21,7 @@ def partition_images(
 
     No fold is drawn again, so this also serves partitions that were made under other rules for groups and folds.
     """
+    sweep = sweep.with_partition(partition.id)
     specs = {name: DatasetSpec(**fields) for name, fields in sweep.datasets.items()}
     # Names need no search for copies. Without names the images are drawn again, and format 1 drew without that search.
     searches = (False,) if partition.names else (False, True)

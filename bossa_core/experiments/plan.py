@@ -1,8 +1,8 @@
 """Turn a spec into a sweep: its partitions, its configurations, and the names that their results will have."""
 
 import itertools
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 
 from bossa_core.datasets.dataset import Caution, Image, sentences
@@ -12,14 +12,16 @@ from bossa_core.datasets.sources import resolve_spec
 from bossa_core.environment import check_environment
 from bossa_core.errors import InputError
 from bossa_core.evaluation.thresholds import OperatingPoint
+from bossa_core.experiments.baseline import baseline_positions
 from bossa_core.experiments.budget import Search, plan_search
 from bossa_core.experiments.config import Config
 from bossa_core.experiments.estimates import Estimate, estimate, memory_objection
 from bossa_core.experiments.folds import make_partition
 from bossa_core.experiments.image_sizes import size_objection
 from bossa_core.experiments.plugins import require_plugins
+from bossa_core.experiments.sections import Planned, joined_contents, make_sections
 from bossa_core.experiments.source_checks import check_sources
-from bossa_core.experiments.spec import MEASURE_FIELDS, Spec, make_spec
+from bossa_core.experiments.spec import MAX_GRID, MEASURE_FIELDS, Spec, make_spec
 from bossa_core.features.corruption import CLEAN
 from bossa_core.features.places import absolute_name, renamed
 from bossa_core.progress import Progress, no_progress
@@ -31,6 +33,8 @@ from bossa_core.results.subgroups import find_subgroups
 from bossa_core.storage.files import content_id
 from bossa_core.wording import counted
 
+_LONGEST_TITLE = 100
+
 
 @dataclass(frozen=True)
 class Plan:
@@ -40,11 +44,18 @@ class Plan:
     partitions: dict[str, Partition]
     images: dict[str, list[Image]]  # By partition id.
     configs: dict[str, Config]  # By result id.
+    # By result id, why one of several datasets can no longer be read. Unlike an objection, it is not stored.
+    lost: dict[str, str] = field(default_factory=dict)
 
     def warnings(self) -> list[str]:
-        """Skipped files, and whatever about the largest partition may mislead. They name files."""
-        largest = max(self.partitions.values(), key=lambda partition: len(partition.labels))
-        return sentences([*largest.cautions, *_shrinkages(self.configs.values())])
+        """Skipped files, and whatever about each dataset's largest partition may mislead. They name files."""
+        found = []
+        for own in self.sweep.by_dataset():
+            partitions = (self.partitions[entry.partition] for entry in own.entries if entry.partition)
+            largest = max(partitions, key=lambda partition: len(partition.labels))
+            cautions = [*largest.cautions, *_shrinkages(self.configs[entry.result] for entry in own.entries)]
+            found += [self.sweep.about(own, sentence) for sentence in sentences(cautions)]
+        return found
 
     def missing(self) -> list[Entry]:
         """The configurations that can run and have no stored result."""
@@ -53,7 +64,8 @@ class Plan:
 
     def work(self) -> list[tuple[Config, Partition]]:
         """The missing configurations, each with its partition."""
-        return [(self.configs[entry.result], self.partitions[entry.partition or ""]) for entry in self.missing()]
+        entries = (entry for entry in self.missing() if entry.result not in self.lost)
+        return [(self.configs[entry.result], self.partitions[entry.partition or ""]) for entry in entries]
 
     def estimate(self) -> Estimate:
         return estimate(self.work())
@@ -73,12 +85,12 @@ class Plan:
 
 
 def make_plan(spec: Spec, progress: Progress = no_progress, *, here: bool = True) -> Plan:
-    """Read the dataset and work out what to run. Nothing is stored, and no pretrained network is loaded.
+    """Read the datasets and work out what to run. Nothing is stored, and no pretrained network is loaded.
 
     Its sweep is the stored one if the same was asked for before, and otherwise a new one. Unless it is to run `here`,
     memory and installed extras are left for its workers to judge. Raises InputError if no configuration can run.
     """
-    plan = _new_plan(spec, progress, here)
+    plan = _plan_of_several(spec, progress, here) if spec.more_datasets else _new_plan(spec, progress, here)[0]
     sweep = plan.sweep
     if earlier := next((each for each in store.list_sweeps() if _repeats(sweep, each)), None):
         return replace(plan, sweep=_with_entries_of(earlier, sweep))
@@ -95,7 +107,8 @@ def _repeats(request: Sweep, stored: Sweep) -> bool:
     titles = (stored.spec["name"], stored.spec["notes"]), (stored.name, stored.notes)
     return (
         request.work == stored.work
-        and all(request.spec.get(key) == stored.spec.get(key) for key in ("dataset", "test", "budget", *MEASURE_FIELDS))
+        and request.datasets == stored.datasets
+        and all(request.spec.get(key) == stored.spec.get(key) for key in ("budget", "baseline", *MEASURE_FIELDS))
         and (request.spec["name"], request.notes) in titles
         and [entry.result for entry in request.entries] == [entry.result for entry in stored.entries]
     )
@@ -119,16 +132,62 @@ def _belongs_to_another(identifier: str, request: Sweep) -> bool:
 
 def _with_entries_of(stored: Sweep, planned: Sweep) -> Sweep:
     """The stored sweep with today's objections, cautions and subgroups, which a mended file may have changed."""
-    return stored.model_copy(
-        update={"entries": planned.entries, "cautions": planned.cautions, "subgroups": planned.subgroups}
+    names = "entries", "cautions", "subgroups", "sections"
+    return stored.model_copy(update={name: getattr(planned, name) for name in names})
+
+
+def _checked_grid(spec: Spec) -> tuple[list[Config], list[int]]:
+    """The grid's configurations, and the position of each one's baseline if there is one. No dataset is read."""
+    check_environment()
+    configs = spec.configs()
+    if (size := len(configs) * len(spec.sources)) > MAX_GRID:
+        raise InputError(f"This makes {size:,} configurations, and the limit is {MAX_GRID:,}. List fewer values.")
+    if len(spec.datasets) > 1 and not all(config.reads_pixels for config in configs):
+        remedy = "Run each alone" if spec.more_datasets else "Put both in one table with a split column"
+        raise InputError(f"A file of features describes one dataset. {remedy} instead.")
+    return configs, baseline_positions(spec.baseline, [config.record() for config in configs]) if spec.baseline else []
+
+
+def _plan_of_several(spec: Spec, progress: Progress, here: bool) -> Plan:
+    """The datasets' plans as one. A dataset that cannot be planned gets a section that says why."""
+    _checked_grid(spec)
+    plans: list[Plan | None] = []
+    planned: list[Planned | str] = []
+    for source in spec.sources:
+        try:
+            plan, results = _new_plan(spec.model_copy(update={"dataset": source, "more_datasets": []}), progress, here)
+            plans.append(plan)
+            planned.append(Planned(plan.sweep, results))
+        except InputError as error:
+            plans.append(None)
+            planned.append(str(error))
+    sections = make_sections(spec.sources, planned)
+    used = [plan for plan, section in zip(plans, sections, strict=True) if plan and not section.failure]
+    first, *more = (
+        plan.sweep.spec["dataset"] if plan else source.model_dump(mode="json")
+        for plan, source in zip(plans, spec.sources, strict=True)
+    )
+    contents, names = joined_contents([plan.sweep for plan in used]), ", ".join(each.dataset for each in sections)
+    title = names if len(names) <= _LONGEST_TITLE else counted(len(sections), "dataset")
+    work = work_id(contents["entries"], spec.select)
+    contents |= {"id": work, "work": work, "dataset": names, "sections": sections, "cautions": None}
+    contents["name"] = spec.name or f"{title}, {counted(len(contents['entries']), 'configuration')}"
+    contents["spec"] = used[0].sweep.spec | {"dataset": first, "more_datasets": more}
+    return _joined(used[0].sweep.model_copy(update=contents), used)
+
+
+def _joined(sweep: Sweep, plans: Sequence[Plan]) -> Plan:
+    return Plan(
+        sweep,
+        {key: partition for plan in plans for key, partition in plan.partitions.items()},
+        {key: images for plan in plans for key, images in plan.images.items()},
+        {key: config for plan in plans for key, config in plan.configs.items()},
     )
 
 
-def _new_plan(spec: Spec, progress: Progress, here: bool = True) -> Plan:
-    check_environment()
-    configs = spec.configs()
-    if spec.test and not all(config.reads_pixels for config in configs):
-        raise InputError("A file of features describes one dataset. Put both in one table with a split column instead.")
+def _new_plan(spec: Spec, progress: Progress, here: bool = True) -> tuple[Plan, list[str]]:
+    """The plan for one dataset, and the id of its result at each point of the grid."""
+    configs, baselines = _checked_grid(spec)
     dataset = check_sources(
         load_for_testing(spec.dataset, spec.test, lambda each: load_dataset(each, progress)), configs
     )
@@ -143,8 +202,12 @@ def _new_plan(spec: Spec, progress: Progress, here: bool = True) -> Plan:
         except InputError as error:
             by_limit[limit] = str(error)
     # Settings that "auto" turns out to equal make one configuration.
-    configs = list(dict.fromkeys(_settled(config, by_limit[config.limit]) for config in configs))
-    entries = [make_entry(config, by_limit[config.limit], here) for config in configs]
+    points = [_settled(config, by_limit[config.limit]) for config in configs]
+    made = {config: make_entry(config, by_limit[config.limit], here) for config in dict.fromkeys(points)}
+    for config, baseline in zip(points, map(points.__getitem__, baselines), strict=False):
+        if config != baseline:
+            made[config] = made[config].model_copy(update={"baseline": made[baseline].result})
+    configs, entries = list(made), list(made.values())
     if all(entry.objection for entry in entries):
         raise InputError(entries[0].objection)
     for partition in by_limit.values():
@@ -168,7 +231,8 @@ def _new_plan(spec: Spec, progress: Progress, here: bool = True) -> Plan:
         created=datetime.now(UTC).isoformat(),
     )
     partitions = {partition.id: partition for partition in by_limit.values() if isinstance(partition, Partition)}
-    return Plan(sweep, partitions, images, dict(zip((entry.result for entry in entries), configs, strict=True)))
+    plan = Plan(sweep, partitions, images, {entry.result: config for config, entry in made.items()})
+    return plan, [made[config].result for config in points]
 
 
 def _shrinkages(configs: Iterable[Config]) -> list[Caution]:
@@ -192,7 +256,9 @@ def plan_again(sweep: Sweep, progress: Progress = no_progress) -> Plan:
             "Run its settings on your own copy of them; finished results are not computed again."
         )
     require_plugins(sweep.plugins, "This sweep")
-    plan = _new_plan(make_spec(sweep.spec), progress)
+    if sweep.sections:
+        return _several_again(sweep, progress)
+    plan, _ = _new_plan(make_spec(sweep.spec), progress)
     if plan.sweep.work != sweep.work:
         raise InputError(
             f"The files of {sweep.dataset}, or BOSSA Lab's methods, have changed since this sweep began. "
@@ -201,12 +267,22 @@ def plan_again(sweep: Sweep, progress: Progress = no_progress) -> Plan:
     return replace(plan, sweep=_with_entries_of(sweep, plan.sweep))
 
 
+def _several_again(sweep: Sweep, progress: Progress) -> Plan:
+    """The plan of the datasets that are still as they were. What is missing on the others will fail."""
+    plans, sweeps, lost = [], [], {}
+    for own in sweep.by_dataset():
+        try:
+            plans.append(plan_again(own, progress))
+            sweeps.append(plans[-1].sweep)
+        except InputError as error:
+            sweeps.append(own)
+            lost |= dict.fromkeys((entry.result for entry in own.entries), str(error))
+    return replace(_joined(sweep.model_copy(update=joined_contents(sweeps)), plans), lost=lost)
+
+
 def pinned(spec: Spec) -> Spec:
     """The spec with sources that mean the same to a worker, or to a later run started in another folder."""
-    return spec.model_copy(
-        update=renamed(spec.model_dump(), absolute_name)
-        | {name: resolve_spec(dataset) for name, dataset in spec.datasets.items()}
-    )
+    return spec.model_copy(update=renamed(spec.model_dump(), absolute_name)).with_datasets(resolve_spec)
 
 
 def make_entry(config: Config, partition: Partition | str, here: bool = True) -> Entry:

@@ -1,4 +1,4 @@
-"""What to run: a dataset, a protocol and a grid of settings. The page, the options and TOML all make one of these."""
+"""What to run: datasets, a protocol and a grid of settings. The page, the options and TOML all make one of these."""
 
 import difflib
 import itertools
@@ -6,15 +6,16 @@ import math
 import os
 import re
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import tomli_w
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, ValidationInfo, field_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, ValidationInfo, field_validator, model_validator
 
 from bossa_core.datasets.spec import DEFAULT_MAX_SIDE, DatasetSpec
 from bossa_core.errors import InputError
+from bossa_core.experiments.baseline import baseline_settings, baseline_text
 from bossa_core.experiments.parameters import CLASSIFIER_PARAMETERS, parameters
 from bossa_core.features.places import absolute_name, renamed
 from bossa_core.parameter import reasons
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
     from bossa_core.experiments.config import Config
 
 MAX_GRID = 100_000
+MAX_DATASETS = 100
 # The fields that say how results are measured. They are no part of a result's id, so a change reruns nothing.
 MEASURE_FIELDS = ("positive", "at_specificity", "at_sensitivity", "by")
 HOLDOUT_REPEATS = 5
@@ -105,6 +107,15 @@ class Spec(BaseModel):
         title="Subgroups by",
         description="A column of the dataset's table. Each of its values is also scored alone.",
     )
+    baseline: str | None = Field(
+        default=None,
+        max_length=1000,
+        exclude_if=lambda baseline: baseline is None,
+        title="Baseline",
+        description="The configuration that every other is compared with, as NAME=VALUE,... such as "
+        "pooling=bow,words=64. Name enough to fit one.",
+        examples=["pooling=bow", "pooling=bossa", "descriptor=sift", "level=0"],
+    )
     max_side: int = Field(
         default=DEFAULT_MAX_SIDE,
         ge=16,
@@ -113,6 +124,8 @@ class Spec(BaseModel):
         description="Larger images are shrunk to this many pixels first.",
     )
     dataset: DatasetSpec = DatasetSpec()
+    # Users list them all under `dataset`. The grid runs on each, with folds of its own.
+    more_datasets: list[DatasetSpec] = Field(default=[], exclude_if=lambda more: not more)
     test: DatasetSpec | None = Field(
         default=None,
         title="Test dataset",
@@ -123,10 +136,35 @@ class Spec(BaseModel):
     # Channels to join in the kernel. Each holds the settings in which it differs from the grid.
     channels: list[dict[str, Any]] = Field(default=[], max_length=16)
 
+    @model_validator(mode="before")
+    @classmethod
+    def _listed_datasets(cls, fields: Any) -> Any:
+        if not (isinstance(fields, Mapping) and isinstance(listed := fields.get("dataset"), list | tuple)):
+            return fields
+        is_unnamed = any(isinstance(each, Mapping) and "source" not in each for each in listed)
+        if not listed or (is_unnamed and len(listed) > 1):
+            raise InputError("A list of datasets needs at least one, and a source for each.")
+        first, *more = map(_as_table, listed)
+        return {**fields, "dataset": first, "more_datasets": [*more, *fields.get("more_datasets", ())]}
+
+    @model_validator(mode="after")
+    def _fitting_datasets(self) -> "Spec":
+        if len(self.sources) > MAX_DATASETS:
+            raise InputError(f"A sweep takes up to {MAX_DATASETS} datasets, and this has {len(self.sources):,}.")
+        if self.budget and (self.more_datasets or self.baseline):
+            raise InputError("A search within a budget takes one dataset, and no baseline. Run a grid for those.")
+        return self
+
     @field_validator("dataset", "test", mode="before")
     @classmethod
     def _source_alone(cls, dataset: Any) -> Any:
-        return {"source": os.fspath(dataset)} if isinstance(dataset, str | os.PathLike) else dataset
+        return _as_table(dataset)
+
+    @field_validator("baseline", mode="before")
+    @classmethod
+    def _written_baseline(cls, baseline: Any) -> Any:
+        text = baseline_text(baseline) if isinstance(baseline, Mapping) else baseline
+        return baseline_text(baseline_settings(text)) if isinstance(text, str) else text
 
     @field_validator("test", mode="before")
     @classmethod
@@ -182,9 +220,21 @@ class Spec(BaseModel):
         return self.repeats or (HOLDOUT_REPEATS if (self.protocol or "").startswith("holdout") else 1)
 
     @property
-    def datasets(self) -> dict[str, DatasetSpec]:
-        """The dataset and any test dataset, by field name."""
-        return {"dataset": self.dataset} | ({"test": self.test} if self.test else {})
+    def sources(self) -> list[DatasetSpec]:
+        """The datasets that the grid runs on."""
+        return [self.dataset, *self.more_datasets]
+
+    @property
+    def datasets(self) -> list[DatasetSpec]:
+        """Every dataset that it reads: its sources, and any test dataset."""
+        return [*self.sources, *filter(None, [self.test])]
+
+    def with_datasets(self, change: Callable[[DatasetSpec], DatasetSpec]) -> "Spec":
+        """A copy with each of `datasets` changed."""
+        first, *more = map(change, self.sources)
+        return self.model_copy(
+            update={"dataset": first, "more_datasets": more, "test": self.test and change(self.test)}
+        )
 
     def configs(self) -> list["Config"]:
         """The grid's combinations, without repeats: BoW has no bins, so it comes once however many are listed."""
@@ -202,11 +252,16 @@ class Spec(BaseModel):
         options = {name: value for name, value in options.items() if value is not None}
         grid = {name: options.pop(name) for name in list(options) if name not in Spec.model_fields}
         channels = [{name: value for name, value in channel.items() if name not in grid} for channel in self.channels]
-        return make_spec(self.model_dump() | {"grid": self.grid | grid, "channels": channels} | options)
+        fields = self.model_dump(exclude={"more_datasets"} if isinstance(options.get("dataset"), list) else None)
+        return make_spec(fields | {"grid": self.grid | grid, "channels": channels} | options)
 
     def to_toml(self) -> str:
-        fields = self.model_dump(mode="json", exclude_defaults=True)
-        fields |= {name: {"source": each.source} | fields.get(name, {}) for name, each in self.datasets.items()}
+        fields = self.model_dump(mode="json", exclude_defaults=True, exclude={"more_datasets"})
+        tables = [
+            {"source": each.source} | each.model_dump(mode="json", exclude_defaults=True) for each in self.datasets
+        ]
+        fields |= {"test": tables.pop()} if self.test else {}
+        fields["dataset"] = tables if self.more_datasets else tables[0]
         text = tomli_w.dumps(fields)
         # A grid is easier to read with each list on one line. Line breaks within strings are written as escapes.
         return re.sub(r"(?s)\[\n    ([^{].*?),\n\]", lambda found: "[" + found[1].replace("\n    ", " ") + "]", text)
@@ -232,7 +287,10 @@ def make_spec(fields: Mapping[str, Any]) -> Spec:
 
 
 def assemble_spec(preset: str | None = None, file: Path | None = None, **options: Any) -> Spec:
-    """A preset or a sweep file, with options of the dataset, the sweep and the grid put over it. None is not given."""
+    """A preset or a sweep file, with options of the dataset, the sweep and the grid put over it. None is not given.
+
+    `source` may be a list. The options that say how to read a dataset apply to each.
+    """
     if preset and file:
         raise InputError("Give a preset or a spec file, and not both.")
     start = read_spec(file) if file else load_preset(preset) if preset else Spec()
@@ -241,7 +299,13 @@ def assemble_spec(preset: str | None = None, file: Path | None = None, **options
         options["test"] = (start.test.model_dump() if start.test else {}) | {"source": os.fspath(test)}
     if test is not None:  # Like any option, it overrides what the preset or the file says about testing.
         start = start.model_copy(update={"protocol": None})
-    spec = start.override(dataset=start.dataset.model_dump(exclude_unset=True) | given, **options)
+    source = given.pop("source", [])
+    named = [{"source": os.fspath(each)} for each in (source if isinstance(source, list | tuple) else [source])]
+    tables = [each.model_dump(exclude_unset=True) | given for each in start.sources]
+    if named and start.more_datasets and len(named) != len(tables):
+        raise InputError(f"The sweep file lists {len(tables)} datasets. Name {len(tables)}, or none to use its own.")
+    tables = [table | name for table, name in zip(itertools.cycle(tables), named)] or tables
+    spec = start.override(dataset=tables, **options)
     if "source" not in spec.dataset.model_fields_set:
         raise InputError("Name a dataset: a folder, a zip, a CSV manifest, or tiles to try things out.")
     return spec
@@ -263,9 +327,12 @@ def read_spec(path: Path) -> Spec:
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from error
     spec = spec.model_copy(update=renamed(spec.model_dump(), lambda name: absolute_name(name, path.parent)))
-    named = {name: each for name, each in spec.datasets.items() if "source" in each.model_fields_set and each.source}
-    beside = {name: path.parent / each.source for name, each in named.items() if (path.parent / each.source).exists()}
-    return spec.model_copy(update={n: named[n].model_copy(update={"source": str(at)}) for n, at in beside.items()})
+
+    def beside(dataset: DatasetSpec) -> DatasetSpec:
+        is_there = "source" in dataset.model_fields_set and dataset.source and (path.parent / dataset.source).exists()
+        return dataset.model_copy(update={"source": str(path.parent / dataset.source)}) if is_there else dataset
+
+    return spec.with_datasets(beside)
 
 
 def preset_names() -> list[str]:
@@ -276,6 +343,10 @@ def load_preset(name: str) -> Spec:
     if name not in preset_names():
         raise InputError(f"There is no preset {name!r}. Choose from {', '.join(preset_names())}.")
     return parse_spec((CATALOGUE_FOLDER / "presets" / f"{name}.toml").read_bytes(), name)
+
+
+def _as_table(dataset: Any) -> Any:
+    return {"source": os.fspath(dataset)} if isinstance(dataset, str | os.PathLike) else dataset
 
 
 def _as_list(values: Any) -> list[Any]:

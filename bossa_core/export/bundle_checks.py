@@ -51,10 +51,24 @@ def checked_sweep(fields: Any) -> Sweep:
     for entry in sweep.entries:
         _check_config(entry.config)
         require(entry.partition or entry.objection, "a configuration has no partition")
-    require(any(entry.partition for entry in sweep.entries), "the sweep has no partition")
-    require(sweep.work == work_id(sweep.entries, rest.select), "the sweep's id does not fit its configurations")
-    settled = rest.model_dump(mode="json") | {"grid": grid, "channels": channels}
-    return sweep.model_copy(update={"spec": settled})
+    sweep = sweep.model_copy(update={"spec": rest.model_dump(mode="json") | {"grid": grid, "channels": channels}})
+    _check_sections(sweep)
+    for own in (sweep, *sweep.by_dataset()):
+        require(any(entry.partition for entry in own.entries), "the sweep has no partition")
+        require(own.work == work_id(own.entries, rest.select), "the sweep's id does not fit its configurations")
+    return sweep
+
+
+def _check_sections(sweep: Sweep) -> None:
+    partitions = {entry.result: entry.partition for entry in sweep.entries}
+    is_paired = all(partitions.get(e.baseline, "") == e.partition for e in sweep.entries if e.baseline)
+    require(is_paired, "a baseline is not on the same folds")
+    names, ran = {each.dataset for each in sweep.sections}, [each for each in sweep.sections if not each.failure]
+    misfit = "its datasets do not fit its configurations"
+    require(len(names) == len(sweep.sections) and len(sweep.sources) == max(len(names), 1), misfit)
+    if sweep.sections:
+        listed = [result for each in ran for result in {*each.results}]
+        require(len({len(each.results) for each in ran}) == 1 and sorted(listed) == sorted(partitions), misfit)
 
 
 def _check_config(config: dict[str, Any]) -> None:

@@ -143,8 +143,14 @@ def _checked(archive: zipfile.ZipFile, name: str) -> _Contents:
             results.append(checks.checked_result(content, entries[identifier], partition))
         with reading(f"results/{identifier}.npz") as content:
             checks.check_values(content, partition)
-    sweep = sweep.model_copy(update={"cautions": next(iter(partitions.values())).notes})
-    return _Contents(sweep, failures, partitions, results, index["thumbnails"])
+    return _Contents(_with_notes(sweep, partitions), failures, partitions, results, index["thumbnails"])
+
+
+def _with_notes(sweep: Sweep, partitions: dict[str, Partition]) -> Sweep:
+    """The sweep with each dataset's cautions, which travelled in its partitions."""
+    notes = {own.dataset: partitions[_partition_ids(own)[0]].notes for own in sweep.by_dataset()}
+    sections = [section.model_copy(update={"cautions": notes.get(section.dataset)}) for section in sweep.sections]
+    return sweep.model_copy(update={"sections": sections} if sections else {"cautions": notes[sweep.dataset]})
 
 
 def _cause(error: Exception) -> str:
@@ -193,8 +199,8 @@ def _store(contents: _Contents, archive: zipfile.ZipFile) -> Imported:
     with ThreadPoolExecutor(_WRITERS) as pool:
         list(pool.map(save, new))
     if here := _local_sweep(contents.sweep):
-        if not here.has_sources and any(note.names for note in contents.sweep.cautions or ()):
-            store.save_sweep(here := here.model_copy(update={"cautions": contents.sweep.cautions}))
+        if not here.has_sources and any(note.names for each in contents.partitions.values() for note in each.notes):
+            store.save_sweep(here := _with_notes(here, contents.partitions))
         return Imported(here, len(new))
     for identifier in contents.failures.keys() - present.keys() - {result.id for result in new}:
         store.save_failure(identifier, contents.failures[identifier])

@@ -11,6 +11,7 @@ from bossa_core.results.partition import Partition
 from bossa_core.results.records import Subgroups, Sweep
 
 WITHHELD = "The reason names a file or folder, so it is left out."
+_DATASET_WITHHELD = "The reason may name a file or folder, so it is left out."
 _ABSOLUTE_PATH = re.compile(r"(?<![\w./\\])(?:~?/|[A-Za-z]:[\\/]|\\\\)[^\s/]")
 
 
@@ -19,10 +20,12 @@ def without_source(sweep: Sweep) -> Sweep:
 
     Its cautions are left out too. They travel in its partitions, which `shared_partition` prepares.
     """
-    private = {
-        name: each | {"source": ""} for name, each in sweep.datasets.items() if each["source"] not in catalogue.names()
-    }
-    return sweep.model_copy(update={"spec": sweep.spec | private, "cautions": None})
+    spec = sweep.spec_with(lambda each: each if each["source"] in catalogue.names() else each | {"source": ""})
+    sections = [
+        section.model_copy(update={"cautions": None, "failure": section.failure and _DATASET_WITHHELD})
+        for section in sweep.sections
+    ]
+    return sweep.model_copy(update={"spec": spec, "cautions": None, "sections": sections})
 
 
 def shared_partition(partition: Partition, *, names: bool) -> Partition:

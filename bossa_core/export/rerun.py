@@ -1,6 +1,7 @@
 """A sweep's settings as a TOML file and as a command, for running it again anywhere."""
 
 import contextlib
+import re
 import shlex
 from collections.abc import Iterable
 from typing import Any
@@ -23,19 +24,25 @@ SPEC_FILE = "sweep.toml"
 
 def shared_spec(sweep: Sweep) -> Spec:
     """The sweep's spec with a placeholder for any path. It is not validated: its pooling may not be installed."""
-    shared, stand_ins = without_source(sweep), {"dataset": PLACEHOLDER, "test": _TEST_PLACEHOLDER}
-    datasets = {
-        name: DatasetSpec.model_validate(fields | {"source": fields["source"] or stand_ins[name]})
-        for name, fields in shared.datasets.items()
-    }
+    shared = without_source(sweep)
+
+    def named(fields: dict[str, Any], stand_in: str) -> DatasetSpec:
+        return DatasetSpec.model_validate(fields | {"source": fields["source"] or stand_in})
+
+    first, *more = (
+        named(fields, f"{PLACEHOLDER}{number if sweep.sections else ''}")
+        for number, fields in enumerate(shared.sources, 1)
+    )
+    test = shared.spec.get("test")
+    datasets = {"dataset": first, "more_datasets": more, "test": test and named(test, _TEST_PLACEHOLDER)}
     own = {"grid": shared.spec["grid"] | _scaled_step(sweep), "name": sweep.name, "notes": sweep.notes}
     return Spec.model_construct(**shared.spec).model_copy(update=datasets | own)
 
 
 def placeholders(spec: Spec) -> str:
     """The words that stand for paths in a shared spec, such as "DATASET and TEST_DATASET". Empty if none do."""
-    sources = (dataset.source for dataset in spec.datasets.values())
-    return " and ".join(source for source in sources if source in (PLACEHOLDER, _TEST_PLACEHOLDER))
+    sources = (dataset.source for dataset in spec.datasets)
+    return " and ".join(source for source in sources if re.fullmatch(rf"{PLACEHOLDER}\d*|{_TEST_PLACEHOLDER}", source))
 
 
 def _scaled_step(sweep: Sweep) -> dict[str, list[int]]:
@@ -52,19 +59,21 @@ def _scaled_step(sweep: Sweep) -> dict[str, list[int]]:
 
 def rerun_command(spec: Spec, plugins: Iterable[str] = ()) -> str:
     """The command that runs a spec, quoted for a POSIX shell. It names the TOML file where options cannot say all."""
-    sources = [spec.dataset.source, *(option_words([("test", spec.test.source)]) if spec.test else [])]
+    sources = [each.source for each in spec.sources] + option_words([("test", spec.test.source)] if spec.test else [])
+    sources += option_words(("plugin", name) for name in plugins if name.endswith(".py"))
     words = ["bossa-lab", "auto" if spec.budget else "run", *sources]
-    words += option_words(("plugin", name) for name in plugins if name.endswith(".py"))
     has_test_choices = spec.test and spec.test.choices()  # No option says these.
     if (
         has_test_choices
+        or any(each.choices() != spec.dataset.choices() for each in spec.more_datasets)
         or {} in spec.channels
         or any("," in name or name != name.strip() for name in spec.dataset.classes)
     ):
         return shlex.join(["bossa-lab", "run", *sources, "--spec", SPEC_FILE])
     dataset = spec.dataset.choices()
     protocol = spec.model_dump(
-        exclude_defaults=True, include={"budget", "protocol", "repeats", "seed", "max_side", *MEASURE_FIELDS}
+        exclude_defaults=True,
+        include={"budget", "protocol", "repeats", "seed", "max_side", "baseline", *MEASURE_FIELDS},
     )
     channels = [("channel", [f"{name}={value}" for name, value in channel.items()]) for channel in spec.channels]
     words += option_words([*(dataset | spec.grid | protocol).items(), *channels])

@@ -132,7 +132,7 @@ def predictions_table(
 
     `score` is the predicted class's decision value, for a video its mean. `group` is a number, and never an id.
     Without `names`, or where a bundle came without them, `path` is the item's number.
-    Each filtered parameter gets a column, and so do the subgroups of a `sweep`.
+    Each filtered parameter gets a column, and so do the subgroups of a `sweep`, and its datasets if it has several.
     """
     frames, subgroups = [], shared_subgroups(sweep, names=names).subgroups if sweep else {}
     for identifier, own in by_partition(results).items():
@@ -157,6 +157,8 @@ def predictions_table(
             **{f"p_{name}": probabilities[:, at] for at, name in enumerate(classes)},
             **{f"score_{name}": scores[:, at] for at, name in enumerate(classes)},
         }
+        if sweep and sweep.sections:
+            columns = {"dataset": sweep.with_partition(identifier).dataset} | columns
         if found := subgroups.get(identifier):
             columns["subgroup"] = pd.Categorical(found.values)[np.array(found.of_images)[images]]
         for name in only.kept:

@@ -26,10 +26,12 @@ def run_on_cluster(plan: Plan, address: str, progress: Progress) -> None:
         raise InputError(
             f"No Dask scheduler answers at {address}. Give the address that `dask scheduler` prints."
         ) from error
-    missing, sweep, done = plan.missing(), plan.sweep.model_dump_json(), 0
+    missing, tasks, done = {entry.result for entry in plan.missing()}, {}, 0
     with client:
-        wanted = map(list, runner.batches(plan, missing))
-        tasks = {client.submit(_run_batch, sweep, batch, loaded_files(), pure=False): batch for batch in wanted}
+        for own in plan.sweep.by_dataset():  # So that a task reads only its own dataset.
+            sweep, entries = own.model_dump_json(), [entry for entry in own.entries if entry.result in missing]
+            for batch in map(list, runner.batches(plan, entries)):
+                tasks[client.submit(_run_batch, sweep, batch, loaded_files(), pure=False)] = batch
         while tasks:
             progress(_STAGE if client.nthreads() else "Waiting for a Dask worker", done, len(missing))
             time.sleep(0.2)

@@ -45,6 +45,8 @@ def plan_model(spec: Spec, progress: Progress = no_progress, *, all_images: bool
     configs = spec.model_copy(update={"grid": {"pooling": ["bossa"]} | spec.grid}).configs()
     if not configs[0].reads_pixels:
         raise InputError("A model describes new images itself, so it cannot use features from a file.")
+    if spec.more_datasets:
+        raise InputError(f"A model is trained on one dataset, and these settings name {len(spec.sources)}.")
     if spec.budget:
         raise InputError("A model is one configuration, and a budget tries many. Use `bossa-lab auto` with -o.")
     if len(configs) > 1:

@@ -41,5 +41,7 @@ def earlier_runs(preset_name: str, source: DatasetSpec) -> list[Sweep]:
 
 
 def preset_of(sweep: Sweep) -> str | None:
-    """The paper's preset that a sweep was made from, if any."""
+    """The paper's preset that a sweep was made from, if any. A reproduction has one dataset."""
+    if sweep.sections:
+        return None
     return next((name for name in papers() if load_preset(name).name == sweep.spec.get("name")), None)

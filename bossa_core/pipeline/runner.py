@@ -51,11 +51,13 @@ def run(
     """Run the missing `entries`, and deliver each as it finishes. One that fails stops no other."""
     entries = plan.missing() if entries is None else entries
     for entry in entries:
-        if entry.objection:  # A worker's own, where the plan was made elsewhere.
-            deliver(entry.result, entry.objection)
+        # An objection here is a worker's own, where the plan was made elsewhere.
+        if reason := entry.objection or plan.lost.get(entry.result):
+            deliver(entry.result, reason)
+    entries = [entry for entry in entries if not (entry.objection or entry.result in plan.lost)]
     with single_threaded_libraries():
         for partition in dict.fromkeys(entry.partition for entry in entries if entry.partition):
-            own = batches(plan, [entry for entry in entries if entry.partition == partition and not entry.objection])
+            own = batches(plan, [entry for entry in entries if entry.partition == partition])
             _run_partition(DistanceStage(plan.partitions[partition], plan.images[partition]), own, progress, deliver)
 
 

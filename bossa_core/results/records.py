@@ -1,6 +1,6 @@
 """The stored records of results and sweeps. `docs/formats.md` describes the files."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -176,10 +176,21 @@ class Sweep(Record):
         """The one of `by_dataset` that has this partition."""
         return next((own for own in self.by_dataset() if any(e.partition == partition for e in own.entries)), self)
 
+    def about(self, own: "Sweep", text: str) -> str:
+        """Text about one of `by_dataset`, with that dataset's name in front if there are several."""
+        return f"{own.dataset}: {text}" if self.sections else text
+
     @property
     def datasets(self) -> dict[str, dict[str, Any]]:
-        """The stored fields of its dataset and of any test dataset, by their names in the spec."""
-        return {name: self.spec[name] for name in ("dataset", "test") if self.spec.get(name)}
+        """The stored fields of every dataset that it reads, as "dataset", "dataset2" and so on, and "test"."""
+        named = {f"dataset{at + 1 if at else ''}": fields for at, fields in enumerate(self.sources)}
+        return named | ({"test": self.spec["test"]} if self.spec.get("test") else {})
+
+    def spec_with(self, change: Callable[[dict[str, Any]], dict[str, Any]]) -> dict[str, Any]:
+        """Its spec, with the fields of each of `datasets` changed."""
+        first, *more = map(change, self.sources)
+        test = {"test": change(self.spec["test"])} if self.spec.get("test") else {}
+        return self.spec | {"dataset": first} | ({"more_datasets": more} if more else {}) | test
 
     @property
     def has_sources(self) -> bool:

@@ -180,7 +180,8 @@ def load_partition(identifier: str) -> Partition:
 def partition_of(sweep: Sweep, identifier: str) -> Partition:
     """One of the sweep's partitions, with the notes about that sweep's own files."""
     partition = load_partition(identifier)
-    notes = partition.notes if sweep.cautions is None else sweep.cautions
+    own = sweep.with_partition(identifier).cautions
+    notes = partition.notes if own is None else own
     return partition if notes == partition.notes else dataclasses.replace(partition, notes=notes)
 
 
@@ -313,8 +314,10 @@ def _read(path: Path, what: str) -> Any:
 
 def _has_whole_spec(sweep: Sweep) -> bool:
     """Whether the spec has its keys. Values are not checked, so a sweep opens even where its pooling is missing."""
-    return sweep.spec.keys() >= {"name", "notes", "grid", "channels", "dataset"} and all(
-        "source" in each for each in (sweep.spec["dataset"], *sweep.datasets.values())
+    return (
+        sweep.spec.keys() >= {"name", "notes", "grid", "channels", "dataset"}
+        and all("source" in each for each in sweep.datasets.values())
+        and len(sweep.sources) == max(len(sweep.sections), 1)
     )
 
 

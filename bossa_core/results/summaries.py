@@ -23,7 +23,16 @@ def summarise_result(result: Result, sweep: Sweep | None = None) -> dict[str, An
     measures = assessment.summary(sweep.subgroups.get(result.partition) if sweep else None)
     retrieval = {name: result.mean(name) for name in ("retrieval_map", "retrieval_precision_at_10")}
     leaks = {"grouping": _grouping(assessment.partition), "leak_free": leak_free(assessment)}
-    return {"config": fields.pop("config"), **measures, **retrieval, "classes": classes, **leaks, **fields}
+    dataset = sweep.with_partition(result.partition).dataset if sweep else assessment.partition.dataset
+    return {
+        "dataset": dataset,
+        "config": fields.pop("config"),
+        **measures,
+        **retrieval,
+        "classes": classes,
+        **leaks,
+        **fields,
+    }
 
 
 def _grouping(partition: Partition) -> dict[str, Any]:

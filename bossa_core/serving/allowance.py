@@ -158,14 +158,14 @@ def cancel_as(viewer: Viewer, job: str) -> None:
 def _check_settings(viewer: Viewer, spec: Spec) -> None:
     if viewer.is_owner:
         return
-    if not all(map(viewer.may_use, spec.datasets.values())):
+    if not all(map(viewer.may_use, spec.datasets)):
         raise InputError("Visitors can use only the datasets that the owner offers. Choose one from the list.")
     descriptors = [*spec.grid.get("descriptor", []), *(each.get("descriptor", "sift") for each in spec.channels)]
     if any(DESCRIPTORS[name].source for name in descriptors):  # Before the grid is listed, which reads a file.
         raise InputError("Only the owner can run a pretrained network or a file of features. Use SIFT instead.")
     # Repeats are dropped from a grid, but a huge one takes seconds even to list.
     size = math.prod(map(len, spec.grid.values()))
-    if size > 50 * MAX_CONFIGURATIONS or (size := len(spec.configs())) > MAX_CONFIGURATIONS:
+    if size > 50 * MAX_CONFIGURATIONS or (size := len(spec.configs()) * len(spec.sources)) > MAX_CONFIGURATIONS:
         raise InputError(f"This makes {size:,} configurations, and visitors may run {MAX_CONFIGURATIONS}. List fewer.")
     if (spec.budget or 0) > MAX_SECONDS:
         raise InputError(f"Visitors may search for up to {MAX_SECONDS} s, not {spec.budget:,.0f}.")

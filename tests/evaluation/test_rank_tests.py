@@ -11,7 +11,9 @@ from bossa_core.experiments.config import Config
 
 def table(scores):
     scores = np.array(scores, float)
-    datasets, labels = ([f"{kind}{n}" for n in range(size)] for kind, size in zip("dm", scores.shape[::-1], strict=True))
+    datasets, labels = (
+        [f"{kind}{n}" for n in range(size)] for kind, size in zip("dm", scores.shape[::-1], strict=True)
+    )
     return DatasetTable("accuracy", datasets, labels, [Config.of({}).record()] * len(labels), scores)
 
 

@@ -22,7 +22,12 @@ def test_the_form_starts_a_sweep_of_several_datasets(three_datasets):
 def test_results_show_all_datasets_and_then_one_at_a_time(three_datasets, tmp_path):
     sweep = run_on([*three_datasets, tmp_path / "gone"], baseline="pooling=bow")
     app = opened("results", sweep=sweep.id)
-    for words in ("best mean rank in balanced accuracy", "Critical difference", "On unequal, against", "gone could not"):
+    for words in (
+        "best mean rank in balanced accuracy",
+        "Critical difference",
+        "On unequal, against",
+        "gone could not",
+    ):
         assert words in text(app)
     assert "Data: small," in text(choose(app, "Dataset", "2"))
     for view in VIEWS.keys() - {"channels", "curves"}:

@@ -67,7 +67,9 @@ def test_ranks_and_p_are_scipys_on_the_exported_tables(three_datasets, command):
 
 def test_a_dataset_that_cannot_load_or_comes_twice_is_named_and_stops_no_other(three_datasets, command, tmp_path):
     plain, small, _ = three_datasets
-    status, output, errors = command("run", tmp_path / "gone", plain, small, plain, *OPTIONS, "--baseline", "pooling=bow")
+    status, output, errors = command(
+        "run", tmp_path / "gone", plain, small, plain, *OPTIONS, "--baseline", "pooling=bow"
+    )
     assert status == 1
     assert "gone failed: There is no" in errors
     assert "plain (2) failed: It has the images of plain" in errors
@@ -110,7 +112,9 @@ def test_the_rerun_command_and_toml_ask_for_the_same(three_datasets, command, tm
     assert command(*words, "--json")[1]["sweep"] == sweep.id
     spec = make_spec(sweep.spec)
     assert parse_spec(spec.to_toml().encode(), "it") == spec
-    (file := tmp_path / "private" / "sweep.toml").write_text('[[dataset]]\nsource="plain"\n[[dataset]]\nsource="small"\ngroup="none"')
+    (file := tmp_path / "private" / "sweep.toml").write_text(
+        '[[dataset]]\nsource="plain"\n[[dataset]]\nsource="small"\ngroup="none"'
+    )
     assert [each.source for each in assemble_spec(file=file).sources] == list(map(str, three_datasets[:2]))
     assert [each.group for each in assemble_spec(file=file, source=["a", "b"]).sources] == ["auto", "none"]
     with pytest.raises(InputError, match="Name 2, or none"):

@@ -110,6 +110,6 @@ def _permitted(viewer: Viewer, new: Spec, old: Spec) -> Spec:
         new = new.model_copy(update={"dataset": old.dataset})
     elif "source" not in new.dataset.model_fields_set:
         new = new.model_copy(update={"dataset": new.dataset.model_copy(update={"source": old.dataset.source})})
-    if not all(viewer.may_use(each) for each in new.datasets.values() if each != old.dataset):
+    if not all(viewer.may_use(each) for each in new.datasets if each not in old.sources):
         raise InputError("Visitors can use only the datasets that the owner offers, and cannot name a path.")
     return new

@@ -12,7 +12,7 @@ from bossa_core.serving.viewers import Viewer
 from pages.parts.widgets.dataset_list import choose_dataset
 from pages.parts.widgets.open_list import open_list
 
-_PLACED_BY_THE_PAGE = ("name", "notes", "dataset", "grid", "channels")
+_PLACED_BY_THE_PAGE = ("name", "notes", "dataset", "more_datasets", "grid", "channels")
 _LONGEST_LINE = 200
 
 
