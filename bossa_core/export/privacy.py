@@ -7,6 +7,7 @@ from pathlib import PureWindowsPath
 
 from bossa_core.datasets.builtin import catalogue
 from bossa_core.datasets.dataset import Caution
+from bossa_core.features.places import public_name, renamed
 from bossa_core.results.partition import Partition
 from bossa_core.results.records import Subgroups, Sweep
 
@@ -25,7 +26,7 @@ def without_source(sweep: Sweep) -> Sweep:
         section.model_copy(update={"cautions": None, "failure": section.failure and _DATASET_WITHHELD})
         for section in sweep.sections
     ]
-    return sweep.model_copy(update={"spec": spec, "cautions": None, "sections": sections})
+    return sweep.model_copy(update={"spec": spec | renamed(spec, public_name), "cautions": None, "sections": sections})
 
 
 def shared_partition(partition: Partition, *, names: bool) -> Partition:

@@ -1,9 +1,11 @@
 """One sweep over several datasets, and comparisons with a baseline."""
 
 import io
+import json
 import re
 import shlex
-import shutil
+import subprocess
+import sys
 import zipfile
 
 import pandas as pd
@@ -81,11 +83,21 @@ def test_a_dataset_that_cannot_load_or_comes_twice_is_named_and_stops_no_other(t
 
 def test_resuming_goes_on_where_a_dataset_has_gone(three_datasets):
     sweep = make_plan(make_spec({"dataset": three_datasets} | GRID)).save()
-    shutil.rmtree(three_datasets[1])
+    moved = three_datasets[1].rename(three_datasets[1].with_name("moved"))
     resumed = run_here(plan_again(sweep))
     assert resumed.id == sweep.id
     assert dataset_table(resumed).datasets == ["plain", "unequal"]
     assert len(store.failures_of(resumed)) == 3
+    moved.rename(three_datasets[1])
+    assert len(dataset_table(run_here(plan_again(resumed))).datasets) == 3
+
+
+def test_dask_runs_every_dataset(three_datasets):
+    distributed = pytest.importorskip("distributed")
+    plan = make_plan(make_spec({"dataset": three_datasets, "baseline": "pooling=bow"} | GRID), here=False)
+    with distributed.LocalCluster(n_workers=1, processes=False, dashboard_address=None) as cluster:
+        sweep = run_here(plan, scheduler=cluster.scheduler_address)
+    assert (len(store.results_of(sweep)), store.failures_of(sweep)) == (9, {})
 
 
 def test_bundles_and_reports_hold_every_dataset_and_no_path(three_datasets, tmp_path, monkeypatch):
@@ -179,7 +191,8 @@ def test_descriptors_are_compared_without_a_baseline(three_datasets):
         assert re.search(r"RootSIFT.*95% interval", sentence)
 
 
-def test_headlines_name_the_users_own_method(three_datasets, command, tmp_path, isolated_plugins):
+def test_headlines_name_the_users_own_method(three_datasets, tmp_path):
     words = *OPTIONS, "--plugin", write_plugin(tmp_path), "--pooling", "damped,soft,fisher", "--json"
-    found = command("run", *three_datasets, *words)[1]
+    words = sys.executable, "-m", "bossa_core", "run", *three_datasets, *words  # A plug-in changes its process.
+    found = json.loads(subprocess.run(list(map(str, words)), capture_output=True, check=True).stdout)
     assert all("Damped" in each["conclusion"] for each in (found, *found["datasets"]))
