@@ -1,24 +1,56 @@
-"""How every Numba function here is compiled."""
+"""How every Numba function here is compiled, and where its machine code is kept."""
 
 import contextlib
 import logging
 import threading
 import time
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import numba
-from numba.core import caching, event
+from numba.core import caching, codegen, event
 
 from bossa_core import threads
+from bossa_core.code_digest import code_digest
+from bossa_core.errors import InputError
+from bossa_core.storage.places import cache_folder
 
 # A number inside compiled code, where Python's and NumPy's scalar types are one.
 Scalar = Any
 log = logging.getLogger(__name__)
+_CHOSEN_FEATURES = numba.config.CPU_FEATURES  # type: ignore[attr-defined]
+# The processor's instruction sets that compiled code may use, by LLVM's names.
+FEATURES = frozenset(
+    feature[1:]
+    for feature in (codegen.get_host_cpu_features() if _CHOSEN_FEATURES is None else _CHOSEN_FEATURES).split(",")
+    if feature.startswith("+")
+)
+# Neither flag changes a rounding. Reordered sums and fused products would, and differently on each processor.
+_OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "fastmath": {"nsz", "nnan"}}
+
+
+class _InCacheFolder(caching.InTreeCacheLocator):
+    """The place for machine code when neither the installation nor the user's home can be written."""
+
+    def __init__(self, function: Callable[..., Any], file: str) -> None:
+        super().__init__(function, file)
+        self._cache_path = str(Path(cache_folder(), "compiled", self.get_suitable_cache_subpath(file)))
+
+
+class _CodeFiles(caching.CompileResultCacheImpl):
+    _locator_classes = [*caching.CompileResultCacheImpl._locator_classes, _InCacheFolder]  # type: ignore[attr-defined]  # noqa: RUF012
 
 
 class _CodeCache(caching.FunctionCache):
     """Numba's cache of machine code, where a file that cannot be read or written costs only a compilation."""
+
+    _impl_class = _CodeFiles
+
+    def _index_key(self, sig: Any, codegen: Any) -> Any:
+        """Numba watches only the function's own file, though callees and constants of other files are built in."""
+        fields = [getattr(argument, "fields", None) for argument in sig]  # Of named tuples.
+        return sig, codegen.magic_tuple(), code_digest(self._py_func, _OPTIONS, fields)  # type: ignore[attr-defined]
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         try:
@@ -35,11 +67,13 @@ class _CodeCache(caching.FunctionCache):
 
 
 def compiled(function: Callable[..., Any]) -> Any:
-    """Compile on first use, keep the machine code on disk, and release the GIL so that threads run side by side."""
-    # Sums may be reordered so that they vectorise. The order is fixed at compile time, so results repeat exactly.
-    decorator = numba.njit(nogil=True, error_model="numpy", fastmath={"reassoc", "contract", "nsz", "nnan"})
-    dispatcher: Any = decorator(function)
-    with contextlib.suppress(RuntimeError):  # No folder can be written, so each process compiles for itself.
+    """Compile on first use, keep the machine code on disk, and release the GIL so that threads run side by side.
+
+    Arithmetic is done as written, so it rounds alike on every processor. A sum of floats therefore does not
+    vectorise along its terms: see `arithmetic/` for those, and for exp and log.
+    """
+    dispatcher: Any = numba.njit(**_OPTIONS)(function)
+    with contextlib.suppress(RuntimeError, InputError):  # No folder can be written: each process compiles for itself.
         dispatcher._cache = _CodeCache(function)
     return dispatcher
 
