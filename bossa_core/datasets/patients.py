@@ -14,15 +14,31 @@ from bossa_core.datasets.layouts.split_names import part_named
 MANY = 5
 # Beside or above the classes, a dozen folders are more often the pieces of a download.
 _MANY_ELSEWHERE = 20
-_WORDS = "patient|subject|participant|volunteer|person|case|subj|sub|pat|pid|pt"
+_WORDS = "patient|subject|participant|volunteer|person|case|subj|sub|pat|pid|pt|uid|id"
 # A word may also begin at a capital, as in `leftPatient7`.
 _NUMBERED = re.compile(
-    rf"(?:(?<![A-Za-z])|(?<=[a-z])(?=[A-Z][a-z]))(?i:(?P<word>{_WORDS}|p)[ _.-]?(?:id|no|nr)?[ _.#=-]?"
+    rf"(?:(?<![A-Za-z])|(?<=[a-z])(?=[A-Z][a-z]))(?i:(?P<word>{_WORDS}|p|s)[ _.-]?(?:id|no|nr)?[ _.#=(-]?"
     r"(?P<number>(?:(?<=[ _.#=-])[a-z]{1,3})?\d+))"
 )
 # These words are as often followed by a running number or a page, so they need more evidence.
-_WEAK_WORDS = {"case", "sub", "pat", "pt", "p"}
-_NO_PATIENT = re.compile(r"(19|20)\d\d|(fold|batch|part|chunk|shard|split|set|images?)[\W_]*\d+", re.IGNORECASE)
+_WEAKEST_WORDS = {"id", "p", "s"}
+_WEAK_WORDS = {"case", "sub", "pat", "pt", "uid", *_WEAKEST_WORDS}
+# How public collections spell the patient in a file's name.
+_COLLECTIONS = {
+    name: re.compile(pattern)
+    for name, pattern in {
+        "TCGA's patient barcode": r"(TCGA-\w\w-\w{4})",
+        "the OASIS subject": r"(OAS[12]_\d{4}|OAS[34]\d{4})",
+        "the ADNI subject": r"(?<!\d)(\d{3}_S_\d{4})",
+        "the LIDC patient": r"(LIDC-IDRI-\d{4})",
+        "the BreakHis slide": r"SOB_[BM]_[A-Z]+[-_](\d\d-\d+)",
+        "the patient before “idx5”": r"(\d+)_idx5_x\d+_y\d+",
+        "the patient of the retinal scan": r"(?:CNV|DME|DRUSEN|NORMAL)-(\d+)-\d+\.\w+$",
+        "the number before “left” or “right”": r"(?:^|/)(\d+)_(?:left|right)\.\w+$",
+    }.items()
+}
+# Years, the pieces of a download, and a camera's folders such as `100CANON`.
+_NO_PATIENT = re.compile(r"(19|20)\d\d|(?i:fold|batch|part|chunk|shard|split|set|images?)[\W_]*\d+|[1-9]\d\d[A-Z_]{5}")
 _PLACEHOLDERS = {
     digest_of_patient(spelling)
     for word in ("anonymous", "anonymized", "anonymised", "anon", "unknown", "none", "null", "na", "n/a", "removed")
@@ -58,10 +74,20 @@ def dicom_patients(patients: Sequence[str], studies: Sequence[str]) -> Patients 
 
 def patients_in_paths(names: Sequence[str], labels: Sequence[str]) -> list[Patients]:
     """The patients that the files' names and folders show. Each way that is returned joins some files."""
-    by_number = _by_number(names, labels)
+    by_number = _by_collection(names) or _by_number(names, labels)
     # Where every path names its patient, further folders are visits or views, or else sites that hold many patients.
     by_folder = None if by_number and all(by_number.keys) else _by_folder(names, labels, by_number)
     return [found for found in (by_number, by_folder) if found and _joins(found.keys)]
+
+
+def _by_collection(names: Sequence[str]) -> Patients | None:
+    """By the public collection's spelling that most paths have, if any does."""
+    sample = names[:: len(names) // 100 + 1]
+    for name, pattern in _COLLECTIONS.items():
+        if 2 * sum(bool(pattern.search(each)) for each in sample) > len(sample):
+            keys = [match[1] if (match := pattern.search(each)) else "" for each in names]
+            return Patients(f"{name} in each path", keys, keys)
+    return None
 
 
 def _by_number(names: Sequence[str], labels: Sequence[str]) -> Patients | None:
@@ -69,23 +95,33 @@ def _by_number(names: Sequence[str], labels: Sequence[str]) -> Patients | None:
     by_word: dict[str, dict[int, re.Match[str]]] = defaultdict(dict)
     for file, (name, label) in enumerate(zip(names, labels, strict=True)):
         for match in _NUMBERED.finditer(name):
-            word = match["word"].lower()
+            word, rest = match["word"].lower(), name[match.end() :].removeprefix(")")
             # A class may itself be called `subject01`, and the class `person` may count its files as `person_1.jpg`.
-            is_class = match[0].lower() in label.lower() or (word == label.lower() and name[match.end() :][:1] == ".")
-            # After another number, as in `report7_p2`, a `p` counts pages or positions.
-            is_page = word == "p" and bool(re.search(r"\d", name[: match.start()].rpartition("/")[2]))
-            if not is_class and not is_page and (word not in _WEAK_WORDS or match["number"].isdecimal()):
+            is_class = match[0].lower() in label.lower() or (word == label.lower() and rest.startswith("."))
+            # After another number, as in `report7_p2`, a letter counts pages, positions or slices.
+            is_page = len(word) == 1 and _follows_number(match)
+            is_number = word not in _WEAK_WORDS or word == "uid" or match["number"].isdecimal()
+            if is_number and not is_class and not is_page:
                 by_word[word].setdefault(file, match)
     for word in sorted(by_word, key=lambda word: (word in _WEAK_WORDS, -len(by_word[word]))):
         matches = [by_word[word].get(file) for file in range(len(names))]
         keys = [re.sub(r"(?<!\d)0+(?=\d)", "", match["number"].lower()) if match else "" for match in matches]
         own = [f"{label}/{key}" if key else "" for label, key in zip(labels, keys, strict=True)]
-        if word in _WEAK_WORDS and not (_joins(own) and _per_class(keys, labels) >= (MANY if word == "p" else 2)):
-            continue
+        if word in _WEAK_WORDS:
+            # The four tiles of `scene7_sub0` are no subjects, and a camera's counter repeats only now and then.
+            is_weakest = word in _WEAKEST_WORDS or any(map(_follows_number, by_word[word].values()))
+            repeats = len(set(own) - {""}) <= 0.9 * len(by_word[word]) if is_weakest else _joins(own)
+            if not repeats or _per_class(keys, labels) < (MANY if is_weakest else 2):
+                continue
         if len(set(keys) - {""}) > 1:
             spellings = [match[0] if match else "" for match in matches]
             return Patients(f"the number after “{word}” in each path", keys, spellings)
     return None
+
+
+def _follows_number(match: re.Match[str]) -> bool:
+    """Whether its own file's or folder's name has a digit before it."""
+    return any(map(str.isdecimal, match.string[: match.start()].rpartition("/")[2]))
 
 
 def _by_folder(names: Sequence[str], labels: Sequence[str], numbered: Patients | None) -> Patients | None:

@@ -103,6 +103,8 @@ def test_classes_that_merely_mention_a_part_stay_classes(tmp_path):
         (["x/clip1/a.png", "x/clip2/a.png", "y/clip1/a.png", "y/clip2/a.png"], []),
         (["images/x/a.png", "images/y/a.png"], ["segmentations/x/a.png", "segmentations/y/a.png"]),
         (["x/images/a.png", "y/images/a.png"], ["x/masks/a.png", "y/masks/a.png"]),
+        (["x/x/a.png", "y/y/a.png"], ["x/x GT/a.png", "y/y GT/a.png"]),
+        (["x/x (1).png", "y/a.jpg", "y/b_mask.png"], ["x/x (1)_mask.png", "x/x (1)_mask_1.png", "y/a_gt.png"]),
         (["x/a.png", "y/a.png"], ["unlabeled/a.png", "test/1.png", "images/a.png"]),
         (["train/x/a.png", "train/y/a.png"], ["test/unknown/a.png"]),
     ],
@@ -138,6 +140,20 @@ def test_folders_that_recur_with_other_files_are_nesting_and_the_other_reading_i
     assert not any("recur" in caution.fact for caution in other.cautions)
 
 
+@pytest.mark.parametrize(
+    ("classes", "inner"),
+    [
+        (["cat", "dog"], ["bing", "flickr", "google"]),
+        (["cork", "wool"], [f"sample_{letter}" for letter in "abcdefgh"]),
+        (["0", "1", "2"], ["own", "web"]),
+        (["class1", "class2"], ["own", "web"]),
+    ],
+)
+def test_a_few_folders_within_every_class_are_nesting(tmp_path, classes, inner):
+    names = [f"{top}/{folder}/{top}{folder}.png" for top in classes for folder in inner]
+    assert load(write_files(tmp_path, images_named(*names))).classes == classes
+
+
 def test_a_folder_rule_takes_back_a_class_that_was_skipped_for_its_name(tmp_path):
     names = [f"{part}/{label}/a.png" for part in ("test", "train") for label in ("drawn", "ground_truth")]
     write_files(tmp_path, images_named(*names, "train/drawn/trimaps/a.png"))
@@ -153,7 +169,7 @@ def test_a_test_folder_that_repeats_the_classes_beside_it_is_the_test_part(tmp_p
 
 
 def test_segmentation_masks_are_pointed_out_and_face_masks_are_not(tmp_path):
-    names = ["x/a.png", "x/masks/a.png", "y/b.png", "y/b_mask.png", "with_mask/1_mask.png"]
+    names = ["x/a.png", "x/masks/a.png", "y/c.png", "y/b_mask.png", "with_mask/1_mask.png"]
     assert ": x/masks/a.png, y/b_mask.png." in warning(load(write_files(tmp_path, images_named(*names))), "masks")
 
 

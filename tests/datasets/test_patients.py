@@ -35,6 +35,18 @@ def group_count(pattern, groups, files=3):
         ("{c}/person{r}_{f}.png", 4, 4),
         ("train/patient{g}/study{f}/view1.jpg", 4, 8),
         ("{c}/site{w}/patient{g}_{f}.png", 6, 12),
+        ("{c}/Patient ({g}) {f}.png", 4, 8),
+        ("{c}/ID0{g}_{f}.png", 6, 12),
+        ("{c}/S0{g}_001_{f}.png", 6, 12),
+        ("{c}/UID_H{g}_{f}_1.bmp", 4, 8),
+        ("{c}/blk-{n}-TCGA-AA-35{g:02}-01Z-00-DX1.png", 4, 8),
+        ("{c}/OAS1_00{g:02}_MR1_mpr-1_10{f}.jpg", 4, 8),
+        ("{c}/ADNI_002_S_00{g:02}_MR_{f}.png", 4, 8),
+        ("{c}/LIDC-IDRI-00{g:02}_{f}.png", 4, 8),
+        ("{c}/SOB_B_A-14-225{g}AB-40-00{f}.png", 4, 8),
+        ("{c}/88{g}_idx5_x{f}1_y{n}_class0.png", 4, 8),
+        ("{c}/CNV-700{g}-{f}.jpeg", 4, 8),
+        ("{c}/{f}/{g}_left.jpeg", 4, 8),
     ],
 )
 def test_patients_are_found_in_paths(pattern, groups, expected):
@@ -58,14 +70,26 @@ def test_patients_are_found_in_paths(pattern, groups, expected):
         ("{c}/patch{g}_{f}.png", 8),
         ("{c}/crop{g}_{f}.png", 8),
         ("{c}/report{f}_p{r}.png", 8),
+        ("{c}/scan{f}_s{r}.png", 8),
+        ("{c}/scene{n}_sub{f}.png", 8),
+        ("{c}/font{n}_pt1{f}.png", 8),
+        ("{c}/id{n}.png", 8),
+        ("{c}/S2A_{n}.png", 8),
+        ("{c}/1{g:02}CANON/IMG_{n}.JPG", 6),
     ],
 )
 def test_a_few_folders_and_running_numbers_are_no_patients(pattern, groups):
     assert group_count(pattern, groups) == 0
 
 
-def test_many_views_are_no_patients():
-    names = [f"{c}/{view}/{n}.png" for c in "ab" for view in ("front", "back", "left", "right", "top") for n in "12"]
+def test_a_camera_s_counter_that_repeats_once_is_no_patient():
+    names = [f"{c}/trip/P101{n:04}.JPG" for c in "ab" for n in range(20)] + ["a/home/P1010001.JPG"]
+    assert patients_in_paths(names, [name[0] for name in names]) == []
+
+
+@pytest.mark.parametrize("folders", ["front back left right top", "Jan Feb March April May"])
+def test_many_views_or_months_are_no_patients(folders):
+    names = [f"{c}/{folder}/{n}.png" for c in "ab" for folder in folders.split() for n in "12"]
     assert patients_in_paths(names, [name[0] for name in names]) == []
 
 

@@ -300,3 +300,29 @@ def test_two_formats_of_one_dataset_are_not_pooled(published):
     assert labels(dataset) == {f"{kind}/{name}.jpg": kind for name, kind in PAIRS}
     assert sorted(dataset.splits[0]) == sorted(SIDES)
     assert "another format" in warning(dataset, "ScenesAllBands/train.csv")
+
+
+@pytest.mark.parametrize(("table", "header"), [("list_eval_partition.txt", ""), ("rows.csv", "image_id,kfold")])
+def test_a_table_of_folds_gives_no_classes(published, table, header):
+    names = [f"faces/{n:06}.jpg" for n in range(9)]
+    with pytest.raises(InputError, match="no column that is plainly the class"):
+        published(names, {table: "\n".join([header, *(f"{name},{n % 3}" for n, name in enumerate(names))])})
+
+
+@pytest.mark.parametrize(("heading", "values"), [("predicted_label", "xxyyyy"), ("group", "111222")])
+def test_predictions_and_a_study_s_arms_leave_class_folders_as_they_are(published, heading, values):
+    names = [f"{'xy'[n // 3]}/{n}.png" for n in range(6)]
+    dataset = published(
+        names, {"notes.csv": "\n".join([f"file,{heading}", *map(",".join, zip(names, values, strict=True))])}
+    )
+    assert (labels(dataset), len(set(dataset.groups))) == ({name: name[0] for name in names}, 6)
+    assert warning(dataset, "notes.csv")
+
+
+@pytest.mark.parametrize(
+    "heading", ["Patient No.", "PatientName", "pid", "case_number", "StudyInstanceUID", "slide_id"]
+)
+def test_a_patient_s_column_gives_the_groups_under_its_usual_headings(published, heading):
+    rows = (f"{n}.png,{'xy'[n // 4]},{n // 2}" for n in range(8))
+    dataset = published([f"{n}.png" for n in range(8)], {"t.csv": "\n".join([f"file,diagnostic,{heading}", *rows])})
+    assert dataset.groups == (0, 0, 1, 1, 2, 2, 3, 3)

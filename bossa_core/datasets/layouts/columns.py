@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from pathlib import PurePosixPath
 
 from bossa_core.datasets.dataset import Caution, Part
 from bossa_core.datasets.layouts import headings
 from bossa_core.datasets.layouts.listing import clean_name
 from bossa_core.datasets.layouts.manifests import Manifest
 from bossa_core.datasets.layouts.rules import marked
-from bossa_core.datasets.layouts.split_names import flag_of, part_named, parts_of_flags
+from bossa_core.datasets.layouts.split_names import flag_of, part_named, part_of_table, parts_of_flags
 from bossa_core.datasets.spec import Role
 from bossa_core.wording import some_of
 
@@ -75,7 +76,7 @@ def _label_by_values(family: Sequence[Manifest]) -> tuple[list[str], int]:
     """The class column or one-hot columns of tables with no usual heading for it, and how certain that is."""
     taken = {name for each in family for name in (each.file_column, *(rule[7:] for rule in each.rules.values()))}
     others = {name: _values(family, name) for each in family for name in each.columns if name not in taken}
-    others = {name: values for name, values in others.items() if any(values)}
+    others = {name: values for name, values in others.items() if any(values) and not _is_no_class(name, family)}
     if len(likely := [name for name in others if headings.LIKE_A_LABEL.search(name)]) == 1:
         return likely, 2
     flags = [name for name, values in others.items() if None not in map(flag_of, set(values) - {""})]
@@ -89,6 +90,15 @@ def _label_by_values(family: Sequence[Manifest]) -> tuple[list[str], int]:
     if len(named) == 1 and all(are_alike(zip(others[named[0]], others[name], strict=True)) for name in telling):
         telling = named
     return (telling, 1) if len(telling) == 1 and could_be_classes(others[telling[0]]) else ([], 0)
+
+
+def _is_no_class(heading: str, family: Sequence[Manifest]) -> bool:
+    """Whether a column holds predictions or folds: by its heading or, as in `list_eval_partition.txt`, its table's."""
+    if heading.isdecimal():  # But `train_split.txt` lists one part's files with their classes.
+        table = family[0]
+        is_alone = len(family) == 1 and len(table.columns) == 2 and part_of_table(table.name) != "train"
+        return is_alone and bool(headings.LIKE_A_SPLIT.search(PurePosixPath(table.name).stem))
+    return bool(headings.LIKE_A_PREDICTION.search(heading) or headings.LIKE_A_SPLIT.search(heading))
 
 
 def _are_ids(heading: str, values: list[str]) -> bool:

@@ -34,10 +34,14 @@ _WORN = _words(r"(no|non|un|with|without) mask")
 _IMAGE_WORD = _words(r"(?<![a-z])(images?|imgs?|frames)$")
 _HELD_OUT = _words(r"(test(ing)?|val(idation)?)( (images|data|set))? \d*")
 _DATE = _words(r"(19|20)\d\d([\W_]?\d\d){0,2}")
-# Names that say how a picture was taken. They may recur in every class, and are neither classes nor patients.
+_MASK_FILE = re.compile(r"(?P<image>.+?)[ _.-](mask|gt|seg|segmentation|superpixels)(_\d+)?", re.IGNORECASE)
+# Inner folders that outnumber the classes by more than this are more likely the classes of a few sources.
+_NESTING = 3
+# Names that say how or when a picture was taken. They may recur in every class, and are neither classes nor patients.
 VIEW = _words(
     r"\d+ (x|px|dpi)|\d*x \d+|(front(al)?|back|rear|side|lateral|top|bottom|left|right)( view)?"
     r"|axial|coronal|sagittal|day|night|(in|out)doors?|originals?|aug(mented)?"
+    r"|jan(uary)?|feb(ruary)?|mar(ch)?|apr(il)?|may|june?|july?|aug(ust)?|sep(tember)?|oct(ober)?|(nov|dec)(ember)?"
 )
 # Names of a dataset's versions and sources, each of which holds all the classes.
 _VERSION = _words(
@@ -64,7 +68,8 @@ def _set_aside(media: Tree) -> dict[str, str]:
         # A `train` without folders or another part may be a class.
         parts = [name for name in names if part_named(name)]
         has_parts = len(parts) > 1 or any(children.get((*parent, name)) for name in parts)
-        return (has_parts or any(map(_IMAGE_WORD.search, names))) and not any(map(_WORN.match, names))
+        has_images = any(map(_IMAGE_WORD.search, names)) or not names.isdisjoint(parent[-1:])  # As `trout/trout`.
+        return (has_parts or has_images) and not any(map(_WORN.match, names))
 
     @functools.cache
     def topmost(folders: Folders) -> str:
@@ -80,6 +85,17 @@ def _set_aside(media: Tree) -> dict[str, str]:
     return aside if len(aside) < len(media.files) else {}
 
 
+def _mask_files(names: Collection[str]) -> set[str]:
+    """The files such as `a_mask.png` that lie beside their image `a.png`, outside any class that is about masks."""
+    stems = {name: name.rpartition(".")[0] for name in names}
+    present = set(stems.values())
+    return {
+        name
+        for name, stem in stems.items()
+        if (match := _MASK_FILE.fullmatch(stem)) and match["image"] in present and "mask" not in match["image"].lower()
+    }
+
+
 def list_folders(name: str, media: Tree) -> Listing:
     """Every file, with the class and part that its folders give, if any.
 
@@ -88,13 +104,15 @@ def list_folders(name: str, media: Tree) -> Listing:
     wrapper = _wrapper({tuple(file.split("/")[:-1]) for file in media.files})
     prefix = "".join(f"{folder}/" for folder in wrapper)
     listing = Listing(name, [], [Skipped(file.path.removeprefix(prefix), file.reason) for file in media.skipped])
-    aside, wrapped = _set_aside(media), []
+    aside, masks, wrapped = _set_aside(media), _mask_files(media.files), []
     for full_name, path in media.files.items():
         file = ListedFile(full_name.removeprefix(prefix), path, aside.get(full_name, ""))
         if file.label:
             holds = "no class" if _UNLABELLED.fullmatch(file.label) else "annotations"
             listing.skipped.append(Skipped(file.name, f"the folder {file.label} holds {holds}"))
             listing.aside.append(file)
+        elif full_name in masks:
+            listing.skipped.append(Skipped(file.name, "it is the mask of an image beside it"))
         else:
             listing.entries.append(file)
             if full_name.startswith(prefix):  # A file beside the wrapping folders is in no class.
@@ -257,26 +275,30 @@ def _recurring_folders(counts: Mapping[Folders, int], levels: Mapping[Folders, i
     are_sequences = _is_series(shared) and len(holders) >= len({path[at] for path, at in levels.items()})
     if len(shared) < 2 or 2 * sum(map(counts.__getitem__, inner)) <= sum(counts.values()):
         return {}
-    return {} if are_sequences and not _are_numbered_classes(shared) else inner
+    return {} if are_sequences and not _are_numbered_classes(shared, 2) else inner
 
 
 def _may_be_sources(classes: set[str], within: Collection[tuple[str, str]]) -> bool:
     """Whether these classes look like versions or sources of the real ones, given each file's inner folder and stem."""
     inner = {folder for folder, _ in within}
-    if any(map(_VERSION.fullmatch, classes)) or _is_series(classes) or _are_numbered_classes(inner):
+    if _are_numbered_classes(classes, 10):
+        return False
+    if any(map(_VERSION.fullmatch, classes)) or _is_series(classes) or _are_numbered_classes(inner, 2):
         return True
     hold_the_same_files = 3 * len(set(within)) <= 2 * len(within)
-    return not _is_series(inner) and (hold_the_same_files or len(inner) > len(classes))
+    return not _is_series(inner) and (hold_the_same_files or len(inner) > _NESTING * len(classes))
 
 
 def _stems(names: Iterable[str]) -> set[str]:
-    return {re.sub(r"[\W\d_]", "", name).casefold() for name in names}
+    return {re.sub(r"[\W_][A-Za-z]$|[\W\d_]", "", name).casefold() for name in names}
 
 
 def _is_series(names: Iterable[str]) -> bool:
-    """Whether they differ only by a number."""
+    """Whether they differ only by a number, or by a letter as `sample_a` and `sample_b` do."""
     return len(_stems(names)) == 1
 
 
-def _are_numbered_classes(names: set[str]) -> bool:
-    return names == {"0", "1"} or _stems(names) <= {"class", "label", "grade"}
+def _are_numbered_classes(names: set[str], most: int) -> bool:
+    """Whether they are `class1`, `class2` and so on, or at most this many numbers from 0 on."""
+    are_counted = len(names) <= most and names == set(map(str, range(len(names))))
+    return are_counted or _stems(names) <= {"class", "label", "grade"}

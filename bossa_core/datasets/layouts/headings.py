@@ -19,7 +19,7 @@ _HEADINGS = {
         "label",
         "labels class classes classname classlabel labelname category categoryname",
         "target diagnosis species classid labelid categoryid y",
-        "breed dx finding findinglabels",
+        "breed dx diagnostic finding findinglabels",
         "choice",
     ),
     "split": ("split", "splits splitname datasplit set subset partition traintest", "usage phase dataset"),
@@ -29,7 +29,11 @@ _HEADINGS = {
         "patient patientid",
         "subject subjectid participant participantid",
         "caseid videoid",
+        "patientno patientnr patientnumber patid ptid subjectno subjectnumber caseno casenumber",
+        "patientname",
+        "pid",
         "lesionid",
+        "studyinstanceuid slideid",
     ),
 }
 _RANKS = {
@@ -37,8 +41,10 @@ _RANKS = {
     for role, lines in _HEADINGS.items()
 }
 UNKNOWN = 99
-PATIENT = re.compile(r"(patient|subject|participant)[\W_]*(id)?", re.IGNORECASE)
+PATIENT = re.compile(r"(patient|subject|participant)[\W_]*(id|no\.?|nr|number|name)?", re.IGNORECASE)
 LIKE_A_LABEL = re.compile(r"(?:^|[\W_])(labels?|class|category|diagnosis|choices)$", re.IGNORECASE)
+LIKE_A_PREDICTION = re.compile(r"(?:^|[\W_])pred(icted|iction)?s?(?:$|[\W_])", re.IGNORECASE)
+LIKE_A_SPLIT = re.compile(r"(?:^|[\W_])(k?fold|split|partition)s?(?:$|[\W\d_])", re.IGNORECASE)
 LIKE_A_MASK = re.compile(r"mask|segment|annotation|thumbnail", re.IGNORECASE)
 
 

@@ -133,6 +133,8 @@ def _with_folders(
         if certainty == 2 and not agree:
             return folders, [], f"{_names(sources)} and the folders give the same files different classes."
         has_classes = certainty < 3
+    if not sources and len(set(in_folder.values())) == 1 and any(len(each.columns) > 1 for each in manifests):
+        return folders, [], f"{folders.name} holds one folder of images, and no column that is plainly the class."
     if has_classes or not sources:
         used = _label_the_rest(folders, manifests, set(in_folder.values())) if has_classes else []
         return folders, used, ""
@@ -177,7 +179,12 @@ def _add_groups(listing: Listing, manifests: Sequence[Manifest]) -> list[Manifes
     used = []
     for manifest in manifests:
         rows = {file.path: file for file in manifest.entries if file.group}
-        if files := [file for file in listing.entries if not file.group and file.path in rows] if rows else []:
+        files = [file for file in listing.entries if not file.group and file.path in rows] if rows else []
+        if files and not any(file.patient for file in rows.values()):
+            pairs = {(file.label, rows[file.path].group) for file in files}
+            if len(pairs) == len(dict(pairs)) > 1 and len(files) > len(pairs):
+                continue  # A group that holds whole classes, as a study's arm does, could lie on no side.
+        if files:
             used.append(manifest)
             listing.rules.setdefault("group", manifest.rules["group"])
         for file in files:
