@@ -36,9 +36,10 @@ def majority(result: Result, metric: str) -> Majority | None:
         train, test = part == splits.TRAIN, part == splits.TEST
         sizes = np.bincount(partition.labels[train][np.unique(partition.items[train], return_index=True)[1]])
         scores = np.zeros((test.sum(), len(partition.classes)), np.float32)
-        scores[:, sizes.argmax()] = 1
         answers.add(partition.classes[sizes.argmax()])
-        folds.append(Predictions(scores, partition.labels[test], partition.items[test], positive))
+        folds.append(
+            Predictions(scores, partition.labels[test], partition.items[test], positive).always(int(sizes.argmax()))
+        )
     score = float(mean_of_defined(np.array([METRICS[metric].compute(fold) for fold in folds], float)))
     answer = answers.pop() if len(answers) == 1 else "the largest class"
     return None if np.isnan(score) else Majority(score, answer)

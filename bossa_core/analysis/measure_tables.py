@@ -10,8 +10,10 @@ from bossa_core.analysis.selection import Selection, by_method, choose
 from bossa_core.analysis.text_tables import TextTable
 from bossa_core.evaluation.intervals import FEWEST_GROUPS, Interval
 from bossa_core.evaluation.metrics.registry import METRICS
+from bossa_core.evaluation.thresholds import OperatingPoint
 from bossa_core.results.assessment import Assessment, Measures
 from bossa_core.results.records import Result, Sweep
+from bossa_core.wording import counted
 
 _AT_A_THRESHOLD = ("sensitivity", "specificity", "ppv", "npv")
 
@@ -29,36 +31,56 @@ def assess_leaders(results: Sequence[Result], metric: str) -> dict[str, Assessme
 
 def measure_tables(assessed: Mapping[str, Assessment], sweep: Sweep) -> dict[str, TextTable]:
     """By title: the measures of each labelled assessment, and those per group and by subgroup where there are any."""
-    tables = {"Measures, with 95% intervals": _side_by_side({label: each.overall for label, each in assessed.items()})}
+    tables = {"Measures, with 95% intervals": side_by_side({label: each.overall for label, each in assessed.items()})}
     if per_group := {label: found for label, each in assessed.items() if (found := each.per_group())}:
-        count = next(iter(per_group.values())).items
-        tables[f"With each group as one item, for the {count:,} that have one label"] = _side_by_side(per_group)
+        tables[per_group_title(next(iter(per_group.values())))] = side_by_side(per_group)
     for label, each in assessed.items():
         if subgroups := sweep.subgroups.get(each.partition.id):
-            tables[f"{label}, by {sweep.spec['by']}"] = [
-                {"Subgroup": value, "Items": f"{found.items:,}"}
-                | {
-                    METRICS[name].label: score_text(name, score, found.intervals[name])
-                    for name, score in found.scores.items()
-                }
-                for value, found in each.by_subgroup(subgroups).items()
-            ]
+            tables[f"{label}, by {sweep.spec['by']}"] = subgroup_rows(each.by_subgroup(subgroups))
     return tables
+
+
+def per_group_title(found: Measures) -> str:
+    positives = "" if found.positives is None else f", {found.positives:,} of them positive"
+    return f"Per patient or other group: {found.items:,} with one label{positives}"
+
+
+def subgroup_rows(measured: Mapping[str, Measures]) -> TextTable:
+    """A row for each subgroup, with its size and every measure."""
+    return [
+        {"Subgroup": value, "Items": f"{found.items:,}"}
+        | ({} if found.positives is None else {"Positives": f"{found.positives:,}"})
+        | {METRICS[name].label: score_text(name, score, found.intervals[name]) for name, score in found.scores.items()}
+        for value, found in measured.items()
+    ]
+
+
+def positives_note(name: str, found: Measures) -> str:
+    """The positive class and its prevalence."""
+    count = found.positives or 0
+    return (
+        f"The positive class is {name}: {count:,} of {counted(found.items, 'test item')}. "
+        f"PPV and NPV hold at this prevalence, {percent(count / found.items)}."
+    )
+
+
+def threshold_rule(point: OperatingPoint) -> str:
+    """How the threshold came about, as a sentence without its full stop."""
+    if not (target := point.at_specificity or point.at_sensitivity):
+        return "The threshold is the SVM's own"
+    kind = "specificity" if point.at_specificity else "sensitivity"
+    return f"The threshold was chosen for {percent(target)} {kind} on validation data"
 
 
 def measure_notes(assessed: Mapping[str, Assessment]) -> list[str]:
     """Sentences on the positive class, the threshold, and whatever could not be computed."""
     first, notes = next(iter(assessed.values())), []
     if first.positive:
-        point, rule = first.point, "is the SVM's own"
-        if target := point.at_specificity or point.at_sensitivity:
-            kind = "specificity" if point.at_specificity else "sensitivity"
-            rule = f"was chosen in each fold for {percent(target)} {kind} on validation data"
         places = [
             f"{percent(fmean(own))} for {label}" for label, each in assessed.items() if (own := each.thresholds())
         ]
         where = f", and lies at a mean probability of {'; '.join(places)}" if places else ""
-        notes.append(f"The positive class is {first.positive}. The threshold {rule}{where}.")
+        notes += [positives_note(first.positive, first.overall), f"{threshold_rule(first.point)}{where}."]
     if not all(each.is_calibrated for each in assessed.values()):
         notes.append("There are no probabilities, because no validation scores were stored to calibrate them on.")
     if not any(first.overall.intervals.values()):
@@ -78,7 +100,8 @@ def rows_at_threshold(assessed: Mapping[str, Assessment], threshold: float) -> T
     return rows
 
 
-def _side_by_side(measured: Mapping[str, Measures]) -> TextTable:
+def side_by_side(measured: Mapping[str, Measures]) -> TextTable:
+    """A row for each measure, and a column for each label."""
     return [
         {"Measure": METRICS[name].label}
         | {label: score_text(name, each.scores[name], each.intervals[name]) for label, each in measured.items()}

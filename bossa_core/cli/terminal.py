@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from bossa_core.progress import Progress
 
 Action = Callable[[argparse.Namespace], int | None]
+_GAP, _LEAST_FOR_WORDS = 3, 20  # In characters: between columns, and what a column of words may be folded to.
 
 
 def add_json_option(parser: argparse.ArgumentParser) -> None:
@@ -32,18 +33,32 @@ def warn(text: str) -> None:
 
 
 def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]], *, left: int = 1) -> None:
-    """Print a table whose first `left` columns hold words, and the rest numbers."""
+    """Print a table whose first `left` columns hold words, and the rest numbers.
+
+    Numbers that do not fit the width continue in a table below, which repeats the words.
+    """
     from rich import box
     from rich.console import Console
-    from rich.table import Table
+    from rich.table import Column, Table
     from rich.text import Text
 
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
-    for number, heading in enumerate(headings):
-        table.add_column(heading, justify="left" if number < left else "right", overflow="fold", no_wrap=number >= left)
-    for row in rows:
-        table.add_row(*(Text(_inert(str(cell))) for cell in row))
-    Console(width=None if sys.stdout.isatty() else 240).print(table)
+    console = Console(width=None if sys.stdout.isatty() else 240)
+    cells = [[Text(_inert(str(cell))) for cell in column] for column in zip(headings, *rows, strict=True)]
+    widths = [max(cell.cell_len for cell in column) + _GAP for column in cells]
+    room = console.width + _GAP - sum(min(width, _LEAST_FOR_WORDS + _GAP) for width in widths[:left])
+    blocks: list[list[int]] = [[]]
+    for number in range(left, len(cells)):
+        if blocks[-1] and sum(widths[each] for each in (*blocks[-1], number)) > room:
+            blocks.append([])
+        blocks[-1].append(number)
+    for block in blocks:
+        words = (Column(column[0], overflow="fold") for column in cells[:left])
+        numbers = (Column(cells[number][0], justify="right", overflow="fold", no_wrap=True) for number in block)
+        table = Table(*words, *numbers, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+        for row in zip(*(cells[number][1:] for number in (*range(left), *block)), strict=True):
+            table.add_row(*row)
+        console.line(block is not blocks[0])
+        console.print(table)
 
 
 @contextlib.contextmanager

@@ -35,9 +35,9 @@ def find_cautions(dataset: Dataset) -> Iterator[Caution]:
         yield from about_split(labels, groups, sides)
 
 
-def find_leaks(dataset: Dataset, sides: Sides) -> tuple[Caution, ...]:
+def find_leaks(dataset: Dataset, sides: Sides, *, is_outside: bool = False) -> tuple[Caution, ...]:
     """Cautions about leaks that the folds' group numbers do not show. `sides` has a column per image."""
-    leaks = list(_copies_across(dataset, sides))
+    leaks = list(_copies_across(dataset, sides, is_outside))
     own = np.array(dataset.own_groups)
     told = own[np.isin(dataset.groups, list(sides.leaked(np.array(dataset.groups))))]
     if mixed := sides.leaked(own) - set(told.tolist()):
@@ -82,7 +82,7 @@ def _name_copies(dataset: Dataset, copies: Iterable[list[int]]) -> str:
     return some_of(f"{a.name} {'=' if a.file_digest == b.file_digest else '≈'} {b.name}" for a, b in pairs)
 
 
-def _copies_across(dataset: Dataset, sides: Sides) -> Iterator[Caution]:
+def _copies_across(dataset: Dataset, sides: Sides, is_outside: bool = False) -> Iterator[Caution]:
     learned, pairs = sides.train | sides.validation, []
     for same in copy_sets(dataset):
         tests, learns = sides.test[:, same], learned[:, same]
@@ -90,6 +90,8 @@ def _copies_across(dataset: Dataset, sides: Sides) -> Iterator[Caution]:
             pairs.append([same[tests[fold].argmax()], same[learns[fold].argmax()]])
     if pairs:
         fact = "Duplicates lie across the given split, which flatters its scores"
+        if is_outside:
+            fact = f"The test dataset holds copies of {counted(len(pairs), 'training file')}, which flatters the scores"
         yield Caution(fact, _name_copies(dataset, pairs), undermines=True, scope="items")
 
 

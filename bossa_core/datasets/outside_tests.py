@@ -20,7 +20,7 @@ def load_for_testing(dataset: DatasetSpec, test: DatasetSpec | None, load: Calla
         return load(dataset)
     training, trained_on = training_part(load(dataset))
     testing, tested_on = tested_part(load(test))
-    notes = [Caution(f"Training uses {trained_on}, and testing {tested_on}")]
+    notes = [Caution(f"Training uses {trained_on} ({training.name}), and testing {tested_on} ({testing.name})")]
     if dataset.group not in ("auto", "none") and test.group == "auto":
         notes.append(Caution("The chosen group applies to the training dataset. The test dataset has its own groups"))
     testing = with_scales(with_classes(testing, training.classes), training.scales)

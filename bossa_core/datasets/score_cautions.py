@@ -11,6 +11,7 @@ from bossa_core.wording import counted, some_of
 
 TINY_CLASS = 10
 UNEQUAL_RATIO = 3
+_HUGE_SHARE, _HUGE_RATIO = 0.25, 10  # A group is huge with this share of the items, and this many times the mean size.
 
 
 class Sides(NamedTuple):
@@ -26,7 +27,7 @@ class Sides(NamedTuple):
 
 
 def about_classes(labels: np.ndarray, groups: np.ndarray, tested: np.ndarray | None = None) -> Iterator[Caution]:
-    """Cautions about tiny, unequal and single-group classes.
+    """Cautions about tiny, unequal and single-group classes, and about a huge group.
 
     `labels` holds each item's class name. Accuracy is judged on the items in the mask `tested`, or else on all.
     """
@@ -45,6 +46,11 @@ def about_classes(labels: np.ndarray, groups: np.ndarray, tested: np.ndarray | N
     if lone := [label for label, size in sizes.items() if size > 1 and group_counts[label] == 1]:
         fact = f"A class that is a single group cannot be both trained on and tested: {some_of(lone)}"
         yield Caution(fact, scope="items")
+    members = np.unique(groups, return_counts=True)[1]
+    if members.max() > max(_HUGE_SHARE * len(groups), _HUGE_RATIO * members.mean()):
+        fact = f"One group holds {members.max():,} of {counted(len(groups), 'item')}"
+        cause = "A placeholder id, or copies that link patients, can cause that"
+        yield Caution(f"{fact}, so folds are uneven and intervals wide. {cause}", scope="items")
 
 
 def about_split(labels: np.ndarray, groups: np.ndarray, sides: Sides) -> Iterator[Caution]:

@@ -28,6 +28,18 @@ class Predictions:
             probabilities=probabilities,
         )
 
+    def always(self, label: int) -> Self:
+        """The predictions of a classifier that gives this answer for every image."""
+        scores = np.zeros_like(self.scores)
+        scores[:, label] = 1
+        return replace(self, scores=scores, probabilities=None, threshold=None)
+
+    def by_group(self, groups: np.ndarray) -> Self:
+        """An uncalibrated row for each group whose images have one label, with their mean decision values."""
+        own = replace(self, items=groups, probabilities=None)
+        merged = replace(own, scores=own.item_scores, labels=own.truth, items=groups[own.first])
+        return merged.subset(np.bincount(own.member, own.labels != own.truth[own.member]) == 0)
+
     @property
     def is_binary(self) -> bool:
         return self.scores.shape[1] == 2

@@ -61,7 +61,7 @@ def make_partition(
         parts.astype(np.int8),
         dataset.is_video,
         [image.name for image in images],
-        list(find_leaks(dataset.subset(kept.tolist()), sides_of(parts))),
+        list(find_leaks(dataset.subset(kept.tolist()), sides_of(parts), is_outside=spec.test is not None)),
         _notes(dataset, protocol),
         dataset.grouping.rule,
     )

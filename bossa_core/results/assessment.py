@@ -1,7 +1,7 @@
 """Everything that follows from one result's decision values: its measures with intervals, per group and by subgroup."""
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -18,6 +18,7 @@ from bossa_core.results.partition import Partition
 from bossa_core.results.records import Result, Subgroups
 
 _MOST_GROUPS_PER_ITEM = 0.9  # With more, groups are only a few copies, and their scores would repeat the items'.
+_MEANS_OVER_CLASSES = ("balanced_accuracy", "map")
 
 
 @dataclass(frozen=True)
@@ -25,18 +26,62 @@ class Measures:
     """Every metric's mean over the folds and its 95% interval, for some test items."""
 
     items: int  # How many, however often each was tested.
+    positives: int | None  # How many of them are of the positive class. None with more than two classes.
     scores: dict[str, float | None]
     intervals: dict[str, Interval | None]
 
     @classmethod
     def of(cls, folds: Sequence[Predictions], groups: Sequence[np.ndarray]) -> Self:
-        items = len(np.unique(np.concatenate([fold.items for fold in folds])))
-        return cls(items, mean_scores(folds), intervals(folds, groups))
+        items, first = np.unique(np.concatenate([fold.items for fold in folds]), return_index=True)
+        labels = np.concatenate([fold.labels for fold in folds])[first]
+        positives = int(np.sum(labels == folds[0].positive)) if folds[0].is_binary else None
+        return cls(len(items), positives, mean_scores(folds), intervals(folds, groups))
+
+    @classmethod
+    def of_part(cls, folds: Sequence[Predictions], groups: Sequence[np.ndarray]) -> Self:
+        """The measures of some of each fold's items. Means over classes leave out the folds that hold a single class.
+
+        With a rare class there are many such folds, and each would count as a perfect MAP.
+        """
+        found = cls.of(folds, groups)
+        mixed = [number for number, fold in enumerate(folds) if len(np.unique(fold.labels)) > 1]
+        if len(mixed) < len(folds):
+            rest = cls.of([folds[n] for n in mixed], [groups[n] for n in mixed]) if mixed else None
+            for name in _MEANS_OVER_CLASSES:
+                found.scores[name] = rest.scores[name] if rest else None
+                found.intervals[name] = rest.intervals[name] if rest else None
+        return found
+
+    @classmethod
+    def from_summary(cls, summary: Mapping[str, Any]) -> Self:
+        ends = {name: interval and (interval[0], interval[1]) for name, interval in summary["intervals"].items()}
+        return cls(summary["items"], summary["positives"], {name: summary[name] for name in ends}, ends)
 
     def summary(self) -> dict[str, Any]:
         """The measures as plain values, for JSON."""
         ends = {name: interval and list(interval) for name, interval in self.intervals.items()}
-        return {"items": self.items, **self.scores, "intervals": ends}
+        return {"items": self.items, "positives": self.positives, **self.scores, "intervals": ends}
+
+
+def subgroup_measures(
+    partition: Partition, folds: Sequence[tuple[np.ndarray, Predictions]], subgroups: Subgroups
+) -> dict[str, Measures]:
+    """The measures of each subgroup that has test items, given each fold's test images and their predictions."""
+    of_images, found = np.array(subgroups.of_images), {}
+    for position, value in enumerate(subgroups.values):
+        own, groups = [], []
+        for tested, fold in folds:
+            if (rows := of_images[tested] == position).any():
+                own.append(fold.subset(rows))
+                groups.append(partition.groups[tested[rows]])
+        if own:
+            found[value] = Measures.of_part(own, groups)
+    return found
+
+
+def has_larger_groups(partition: Partition) -> bool:
+    """Whether enough of its groups hold several items for scores per group to say something new."""
+    return len(np.unique(partition.groups)) <= _MOST_GROUPS_PER_ITEM * len(np.unique(partition.items))
 
 
 class Assessment:
@@ -90,45 +135,29 @@ class Assessment:
 
     def by_subgroup(self, subgroups: Subgroups) -> dict[str, Measures]:
         """The measures of each subgroup that has test items, under the whole's calibration and threshold."""
-        of_images, found = np.array(subgroups.of_images), {}
-        for position, value in enumerate(subgroups.values):
-            folds, groups = [], []
-            for fold, (tested, _) in zip(self.test, self._folds, strict=True):
-                if (rows := of_images[tested] == position).any():
-                    folds.append(fold.subset(rows))
-                    groups.append(self.partition.groups[tested[rows]])
-            if folds:
-                found[value] = Measures.of(folds, groups)
-        return found
+        folds = [(tested, fold) for (tested, _), fold in zip(self._folds, self.test, strict=True)]
+        return subgroup_measures(self.partition, folds, subgroups)
 
     def per_group(self) -> Measures | None:
         """The measures with each group that has one label, such as a patient, as one item with its mean score.
 
         The validation groups give them their own calibration and threshold. None if groups hardly differ from items.
         """
-        partition, folds = self.partition, []
-        if len(np.unique(partition.groups)) > _MOST_GROUPS_PER_ITEM * len(np.unique(partition.items)):
+        groups, folds = self.partition.groups, []
+        if not has_larger_groups(self.partition):
             return None
-        for fold, (tested, values) in zip(self.test, self._folds, strict=True):
-            test = self._merged(tested, values.scores, fold.positive)
-            validation = self._merged(values.validation_images, values.validation_scores, fold.positive)
+        for (tested, values), of_test, held_out in zip(self._folds, self.test, self.validation, strict=True):
+            test, validation = of_test.by_group(groups[tested]), held_out.by_group(groups[values.validation_images])
             try:
                 folds += [calibrated(test, validation, self.point)[0]] if len(test.labels) else []
             except InputError:  # Too few of the validation groups have one label to choose a threshold on.
                 return None
-        return Measures.of(folds, [fold.items for fold in folds]) if folds else None
-
-    def _merged(self, images: np.ndarray, scores: np.ndarray, positive: int) -> Predictions:
-        """A row for each group whose images here have one label."""
-        by_image = Predictions(scores, self.partition.labels[images], self.partition.groups[images])
-        first, is_other = by_image.first, by_image.labels != by_image.truth[by_image.member]
-        by_group = Predictions(by_image.item_scores, by_image.truth, by_image.items[first], positive)
-        return by_group.subset(np.bincount(by_image.member, is_other) == 0)
+        return Measures.of_part(folds, [fold.items for fold in folds]) if folds else None
 
     def summary(self, subgroups: Subgroups | None = None) -> dict[str, Any]:
         """All of it as plain values, for JSON."""
         found, per_group = self.overall.summary(), self.per_group()
-        del found["items"]
+        del found["items"], found["positives"]
         if self.positive:
             found |= {"positive": self.positive, "thresholds": self.thresholds()}
         found["per_group"] = per_group and per_group.summary()

@@ -57,7 +57,9 @@ def test_copies_across_the_datasets_undermine_the_conclusion(command, two_datase
     assert not command(*words)[1]["undermined_by"]
     cv2.imwrite(str(away / "astronaut" / f"again.{ending}"), cv2.imread(str(home / "astronaut" / "03.png")))
     output = command(*words)[1]
-    assert "flatters" in output["undermined_by"][0]
+    assert output["undermined_by"] == ["The test dataset holds copies of 1 training file, which flatters the scores."]
+    assert "The two datasets overlap" in output["conclusion"]
+    assert "Cross-validation" not in str(output)
     assert f"astronaut/again.{ending}" in output["warnings"][0]
 
 

@@ -34,6 +34,8 @@ def by_scikit_learn(rows, classes, positive):
             "balanced_accuracy": metrics.recall_score(truth, called, labels=truth.unique(), average="macro"),
             "map": np.mean([metrics.average_precision_score(truth == k, fold[f"score_{k}"]) for k in truth.unique()]),
         }
+        if truth.nunique() == 1:
+            found |= {"balanced_accuracy": np.nan, "map": np.nan}
         if not positive:
             return found | {
                 "auc": metrics.roc_auc_score(truth, p, multi_class="ovr"),
@@ -74,6 +76,7 @@ def test_every_measure_of_two_classes_is_scikit_learns_on_the_predictions(comman
     check(result, by_scikit_learn(rows, result["classes"], positive))
     for value, own in rows.groupby("subgroup"):
         assert result["subgroups"][value]["items"] == len(own)
+        assert result["subgroups"][value]["positives"] == sum(own.label == positive)
         check(result["subgroups"][value], by_scikit_learn(own, result["classes"], positive))
     assert (
         (rows[f"p_{positive}"] > np.take(result["thresholds"], rows.fold - 1)) == (rows.predicted == positive)
@@ -82,6 +85,33 @@ def test_every_measure_of_two_classes_is_scikit_learns_on_the_predictions(comman
     patients = rows.groupby(["fold", "group"]).agg(label=("label", "first"), score=("score_ill", "mean"))
     areas = [metrics.roc_auc_score(own.label == "ill", own.score) for _, own in patients.groupby("fold")]
     assert (result["per_group"]["items"], result["per_group"]["auc"]) == (60, pytest.approx(np.mean(areas)))
+
+
+def test_folds_without_a_positive_do_not_flatter_a_subgroup(clinic, tmp_path):
+    table = pd.read_csv(clinic).assign(path=lambda rows: f"{clinic.parent}/" + rows.path)
+    table["ward"] = np.where(table.index < 2, "B", np.where(table.label == "ill", "A", ["B", "B", "C", "C"] * 30))
+    table.to_csv(tmp_path / "wards.csv", index=False)
+    frame = bossa_core.compare(tmp_path / "wards.csv", **QUICK, pooling="bow", protocol="cv:3", by="ward")
+    sweep, wards = store.load_sweep(frame.attrs["sweep"]), frame.subgroups[0]
+    rows = predictions_table(store.results_of(sweep), sweep=sweep).astype({"label": str, "predicted": str})
+    check(wards["B"], by_scikit_learn(rows[rows.subgroup == "B"], ["ill", "well"], "ill"))
+    assert (wards["B"]["positives"], wards["C"]["positives"]) == (2, 0)
+    assert wards["C"]["map"] is wards["C"]["balanced_accuracy"] is None
+
+
+def test_the_terminal_names_each_subgroup_and_the_prevalence(command, clinic):
+    text = command("run", clinic, *OPTIONS, "--protocol=cv:3", "--by=site")[1]
+    rows = [line for line in text.splitlines() if line.startswith("<b>south</b>")]
+    assert sum(row.count(" to ") for row in rows) == 10
+    assert "The positive class is ill: 24 of 120 test items" in text
+
+
+def test_a_group_that_swallows_much_of_the_data_is_named(command, clinic, tmp_path):
+    table = pd.read_csv(clinic).assign(path=lambda rows: f"{clinic.parent}/" + rows.path)
+    table.loc[:39, "patient"] = "MRN9999"
+    table.to_csv(tmp_path / "joined.csv", index=False)
+    assert "One group holds 40 of 120 items" in str(command("inspect", tmp_path / "joined.csv", "--json")[1])
+    assert "One group" not in str(command("inspect", clinic, "--json")[1])
 
 
 def test_every_measure_of_many_classes_is_scikit_learns_on_the_predictions(command, photographs, tmp_path):
