@@ -1,0 +1,1 @@
+"""The paper kit: a sweep's figures, tables, methods and references, and a LaTeX document that joins them."""
