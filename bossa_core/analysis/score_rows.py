@@ -21,7 +21,7 @@ class ScoreRow(NamedTuple):
 
 
 def score_rows(results: Sequence[Result], metric: str, most: int, *, overall: bool = False) -> list[ScoreRow]:
-    """The choices and the `most` leading results, in the conclusion's condition. `overall` adds the choice among all."""
+    """The choices and the `most` leading results in the conclusion's condition. `overall` adds the choice of all."""
     own = on_largest_partition(results)
     labels = labels_by_id(own)
     sides = [(each.label, each.method, each.selection) for each in validated_choices(own, metric, overall=overall)]

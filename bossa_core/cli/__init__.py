@@ -19,7 +19,7 @@ COMMANDS = {
     "run": ("run:run", "Compare a grid of configurations on a dataset."),
     "auto": ("auto:auto", "Find the best configuration for a dataset within a time budget."),
     "list": ("sweeps:list_sweeps", "List the stored sweeps."),
-    "report": ("sweeps:report", "Write a sweep as one HTML file that works offline."),
+    "report": ("sweeps:report", "Write a sweep as one HTML file that works offline, or as a kit for a paper."),
     "export": ("sweeps:export", "Write a sweep as a bundle that a colleague can import."),
     "import": ("sweeps:import_", "Add a bundle's sweep to this machine's."),
     "train": ("models:train", "Train one configuration on a whole dataset, and save the model."),

@@ -1,14 +1,15 @@
 """`bossa-lab list`, `report`, `export` and `import`, which act on stored sweeps."""
 
 import argparse
-from collections.abc import Callable
 from pathlib import Path
 
 from bossa_core.analysis import damage
 from bossa_core.cli.terminal import Action, add_json_option, print_json, print_table, say, warn
 from bossa_core.datasets import saved
+from bossa_core.errors import InputError
 from bossa_core.jobs.background import sweep_status
 from bossa_core.results import store
+from bossa_core.results.records import Sweep
 from bossa_core.storage.outputs import BUNDLE, REPORT, OutputKind
 
 
@@ -18,15 +19,15 @@ def list_sweeps(parser: argparse.ArgumentParser) -> Action:
 
 
 def report(parser: argparse.ArgumentParser) -> Action:
-    from bossa_core.export.html import html_report
-
-    return _exporter(parser, REPORT, lambda sweep, **extras: html_report(sweep, **extras).encode())
+    _add_export_options(parser, REPORT, required=False)
+    explanation = "A folder for the paper kit: PDF and SVG figures, LaTeX and CSV tables, methods and BibTeX."
+    parser.add_argument("--kit", type=Path, metavar="FOLDER", help=explanation)
+    return _report
 
 
 def export(parser: argparse.ArgumentParser) -> Action:
-    from bossa_core.export.bundles import export_bundle
-
-    return _exporter(parser, BUNDLE, export_bundle)
+    _add_export_options(parser, BUNDLE, required=True)
+    return _export
 
 
 def import_(parser: argparse.ArgumentParser) -> Action:
@@ -43,23 +44,47 @@ def import_(parser: argparse.ArgumentParser) -> Action:
     return action
 
 
-def _exporter(parser: argparse.ArgumentParser, kind: OutputKind, content: Callable[..., bytes]) -> Action:
-    """Add the options of a command that writes a sweep as a file of this kind, and return that command."""
+def _add_export_options(parser: argparse.ArgumentParser, kind: OutputKind, *, required: bool) -> None:
     file = f"FILE{kind.endings[0]}"
     parser.add_argument("sweep", metavar="SWEEP", help="A sweep's id, the start of its id, or its name.")
-    parser.add_argument("-o", "--output", type=Path, required=True, metavar=file, help="The file to write.")
+    parser.add_argument("-o", "--output", type=Path, required=required, metavar=file, help="The file to write.")
     parser.add_argument("--names", action="store_true", help="Include the images' file names.")
     parser.add_argument("--images", action="store_true", help="Include small copies of images.")
 
-    def action(options: argparse.Namespace) -> None:
-        kind.check(options.output)
-        sweep = store.find_sweep(options.sweep)
-        if problems := sweep_status(sweep).damage:  # The export leaves out what is damaged.
-            warn(f"Warning: {damage.sweep_damage(problems)}")
-        kind.write(options.output, content(sweep, names=options.names, images=options.images))
+
+def _report(options: argparse.Namespace) -> None:
+    if options.output:
+        REPORT.check(options.output)
+    elif not options.kit:
+        raise InputError("Say what to write: -o FILE.html for the report, --kit FOLDER for the paper kit, or both.")
+    elif options.names or options.images:
+        raise InputError("A kit holds no file names and no images. --names and --images go with -o FILE.html.")
+    sweep = _sweep_to_export(options.sweep)
+    if options.kit:
+        from bossa_core.export.kit.contents import write_kit
+
+        say(f"Wrote {len(write_kit(sweep, options.kit))} files to {options.kit}. main.tex shows them together.")
+    if options.output:
+        from bossa_core.export.html import html_report
+
+        REPORT.write(options.output, html_report(sweep, names=options.names, images=options.images).encode())
         say(f"Wrote {options.output}.")
 
-    return action
+
+def _export(options: argparse.Namespace) -> None:
+    from bossa_core.export.bundles import export_bundle
+
+    BUNDLE.check(options.output)
+    sweep = _sweep_to_export(options.sweep)
+    BUNDLE.write(options.output, export_bundle(sweep, names=options.names, images=options.images))
+    say(f"Wrote {options.output}.")
+
+
+def _sweep_to_export(name: str) -> Sweep:
+    sweep = store.find_sweep(name)
+    if problems := sweep_status(sweep).damage:  # An export leaves out what is damaged.
+        warn(f"Warning: {damage.sweep_damage(problems)}")
+    return sweep
 
 
 def _list(options: argparse.Namespace) -> None:

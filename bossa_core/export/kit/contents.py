@@ -3,6 +3,7 @@
 import io
 import zipfile
 from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import NamedTuple, Self
 
 import pandas as pd
@@ -19,7 +20,7 @@ from bossa_core.analysis.choices import validated_choices
 from bossa_core.analysis.comparisons import majority_score, on_largest_partition
 from bossa_core.analysis.conditions import condition_in_words
 from bossa_core.analysis.dataset_table import dataset_table, sweep_metric
-from bossa_core.analysis.labels import machine_label
+from bossa_core.analysis.labels import flatten, labels_by_id, machine_label
 from bossa_core.analysis.measure_tables import assess_leaders, measure_notes, measure_tables
 from bossa_core.analysis.measures import in_a_sentence, metric_of, score_titles
 from bossa_core.analysis.percentages import percent
@@ -45,7 +46,7 @@ from bossa_core.plots.interval_figure import interval_figure
 from bossa_core.results import store
 from bossa_core.results.assessment import Assessment
 from bossa_core.results.records import Result, Sweep
-from bossa_core.storage.outputs import KIT
+from bossa_core.storage.kit_folder import with_index, write_kit_folder
 
 _MOST_SCORES, _MOST_ROWS = 10, 20  # What fits a page when labels take two lines. Scores share theirs with the choices.
 
@@ -95,11 +96,16 @@ def kit_files(sweep: Sweep) -> dict[str, bytes]:
     return document.files(sweep.name)
 
 
+def write_kit(sweep: Sweep, folder: Path) -> list[Path]:
+    """Write the kit, and return its files. Raises InputError, and writes nothing, if a user's file is in the way."""
+    return write_kit_folder(folder, kit_files(sweep))
+
+
 def kit_zip(sweep: Sweep) -> bytes:
     """The kit's folder as a zip."""
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, content in KIT.with_index(kit_files(sweep)).items():
+        for name, content in with_index(kit_files(sweep)).items():
             archive.writestr(name, content)
     return buffer.getvalue()
 
@@ -203,7 +209,9 @@ def _add_scores(document: Document, prefix: str, dataset: _Dataset) -> None:
     """Add the conclusions, and the scores with their intervals as a figure and as a table."""
     _, results, metric, rows, _ = dataset
     undermining, title = conclusions.undermining(results), score_titles()[metric]
-    document.text(f"{prefix}results-text", [*conclusions.findings(results), *undermining, *conclusions.cautions(results)])
+    document.text(
+        f"{prefix}results-text", [*conclusions.findings(results), *undermining, *conclusions.cautions(results)]
+    )
     caption = f"{title} on {dataset.scope}" + ", with 95% intervals" * any(row.interval for row in rows) + "."
     if (majority := majority_score(results, metric)) is not None:
         caption += f" Always answering the commonest training class scores {percent(majority)}."
@@ -243,4 +251,7 @@ def _add_tables(document: Document, prefix: str, dataset: _Dataset) -> None:
     choices = validated_choices(results, metric)
     document.latex(f"{prefix}results-table", latex_table(results, sweep.dataset, choices))
     document.csv(f"{prefix}results", tables.results_table(results, choices))
+    labels = labels_by_id(results)
+    settings = [{"Configuration": labels[each.id], **flatten(each.config)} for each in results]
+    document.csv(f"{prefix}settings", pd.DataFrame(settings, dtype=object).dropna(axis="columns", how="all"))
     document.csv(f"{prefix}folds", tables.folds_table(results))

@@ -12,7 +12,7 @@ from bossa_core.classify.classifier import C_GRID, USUAL_C
 from bossa_core.evaluation import splits
 from bossa_core.experiments.spec import WITH_VALIDATION
 from bossa_core.export.kit.phrases import alternatives, listed, span, values_of
-from bossa_core.export.kit.references import cite, data_citations
+from bossa_core.export.kit.references import cite_data
 from bossa_core.export.latex import escape
 from bossa_core.features.corruption import CLEAN, KINDS, kind_and_amount
 from bossa_core.results import store
@@ -32,18 +32,19 @@ def data_sentences(sweep: Sweep, results: Sequence[Result]) -> Iterator[str]:
     """LaTeX sentences on a sweep of one dataset, and on each set of its images that has results, largest first."""
     sets = [(store.partition_of(sweep, key), own) for key, own in by_partition(results).items()]
     for number, (partition, own) in enumerate(sorted(sets, key=lambda pair: -len(pair[0].labels))):
-        citation = cite(*data_citations(sweep.dataset, partition.credit))
+        citation = cite_data(sweep.dataset, partition.credit)
         source = "Separately, we used" if number else f"From {escape(sweep.dataset)}{citation} we used"
         yield f"{source} {_counts(partition, [each.config.get('limit') for each in own])}."
         if partition.shrunk:
-            yield f"Of the images, {partition.shrunk:,} were first shrunk to a longest side of {partition.max_side:,} px."
+            yield f"Of the images, {partition.shrunk:,} were shrunk to a longest side of {partition.max_side:,} px."
         yield from _protocol(partition, sweep.spec.get("protocol") == WITH_VALIDATION)
         yield escape(grouping_sentence(partition))
         yield from _tuning(partition, own)
         yield from (rf"\textbf{{Caution:}} {escape(fact)}" for fact in undermining(own))
     yield from _conditions([result.config for result in results])
     if missing := len({entry.result for entry in sweep.entries}) - len(results):
-        yield f"Not reported, as failed or unfinished: {counted(missing, 'configuration')} of {missing + len(results):,}."
+        total = counted(missing + len(results), "configuration")
+        yield f"Of {total}, {missing:,} failed or did not finish."
 
 
 def _counts(partition: Partition, limits: Sequence[int | None]) -> str:
@@ -67,6 +68,8 @@ def _protocol(partition: Partition, trains_on_validation: bool) -> Iterator[str]
     elif kind == "holdout":
         how = rf"a stratified holdout that divides no group and aims to train on {100 * float(value):g}\%"
         anew = "splits"
+    elif partition.is_outside:
+        how, anew = "to train on the first dataset and to test on the second", "seeds"
     else:
         how, anew = "the given split" if given == 1 else f"the {given:,} given splits", "seeds"
         how += ", with any validation part added to training" * trains_on_validation
@@ -79,8 +82,10 @@ def _protocol(partition: Partition, trains_on_validation: bool) -> Iterator[str]
     }
     sizes = listed(f"{span(own)} {name}" for name, own in counts.items() if any(own))
     sizes += " videos" if partition.is_video else " images"
-    yield f"Each of the {runs:,} folds had {sizes}, and scores are means over the folds." if runs > 1 else (
-        f"It had {sizes}."
+    yield (
+        f"Each of the {runs:,} folds had {sizes}, and scores are means over the folds."
+        if runs > 1
+        else (f"It had {sizes}.")
     )
 
 

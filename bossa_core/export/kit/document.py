@@ -13,7 +13,11 @@ from bossa_core.export.latex import escape, text_table
 from bossa_core.export.tables import to_csv
 from bossa_core.plots.print_figures import vector_files
 
-_ACCENTS = dict(zip("\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327", "`'^~=u.\"rHvc", strict=True))
+_ACCENTS = dict(
+    zip("\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327", "`'^~=u.\"rHvc", strict=True)
+)
+_SIGNS = {"×": "times", "±": "pm", "≤": "leq", "≥": "geq", "→": "rightarrow", "√": "surd", "·": "cdot", "µ": "mu"}
+_SIGNS |= {each: unicodedata.name(each).split()[-1].lower() for each in "αβγδεζηθικμνξπρστυφψω"}
 _KNOWN_TO_LATEX = "ßæÆœŒøØłŁı–—‘’“”…"
 
 
@@ -71,7 +75,8 @@ class Document:
             "% Compile with: pdflatex main && bibtex main && pdflatex main && pdflatex main",
             r"\documentclass{article}",
             r"\usepackage[margin=1in]{geometry}",
-            r"\usepackage{booktabs,graphicx}",
+            r"\usepackage{array,booktabs,flafter,graphicx}",
+            r"\usepackage[font=small,singlelinecheck=false]{caption}",
             r"\extrafloats{500}",
             *_spellings(parts + "".join(body)),
         ]
@@ -83,9 +88,13 @@ def _spellings(text: str) -> list[str]:
     """Preamble lines that give pdfLaTeX a Latin spelling of each character of the text that it may lack."""
     lines = []
     for character in sorted({each for each in text if not each.isascii()} - {*_KNOWN_TO_LATEX}):
-        letter, *marks = unicodedata.normalize("NFD", character)
-        is_accented = letter.isascii() and letter.isalpha() and len(marks) == 1 and marks[0] in _ACCENTS
-        spelling = rf"\{_ACCENTS[marks[0]]}{{{letter}}}" if is_accented else escape(anyascii(character))
-        lines.append(rf"\DeclareUnicodeCharacter{{{ord(character):04X}}}{{{spelling}}}")
+        lines.append(rf"\DeclareUnicodeCharacter{{{ord(character):04X}}}{{{_spelling(character)}}}")
     note = "% Latin spellings for pdfLaTeX. XeLaTeX and LuaLaTeX print the originals, given a font that has them."
     return [note, r"\ifdefined\DeclareUnicodeCharacter", *lines, r"\fi"] if lines else []
+
+
+def _spelling(character: str) -> str:
+    letter, marks = (parts := unicodedata.normalize("NFD", character))[0], parts[1:]
+    if letter.isascii() and letter.isalpha() and marks in _ACCENTS:
+        return rf"\{_ACCENTS[marks]}{{{letter}}}"
+    return rf"\ensuremath{{\{_SIGNS[character]}}}" if character in _SIGNS else escape(anyascii(character))

@@ -12,7 +12,7 @@ from bossa_core.encoding.registry import POOLINGS
 from bossa_core.encoding.vocabulary.kmeans import learn_words
 from bossa_core.experiments.parameters import CLASSIFIER_PARAMETERS
 from bossa_core.export.kit.phrases import alternatives, listed, settings, span, values_of
-from bossa_core.export.kit.references import cite
+from bossa_core.export.kit.references import cite, cite_method
 from bossa_core.export.latex import escape
 from bossa_core.features.registry import DESCRIPTORS
 from bossa_core.features.wavelet import RESIZE
@@ -90,11 +90,12 @@ def _named(kind: str, used: _Used) -> str:
     if not used.method:
         return f"{escape(format_value(kind, used.name))} (run with a plug-in)"
     explanation = used.method.help.split(". ")[0].removesuffix(".")
-    if explanation[1:2].islower() or explanation.startswith("A "):
-        explanation = explanation if explanation.startswith("Open") else explanation[0].lower() + explanation[1:]
+    if explanation.partition(" ")[0].istitle():  # Not so for a name such as BoW.
+        explanation = explanation[0].lower() + explanation[1:]
     own = settings([name for name in used.method.parameters if name not in _WORDED], used.channels)
     details = "; ".join(filter(None, [escape(explanation), own]))
-    return escape(used.method.label) + cite(*used.method.citations) + f" ({details})" * bool(details)
+    is_built_in = not is_own({kind: used.name, "channels": []}, (kind,))
+    return escape(used.method.label) + cite_method(used.name) * is_built_in + f" ({details})" * bool(details)
 
 
 def _descriptor(used: _Used, versions: Mapping[str, str]) -> str:
@@ -103,8 +104,7 @@ def _descriptor(used: _Used, versions: Mapping[str, str]) -> str:
     if place and family == "file":
         return f"features computed elsewhere ({escape(place)}, content hash {version})"
     if place:
-        citation = cite(*used.method.citations) if used.method else ""
-        network = f"the pretrained network {escape(place.removeprefix('./'))}{citation}"
+        network = f"the pretrained network {escape(place.removeprefix('./'))}{cite_method(used.name)}"
         return f"{network}, frozen and with its own preprocessing" + f" ({version})" * bool(version)
     return _named("descriptor", used) + f" with {version}" * bool(version)
 
