@@ -210,3 +210,15 @@ def test_only_a_kit_imports_matplotlib():
     modules = "bossa_core.api, bossa_core.cli.sweeps, bossa_core.export.html, pages.parts.results.share"
     script = f"import sys, {modules}; sys.exit('matplotlib' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", script], cwd=FORMAT1.parents[2]).returncode == 0
+
+
+def test_a_plugin_and_a_file_of_features_are_named_but_not_cited(photographs, tmp_path):
+    names = [f"{file.parent.name}/{file.name}" for file in photographs.glob("*/*")]
+    np.savez(tmp_path / "my_own.npz", paths=names, features=np.random.default_rng(0).random((48, 20, 4)))
+    words = ["run", photographs, "--plugin", write_plugin(tmp_path), "--pooling", "damped", "--alpha", "1,3"]
+    words += ["--descriptor", f"file:{tmp_path / 'my_own.npz'}", "--words", "4", "--c", "1", "--protocol", "cv:2"]
+    subprocess.run([sys.executable, "-m", "bossa_core", *words], check=True, capture_output=True)
+    files = kit_files(store.list_sweeps()[0])  # This process never loads the plug-in.
+    for stated in (r"(my\_own.npz, content hash", "damped (run with a plug-in)", "Alpha: 1 or 3", "damped.py (content"):
+        assert stated in files["methods.tex"].decode()
+    assert not re.search(rb"lowe2004|sivic2003|" + re.escape(bytes(tmp_path.parent)), b"".join(files.values()))
