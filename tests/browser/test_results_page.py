@@ -1,6 +1,7 @@
 """Understanding and sharing a sweep, in a real browser."""
 
 import shutil
+import zipfile
 from xml.etree import ElementTree
 
 import pandas as pd
@@ -86,6 +87,8 @@ def test_the_downloads_open_and_the_report_draws_offline_in_its_own_colours(owne
     assert len(pd.read_csv(download(owner, button("Predictions CSV")))) == 12 * 384
     assert download(owner, button("LaTeX table")).read_text(encoding="utf-8").count("\nBOSSA, level") == 8
     assert import_bundle(download(owner, button("Bundle")).read_bytes()) == (sweep, 0)
+    with zipfile.ZipFile(download(owner, button("Paper kit"))) as kit:
+        assert {"main.tex", "methods.tex", "references.bib", "scores.pdf", "scores.svg"} <= set(kit.namelist())
     report = shutil.copyfile(download(owner, button("HTML report")), tmp_path / "report.html")
 
     with browser.new_context(offline=True) as context:

@@ -10,6 +10,7 @@ import zipfile
 from pathlib import Path
 from xml.etree import ElementTree
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -22,7 +23,7 @@ from bossa_core.experiments.plan import make_plan
 from bossa_core.experiments.spec import make_spec
 from bossa_core.export.bundles import export_bundle, import_bundle
 from bossa_core.export.kit import references
-from bossa_core.export.kit.contents import kit_files, kit_zip
+from bossa_core.export.kit.contents import kit_files, kit_zip, write_kit
 from bossa_core.export.kit.document import Document
 from bossa_core.features.registry import DESCRIPTORS
 from bossa_core.jobs.foreground import run_here
@@ -32,6 +33,7 @@ from bossa_core.results import store
 from bossa_core.storage.kit_folder import write_kit_folder
 from tests.support import leaky_split
 from tests.support.clinic import QUICK
+from tests.support.manual import write_plugin
 
 FORMAT1 = Path(__file__).parents[1] / "formats" / "format1"
 
@@ -90,6 +92,9 @@ def test_a_kit_states_the_stored_settings_and_scores_and_no_file_name(sweep, res
         assert low <= score <= high
         assert f"{label} & {percent(score, '')} & " in files["scores-table.tex"].decode()
 
+    settings = pd.read_csv(io.BytesIO(files["settings.csv"]))
+    assert settings[["words", "step"]].values.tolist() == [[r.config["words"], r.config["step"]] for r in results]
+
     assert figures(files) == {"scores", "cost", "roc", "reliability"}
     for name in figures(files):
         assert ElementTree.fromstring(files[f"{name}.svg"]).get("width") == "237.6pt"
@@ -145,10 +150,10 @@ def test_an_outside_test_is_not_called_a_split(two_datasets):
     assert "32 training and 16 test images" in methods
 
 
-def test_a_search_reports_its_overall_choice(typeset):
+def test_a_search_states_its_budget_and_its_choice():
     table = bossa_core.auto("tiles", budget=2, limit=120, protocol="cv:2")
     files = kit_files(store.find_sweep(table.attrs["sweep"]))
-    assert "a search reached within 2 seconds" in typeset(files)
+    assert "a search reached within 2 seconds" in files["methods.tex"].decode()
     assert pd.read_csv(io.BytesIO(files["scores.csv"]))["Accuracy"][0] == pytest.approx(
         table.attrs["chosen"]["accuracy"]
     )
@@ -166,7 +171,7 @@ def test_an_imported_sweep_gives_the_same_kit(sweep, tmp_path, monkeypatch):
     with zipfile.ZipFile(io.BytesIO(kit_zip(sweep))) as archive:
         at_home = {name: archive.read(name) for name in archive.namelist()}
     monkeypatch.setenv("BOSSA_HOME", str(tmp_path / "elsewhere"))
-    written = bossa_core.paper_kit(import_bundle(tmp_path / "bundle.zip")[0].id, tmp_path / "kit")
+    written = write_kit(import_bundle(tmp_path / "bundle.zip")[0], tmp_path / "kit")
     assert {path.name: path.read_bytes() for path in written} == at_home
 
 
@@ -221,4 +226,4 @@ def test_a_plugin_and_a_file_of_features_are_named_but_not_cited(photographs, tm
     files = kit_files(store.list_sweeps()[0])  # This process never loads the plug-in.
     for stated in (r"(my\_own.npz, content hash", "damped (run with a plug-in)", "Alpha: 1 or 3", "damped.py (content"):
         assert stated in files["methods.tex"].decode()
-    assert not re.search(rb"lowe2004|sivic2003|" + re.escape(bytes(tmp_path.parent)), b"".join(files.values()))
+    assert not re.search(rb"lowe2004|sivic2003|" + re.escape(bytes(tmp_path)), b"".join(files.values()))

@@ -1,4 +1,4 @@
-"""The Share view: the report, the bundle, tables, and the command that reruns the sweep. Files are made on a click."""
+"""The Share view: the report, bundle and kit, tables, and the command that reruns it. Files are made on a click."""
 
 import re
 from functools import partial
@@ -38,6 +38,8 @@ def share(shown: ShownResults) -> None:
             bundle = partial(export_bundle, sweep, names=names, images=images)
             explanation = "Everything that another BOSSA Lab needs to show these results. Import it on the Sweeps page."
             download_button("Bundle", bundle, f"{stem}.zip", help=explanation)
+            explanation = "PDF and SVG figures, LaTeX and CSV tables, a methods section and BibTeX. No file names."
+            download_button("Paper kit", partial(_kit, sweep), f"{stem}-kit.zip", help=explanation)
             download_button("Settings (TOML)", spec.to_toml, f"{stem}.toml", help="For the Sweeps page, or for --spec.")
     with parts:
         st.markdown("**Tables** of the results that pass the filter, for a paper or a spreadsheet.")
@@ -63,6 +65,12 @@ def share(shown: ShownResults) -> None:
     st.markdown(f"**To run it again**{place}:")
     st.code(rerun_command(spec, sweep.plugins), language=None, wrap_lines=True)
     _imported_images(sweep)
+
+
+def _kit(sweep: Sweep) -> bytes:
+    from bossa_core.export.kit.contents import kit_zip  # Only a click should wait for Matplotlib.
+
+    return kit_zip(sweep)
 
 
 def _extras(shown: ShownResults) -> tuple[bool, bool]:
