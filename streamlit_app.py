@@ -6,7 +6,7 @@ from bossa_core.results import store
 from bossa_core.results.records import Sweep
 from bossa_core.serving.viewers import Viewer
 from pages.parts.compare import findings
-from pages.parts.compare.best import show_best
+from pages.parts.compare.best import offer_choice, show_best
 from pages.parts.compare.current_sweep import settings_panel, sweep_to_show
 from pages.parts.server import GATE, start_up
 from pages.parts.widgets.cautions import offer_cross_validation
@@ -40,6 +40,8 @@ def show_comparison(viewer: Viewer, sweep: Sweep) -> None:
     findings.show_conclusion(sweep, results, is_final=status.state == "finished")
     if sweep.spec.get("budget"):
         show_best(viewer, sweep, results, is_final=status.state == "finished")
+    if status.state in ("finished", "stopped"):
+        offer_choice(sweep, results)
     offer_cross_validation(viewer, sweep, results)
     findings.show_charts(sweep, results)
     findings.show_channels(results)

@@ -10,6 +10,7 @@ _PUBLIC = {
     "compare": "api",
     "auto": "api",
     "train": "api",
+    "predict": "api",
     "audit": "api",
     "evaluate": "api",
     "Model": "models.model",

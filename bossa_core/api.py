@@ -4,7 +4,7 @@ import numbers
 import os
 import time
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -19,23 +19,30 @@ from bossa_core.analysis.sweep_summary import summarise_sweep
 from bossa_core.audits.findings import Audit, run_audit
 from bossa_core.best_search import find_best, model_of, shortfall
 from bossa_core.datasets.arrays import save_arrays
+from bossa_core.datasets.dataset import reasons_of
+from bossa_core.datasets.loader import load_files
 from bossa_core.datasets.spec import DatasetSpec
 from bossa_core.errors import InputError, check_type
 from bossa_core.evaluation.thresholds import OperatingPoint
 from bossa_core.experiments.plan import Plan, make_plan
 from bossa_core.experiments.plugins import load_plugin, load_plugins, renew_own_methods
 from bossa_core.experiments.spec import DEFAULT_BUDGET, Spec, assemble_spec
+from bossa_core.export.answers import answers_table
+from bossa_core.export.tables import to_csv
 from bossa_core.jobs.foreground import run_here
+from bossa_core.library_threads import single_threaded_libraries
 from bossa_core.models.evaluation import evaluate_model
 from bossa_core.models.files import load_model, save_model
 from bossa_core.models.model import Model
+from bossa_core.models.result_specs import spec_of_id
 from bossa_core.models.trainer import train_model
 from bossa_core.results import store
 from bossa_core.results.records import Sweep
 from bossa_core.results.summaries import summarise_result
-from bossa_core.storage.outputs import MODEL
+from bossa_core.storage.outputs import MODEL, PREDICTIONS
 
 Source = str | os.PathLike[str] | None
+Files = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 Images = np.ndarray | Sequence[ArrayLike]
 
 
@@ -166,6 +173,7 @@ def train(
     *,
     preset: str | None = None,
     spec: Source = None,
+    result: str | None = None,
     all_images: bool = False,
     **settings: Any,
 ) -> Model:
@@ -182,6 +190,9 @@ def train(
         A preset to start from, such as "fast".
     spec : str or path-like, optional
         A sweep's TOML file to start from, in place of a preset.
+    result : str, optional
+        The id of a stored result, as in the column `id` of `compare`, or how it begins. Its configuration is trained
+        on its dataset, so `dataset` is needed only if the images have moved.
     all_images : bool, default=False
         Whether to train on a given split's test part too.
     **settings
@@ -199,8 +210,68 @@ def train(
     >>> model.labels.shape
     (120,)
     """
-    wanted = _spec(dataset, labels, preset, spec, settings)
-    return train_model(wanted, all_images=all_images, notify=lambda note: warnings.warn(note, stacklevel=4))
+    check_type("result", result, str | None, "a result's id")
+    if result is None:
+        wanted = _spec(dataset, labels, preset, spec, settings)
+    else:
+        check_type("dataset", dataset, str | os.PathLike | None, "a name or a path, when a result is given")
+        _load_plugins(settings)
+        given = {"source": dataset and os.fspath(dataset), "labels": labels, "preset": preset, "spec": spec}
+        wanted = spec_of_id(result, settings | given)
+    return train_model(wanted, all_images=all_images, notify=lambda note: warnings.warn(note, stacklevel=5))
+
+
+def predict(model: Model | str | os.PathLike[str], files: Files, *, csv: Source = None) -> pd.DataFrame:
+    """Label new images or videos with a trained model.
+
+    Parameters
+    ----------
+    model : Model, str or path-like
+        A model, or its file.
+    files : str, path-like or an iterable of them
+        Images, videos, folders or zips of them, or manifests.
+    csv : str or path-like, optional
+        A file to write the table to. It may replace only an earlier table of predictions.
+
+    Returns
+    -------
+    DataFrame of shape (n_files, n_columns)
+        Each file's `path`, any `label` from its manifest, the `predicted` class with its `probability`, whether the
+        model is `unsure` and for what `reason`, and a `p_CLASS` for each class. `attrs["skipped"]` says by path why
+        a file has no row.
+
+    Raises
+    ------
+    InputError
+        If no file can be read. A single unreadable file is a warning.
+
+    Examples
+    --------
+    >>> from PIL import Image
+    >>> from bossa_core import predict, train
+    >>> Image.radial_gradient("L").save("gradient.png")
+    >>> table = predict(train("tiles", limit=120, level=1, words=8), "gradient.png")
+    >>> table["path"].tolist(), table["unsure"].tolist()
+    (['gradient.png'], [True])
+    """
+    check_type("files", files, str | os.PathLike | Iterable, "a path, or a list of paths")
+    check_type("csv", csv, str | os.PathLike | None, "the path of a CSV file")
+    paths = [files] if isinstance(files, str | os.PathLike) else list(files)
+    for path in paths:
+        check_type("Each of files", path, str | os.PathLike, "a path")
+    if csv:
+        PREDICTIONS.check(Path(csv))
+    loaded, (images, skipped) = _loaded(model), load_files(map(os.fspath, paths))
+    if not images:
+        raise InputError(f"There is nothing to label. Skipped: {reasons_of(skipped) or 'nothing'}.")
+    with single_threaded_libraries():
+        table = answers_table(loaded.ask_files(images, top=0), loaded.classes, images)
+    for note in [*loaded.caveats, *[f"Skipped {reasons_of(skipped)}."] * bool(skipped)]:
+        warnings.warn(note, stacklevel=2)
+    if csv:
+        PREDICTIONS.write(Path(csv), to_csv(table))
+    table.attrs["skipped"] = {file.path: file.reason for file in skipped}
+    return table
 
 
 def audit(dataset: str | os.PathLike[str], *, seed: int = 0, **settings: Any) -> Audit:
@@ -274,15 +345,28 @@ def evaluate(
     >>> found["classes"], len(found["copies"])
     (['brick', 'cat'], 40)
     """
-    check_type("model", model, Model | str | os.PathLike, "a model, or the path of its file")
     if unknown := sorted(settings.keys() - {*DatasetSpec.model_fields, *OperatingPoint._fields, "plugin"}):
         raise InputError(f"evaluate takes no {unknown[0]}. It takes the options of `bossa-lab evaluate`.")
     wanted = _spec(dataset, None, None, None, settings)
-    loaded = model if isinstance(model, Model) else load_model(Path(model))
+    loaded = _loaded(model)
     found = evaluate_model(loaded, wanted.dataset, all_images=all_images, point=OperatingPoint.of(wanted.model_dump()))
     for note in found["warnings"]:
         warnings.warn(note, stacklevel=2)
     return found
+
+
+def _loaded(model: Model | str | os.PathLike[str]) -> Model:
+    check_type("model", model, Model | str | os.PathLike, "a model, or the path of its file")
+    return model if isinstance(model, Model) else load_model(Path(model))
+
+
+def _load_plugins(settings: dict[str, Any]) -> None:
+    """Load the installed plug-ins, and those that the setting `plugin` names, which is taken out."""
+    load_plugins()
+    plugins = settings.pop("plugin", None) or []
+    for plugin in [plugins] if isinstance(plugins, str | os.PathLike) else plugins:
+        load_plugin(plugin)
+    renew_own_methods()
 
 
 def _spec(
@@ -302,11 +386,7 @@ def _spec(
         check_type("dataset", source, str | os.PathLike, "a name, a path, or an array of images with its labels")
     check_type("preset", preset, str | None, "a preset's name")
     check_type("spec", file, str | os.PathLike | None, "the path of a TOML file")
-    load_plugins()
-    plugins = settings.pop("plugin", None) or []
-    for plugin in [plugins] if isinstance(plugins, str | os.PathLike) else plugins:
-        load_plugin(plugin)
-    renew_own_methods()
+    _load_plugins(settings)
     return assemble_spec(preset, Path(file) if file else None, source=sources, **settings)
 
 

@@ -4,11 +4,10 @@ from collections.abc import Callable
 
 from bossa_core.analysis.best import NOTHING_TO_CHOOSE_ON, Best, usual
 from bossa_core.errors import InputError
-from bossa_core.experiments.parameters import CLASSIFIER_PARAMETERS
 from bossa_core.experiments.plan import Plan
-from bossa_core.experiments.spec import make_spec
 from bossa_core.jobs.foreground import run_here
 from bossa_core.models.model import Model
+from bossa_core.models.result_specs import result_spec
 from bossa_core.models.trainer import train_model
 from bossa_core.pipeline import runner
 from bossa_core.progress import Progress, no_progress
@@ -56,8 +55,5 @@ def shortfall(plan: Plan) -> list[str]:
 
 def model_of(plan: Plan, best: Best, progress: Progress = no_progress) -> Model:
     """The model of the configuration that most folds chose. Like any model, it never sees a given test part."""
-    config = plan.configs[usual(best.chosen).id]
-    grid = {name: [value] for name in CLASSIFIER_PARAMETERS if (value := getattr(config, name)) is not None}
-    channels = [channel.values() for channel in config.channels]
-    spec = make_spec(plan.sweep.spec | {"budget": None, "test": None, "grid": grid, "channels": channels})
+    spec = result_spec(plan.sweep, usual(best.chosen))
     return train_model(spec, progress, notify=lambda note: None)  # The search has given the same warnings.

@@ -1,16 +1,18 @@
-"""Search by image: keep models, and set two of them against each other on one query."""
+"""Search by image: keep models, set two of them against each other on one query, and label a batch."""
 
 import streamlit as st
 
 from bossa_core.analysis.damage import damaged_models
 from bossa_core.models import library
+from bossa_core.models.uploads import is_zip
 from pages.parts.search.answers import choose_model, examples_for, model_actions, model_scales, show_answer
+from pages.parts.search.batch import show_batch
 from pages.parts.search.evaluation import evaluation_panel
 from pages.parts.search.model_form import training_form, watch_training
 from pages.parts.widgets.dataset_list import choose_dataset
 from pages.parts.widgets.frame import frame
 from pages.parts.widgets.gallery import inline
-from pages.parts.widgets.image_input import choose_image, pixels_of, upload_image
+from pages.parts.widgets.image_input import choose_image, pixels_of, upload_images
 from pages.parts.widgets.problems import show_problem, shown_to_user
 
 PREVIEW_SIDE = 320
@@ -31,7 +33,18 @@ if not (cards := [card for card in library.cards() if viewer.may_see_work_on(car
         st.info("No model is kept yet. **Train and keep**, on the left, makes a BoW and a BOSSA model to compare.")
     st.stop()
 
-asking, *sides = st.columns([3, 5, 5], gap="medium")
+asking, answering = st.columns([3, 10], gap="medium")
+with asking:
+    uploads = upload_images(viewer, "An image to search with, or several or a zip to label", "query")
+if len(uploads) > 1 or any(is_zip(upload.name) for upload in uploads):
+    with answering, shown_to_user():
+        if is_training and "wanted-0" in st.session_state and not library.is_kept(st.session_state["wanted-0"]):
+            st.info("The images are labelled once the new model is trained.")
+        else:
+            show_batch(viewer, choose_model(cards, 0, None), uploads)
+    st.stop()
+
+sides = answering.columns(2, gap="medium")
 with sides[0]:
     first = choose_model(cards, 0, None)
 with sides[1]:
@@ -40,10 +53,10 @@ with sides[1]:
         st.caption("Train a second model to see two side by side.")
 
 with asking, shown_to_user():
-    upload, preview = upload_image(viewer, "Query image", "query"), st.container()
-    if not upload:
+    preview = st.container()
+    if not uploads:
         st.caption("Or one of the dataset's. A model that was trained on it finds it again, at distance 0.")
-    query = upload or choose_image(examples_for(first, source), "example")
+    query = uploads[0] if uploads else choose_image(examples_for(first, source), "example")
     pixels = pixels_of(query, colour=True, max_side=PREVIEW_SIDE, scales=model_scales(first))
     preview.image(inline(pixels), width="stretch", alt="The query")
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from bossa_core.analysis.measures import in_a_sentence
 from bossa_core.analysis.percentages import percent
 from bossa_core.cli.evidence import write_evidence
-from bossa_core.cli.options import add_dataset_options, add_fields, add_spec_options, spec_from
+from bossa_core.cli.options import add_dataset_options, add_fields, add_spec_options, settings_from, spec_from
 from bossa_core.cli.terminal import Action, add_json_option, print_json, print_table, progress_bars, say, warn
 from bossa_core.datasets.dataset import Image, Skipped
 from bossa_core.datasets.loader import load_files
@@ -18,7 +18,8 @@ from bossa_core.library_threads import single_threaded_libraries
 from bossa_core.models.evidence.files import plan_files
 from bossa_core.models.files import load_model, save_model
 from bossa_core.models.model import Answer, Model
-from bossa_core.storage.outputs import MODEL
+from bossa_core.storage.outputs import MODEL, PREDICTIONS
+from bossa_core.wording import counted
 
 
 def train(parser: argparse.ArgumentParser) -> Action:
@@ -40,7 +41,9 @@ def evaluate(parser: argparse.ArgumentParser) -> Action:
 
 
 def predict(parser: argparse.ArgumentParser) -> Action:
-    _add_query_options(parser, "Images, videos, or folders of them.")
+    _add_query_options(parser, "Images, videos, folders or zips of them, or manifests.")
+    table = "Write a row per file: its class, each class's probability, and whether the model is unsure."
+    parser.add_argument("--csv", type=Path, metavar="FILE", help=table)
     explanation = "Write STEM.png and STEM.npy there: which places spoke for and against each image's class."
     parser.add_argument("--explain", type=Path, metavar="FOLDER", help=explanation)
     return _predict
@@ -63,11 +66,15 @@ def _add_query_options(parser: argparse.ArgumentParser, files: str) -> None:
 
 
 def _train(options: argparse.Namespace) -> None:
-    from bossa_core.models.trainer import train_model  # It imports the runner, which answering needs not.
+    # These import the runner, which answering needs not.
+    from bossa_core.models.result_specs import spec_of_id
+    from bossa_core.models.trainer import train_model
 
     MODEL.check(options.output)
     with progress_bars() as progress:
-        model = train_model(spec_from(options), progress, all_images=options.all_images, notify=warn)
+        is_result = options.result is not None
+        spec = spec_of_id(options.result, settings_from(options), progress) if is_result else spec_from(options)
+        model = train_model(spec, progress, all_images=options.all_images, notify=warn)
     save_model(model, options.output, names=options.names)
     score, metric = model.validation_score, in_a_sentence(model.config.metric)
     checked = "" if score is None else f", inner-fold {metric} {percent(score)}"
@@ -119,23 +126,36 @@ def _ask(model: Model, images: Sequence[Image], skipped: Sequence[Skipped], top:
 
 
 def _predict(options: argparse.Namespace) -> None:
+    if options.csv:
+        PREDICTIONS.check(options.csv)
     model, images, skipped = _inputs(options)
     paths = plan_files(options.explain, images) if options.explain else []
     answers = _ask(model, images, skipped, 0)
+    for caveat in model.caveats:
+        warn(caveat)
+    if options.csv:
+        from bossa_core.export.answers import answers_table
+        from bossa_core.export.tables import to_csv
+
+        PREDICTIONS.write(options.csv, to_csv(answers_table(answers, model.classes, images)))
     written = write_evidence(model, images, paths, answers) if paths else {}
     if options.json:
+        keys = "label", "scores", "blank", "probabilities", "unsure", "reason"
         rows = [
-            {"path": name, "label": each.label, "scores": each.scores, "blank": each.blank}
-            | {"probabilities": each.probabilities}
-            | ({"evidence": written[name]} if paths else {})
+            {"path": name} | {key: getattr(each, key) for key in keys} | ({"evidence": written[name]} if paths else {})
             for name, each in answers.items()
         ]
         print_json({"predictions": rows, "skipped": list(map(asdict, skipped))})
     else:
-        table = [
-            (name, each.label, f"{each.scores[each.label]:+.2f}", _probability(each)) for name, each in answers.items()
-        ]
-        print_table(["File", "Class", "Score", "Probability"], table, left=2)
+        if options.csv:
+            unsure = sum(each.unsure for each in answers.values())
+            say(f"Wrote {options.csv}: {counted(len(answers), 'file')} labelled, {unsure:,} unsure.")
+        else:
+            table = [
+                (name, each.label, each.reason or "", f"{each.scores[each.label]:+.2f}", _probability(each))
+                for name, each in answers.items()
+            ]
+            print_table(["File", "Class", "Unsure", "Score", "Probability"], table, left=3)
         for name, files in written.items():
             for each in files:
                 say(f"Wrote {each['picture']} and {each['map']} for {name}.")
@@ -155,6 +175,7 @@ def _search(options: argparse.Namespace) -> None:
         print_json({"matches": matches, "skipped": list(map(asdict, skipped))})
         return
     for name, answer in answers.items():
-        say(f"{name} looks like {answer.label}. Nearest images:")
+        doubt = f" (unsure: {answer.reason})" * answer.unsure
+        say(f"{name} looks like {answer.label}{doubt}. Nearest images:")
         rows = [(match.path, match.label, f"{match.distance:.3f}") for match in answer.matches]
         print_table(["File", "Class", "Distance"], rows, left=2)

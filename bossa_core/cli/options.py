@@ -8,6 +8,7 @@ from typing import Any
 
 from bossa_core.datasets.spec import DatasetSpec
 from bossa_core.errors import InputError
+from bossa_core.evaluation.thresholds import OperatingPoint
 from bossa_core.experiments.parameters import parameters
 from bossa_core.experiments.spec import (
     DEFAULT_BUDGET,
@@ -38,6 +39,9 @@ def add_spec_options(parser: argparse.ArgumentParser, *, sweep: bool) -> None:
     start = parser.add_mutually_exclusive_group()
     start.add_argument("--preset", help=f"Start from one of: {', '.join(preset_names())}. Options override it.")
     start.add_argument("--spec", type=Path, metavar="FILE.toml", help="Start from a sweep file. Options override it.")
+    if not sweep:
+        explanation = "Train a stored result's configuration on its dataset. Give its id, or how that begins."
+        start.add_argument("--result", metavar="ID", help=explanation)
     method = parser.add_argument_group(
         "method", "Each takes a comma-separated list, and the grid is run." if sweep else None
     )
@@ -48,7 +52,7 @@ def add_spec_options(parser: argparse.ArgumentParser, *, sweep: bool) -> None:
         metavar="NAME=VALUE,...",
         help="A channel, as the settings in which it differs. Give two or more to join them in the kernel.",
     )
-    add_fields(parser, _SWEEP_FIELDS if sweep else ("seed",))
+    add_fields(parser, _SWEEP_FIELDS if sweep else ("seed", *OperatingPoint._fields))
 
 
 def add_search_options(parser: argparse.ArgumentParser) -> None:
@@ -81,16 +85,19 @@ def add_fields(parser: argparse.ArgumentParser, names: Iterable[str]) -> None:
 def spec_from(options: argparse.Namespace) -> Spec:
     """The spec that the options of `add_dataset_options` or `add_spec_options` ask for."""
     given = vars(options)
+    return assemble_spec(given.get("preset"), given.get("spec"), **settings_from(options))
+
+
+def settings_from(options: argparse.Namespace) -> dict[str, Any]:
+    """Those options as settings, which are None where they were left out."""
+    given = vars(options)
     fields = {name: given.get(name) for name in (*_SWEEP_FIELDS, "budget", "max_side", *DatasetSpec.model_fields)}
     if options.classes:  # As a row of CSV, so that a class with a comma in its name can be quoted.
         fields["classes"] = tuple(filter(None, next(csv.reader([options.classes], skipinitialspace=True))))
-    return assemble_spec(
-        given.get("preset"),
-        given.get("spec"),
-        **fields | {"classes": fields["classes"] or None},
-        channels=[_channel(text) for text in given.get("channel") or []] or None,
-        **{name.removeprefix("grid."): ",".join(texts) for name, texts in given.items() if "." in name and texts},
-    )
+    fields["classes"] = fields["classes"] or None
+    fields["channels"] = [_channel(text) for text in given.get("channel") or []] or None
+    grid = {name.removeprefix("grid."): ",".join(texts) for name, texts in given.items() if "." in name and texts}
+    return fields | grid
 
 
 def _add(group: Any, name: str, explanation: str | None, **extra: Any) -> None:

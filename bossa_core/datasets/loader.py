@@ -9,10 +9,10 @@ from bossa_core.datasets.cautions import find_cautions, mask_patients
 from bossa_core.datasets.dataset import Caution, Dataset, Image, Part, Skipped, reasons_of
 from bossa_core.datasets.grouping import group_files
 from bossa_core.datasets.layouts.listing import ListedFile, Listing, clean_name
-from bossa_core.datasets.layouts.trees import media_of, walk
+from bossa_core.datasets.layouts.trees import TABLE_SUFFIXES, media_of, walk
 from bossa_core.datasets.scales import dataset_scales, pixel_cautions
 from bossa_core.datasets.scans import Scan, scan_file, scan_files
-from bossa_core.datasets.sources import list_dataset, resolve_spec
+from bossa_core.datasets.sources import list_dataset, list_source, resolve_spec
 from bossa_core.datasets.spec import DatasetSpec
 from bossa_core.errors import InputError
 from bossa_core.progress import Progress, no_progress
@@ -60,26 +60,51 @@ def load_dataset(spec: DatasetSpec, progress: Progress = no_progress) -> Dataset
 
 
 def load_files(paths: Iterable[str | Path]) -> tuple[tuple[Image, ...], tuple[Skipped, ...]]:
-    """The unlabelled images of these files and folders, and the skipped files. Names begin with the path as given."""
-    files: dict[str, Path] = {}
+    """The images of these files, folders, zips and manifests, and the skipped files. Only a manifest gives labels.
+
+    Names begin with the path as given, except that a manifest given by itself names its files as `inspect` does.
+    """
+    sources = {given: Path(given).expanduser().absolute() for given in map(str, paths)}
+    tables = [given for given, path in sources.items() if path.suffix.lower() in TABLE_SUFFIXES and not path.is_dir()]
+    files: dict[str, ListedFile] = {}
+    origins: dict[str, str] = {}
     skipped: list[Skipped] = []
-    for given in map(str, paths):
-        path = Path(given).expanduser().absolute()
-        if not path.is_dir():
-            files[given] = path
+    for given in sorted(sources, key=tables.__contains__):  # Tables come last, since `new/*` may match one too.
+        try:
+            listing = list_source(str(sources[given])) if given in tables else _unlabelled(sources[given])
+        except InputError as error:
+            skipped.append(Skipped(given, str(error).removesuffix(".")))
             continue
-        media = media_of(walk(path))
-        files |= {posixpath.join(given, name): file for name, file in media.files.items()}
-        skipped += [Skipped(posixpath.join(given, file.path), file.reason) for file in media.skipped]
-        if not media.files:
-            skipped.append(Skipped(given, "the folder holds no images or videos"))
+        prefix = "" if tables == list(sources) == [given] else given
+        earlier = {file.path for file in files.values()} if given in tables else set()
+        for file in (file for file in listing.entries if file.path not in earlier):
+            name = posixpath.join(prefix, file.name) if file.name else given
+            files[name], origins[name] = file, listing.origin
+        skipped += [Skipped(posixpath.join(prefix, file.path), file.reason) for file in listing.skipped]
     images: list[Image] = []
-    for (name, file), scan in zip(files.items(), parallel_map(scan_file, list(files.values())), strict=True):
+    scans = parallel_map(scan_file, [file.path for file in files.values()])
+    for (name, file), scan in zip(files.items(), scans, strict=True):
         if scan.problem:
             skipped.append(Skipped(name, scan.problem))
         else:
-            images += scan.images(name, "", file)
+            images += scan.images(name, file.label, file.path, origins[name])
     return tuple(images), tuple(skipped)
+
+
+def _unlabelled(path: Path) -> Listing:
+    """The images and videos of a folder or a zip, or else the one file, which has no name of its own."""
+    if path.is_dir():
+        kind, media = "folder", media_of(walk(path))
+    elif path.suffix.lower() == ".zip":
+        from bossa_core.datasets.layouts.archives import unpack
+
+        kind, media = "zip", media_of(unpack(path, path.name, no_progress))
+    else:
+        return Listing(path.name, [ListedFile("", path, "")])
+    if not media.files and not media.skipped:
+        raise InputError(f"the {kind} holds no images or videos")
+    entries = [ListedFile(name, file, "") for name, file in media.files.items()]
+    return Listing(path.name, entries, media.skipped, origin=str(path) if kind == "zip" else "")
 
 
 def _usable_files(listing: Listing, spec: DatasetSpec, progress: Progress) -> tuple[list[ListedFile], list[Scan]]:

@@ -1,7 +1,6 @@
 """Score a trained model on a labelled dataset, and find the copies of its training images there."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,9 +12,8 @@ from bossa_core.datasets.dataset import Caution, Dataset, sentences
 from bossa_core.datasets.loader import load_dataset
 from bossa_core.datasets.outside_tests import middle_images, tested_part, with_classes, with_scales
 from bossa_core.datasets.spec import DatasetSpec
-from bossa_core.errors import InputError
 from bossa_core.evaluation import splits
-from bossa_core.evaluation.predictions import Predictions, rarer_class
+from bossa_core.evaluation.predictions import Predictions
 from bossa_core.evaluation.thresholds import USUAL_POINT, OperatingPoint
 from bossa_core.library_threads import single_threaded_libraries
 from bossa_core.models.model import Model, salted_digests
@@ -69,14 +67,13 @@ def evaluate_model(
     point: OperatingPoint = USUAL_POINT,
 ) -> dict[str, Any]:
     """Every metric with its interval, as plain values. `bossa_core.evaluate` lists the keys."""
-    positive = _positive_class(model, point)
-    validation = replace(model.validation, positive=positive)
-    point.threshold(validation)  # One that cannot be chosen is refused before any image is read.
+    point = model.point if point == USUAL_POINT else point
+    validation = model.validation_at(point)  # A threshold that cannot be chosen is refused before any image is read.
     test, partition, tested_on = plan_evaluation(model, load_dataset(spec, progress), all_images=all_images)
     with single_threaded_libraries():
         scores, blank = model.decision_values(test.images, progress)
         copied = _copies_of_training(model, test, progress, near=spec.near_copies)
-    tested, groups = Predictions(scores, partition.labels, partition.items, positive), partition.groups
+    tested, groups = Predictions(scores, partition.labels, partition.items, validation.positive), partition.groups
     predictions = calibrated(tested, validation, point)[0]
     leak_free = None
     if copied:
@@ -96,18 +93,6 @@ def evaluate_model(
         "undermined_by": [f"{caution.fact}." for caution in cautions if caution.undermines],
         "warnings": sentences(cautions),
     }
-
-
-def _positive_class(model: Model, point: OperatingPoint) -> int:
-    """The position of the named class, or of the rarer of two in training."""
-    if point != USUAL_POINT and len(model.classes) != 2:
-        raise InputError(f"A positive class or a threshold needs two classes, and the model has {len(model.classes)}.")
-    if point.positive is None:
-        known = model.validation.truth if len(model.validation.labels) else model.labels
-        return rarer_class(known) if len(model.classes) == 2 else 1
-    if point.positive not in model.classes:
-        raise InputError(f"The model has no class {point.positive!r}. Choose {' or '.join(model.classes)}.")
-    return model.classes.index(point.positive)
 
 
 def _copies_of_training(model: Model, test: Dataset, progress: Progress, *, near: bool) -> list[int]:

@@ -21,8 +21,10 @@ from bossa_core.datasets.dataset import GreyScale
 from bossa_core.encoding.vocabulary.codebook import Codebook
 from bossa_core.errors import InputError, check_type
 from bossa_core.evaluation.predictions import Predictions
+from bossa_core.evaluation.thresholds import OperatingPoint
 from bossa_core.experiments.config import Config
 from bossa_core.experiments.plugins import load_plugins, require_plugins
+from bossa_core.models.appearance import KnownLooks
 from bossa_core.models.model import Model, ModelChannel, no_predictions
 from bossa_core.results.migrations import upgraded
 from bossa_core.results.records import FORMAT
@@ -87,11 +89,13 @@ def export_model(model: Model, *, names: bool = False) -> bytes:
         "config": model.config.record(paths=True),
         "plugins": model.config.plugins(),
         "c": model.classifier.c,
+        **model.point._asdict(),
         "networks": [channel.network for channel in model.channels],
     }
     arrays = {"json": json_to_array(header), "labels": model.labels, "digests": model.digests}
     arrays |= {"coefficients": model.classifier.coefficients, "biases": model.classifier.biases}
     arrays |= {f"validation.{name}": getattr(model.validation, name) for name in _VALIDATION}
+    arrays |= {f"looks.{name}": array for name, array in model.looks._asdict().items()} if model.looks else {}
     for number, channel in enumerate(model.channels):
         arrays[f"{number}.weights"] = channel.weights
         arrays |= {f"{number}.block.{index}": block for index, block in enumerate(channel.blocks)}
@@ -141,6 +145,8 @@ def load_model(path: str | Path) -> Model:
         fields["names"] = header["names"] or _kept_names(header["names_id"])
         validation: list[Any] = [arrays[key] for name in _VALIDATION if (key := f"validation.{name}") in arrays]
         fields["validation"] = Predictions(*validation) if validation else no_predictions(len(header["classes"]))
+        looks = [arrays[key] for name in KnownLooks._fields if (key := f"looks.{name}") in arrays]
+        fields["looks"], fields["point"] = KnownLooks(*looks) if looks else None, OperatingPoint.of(header)
         fields["digests"] = arrays.get("digests", np.empty(0, np.uint64))
         fields["fingerprints"] = _kept_fingerprints(header["names_id"])
         classifier = Classifier(header["c"], arrays["coefficients"], arrays["biases"])

@@ -1,10 +1,10 @@
 """The classifier of one fold of a stored result, fitted again as a model and kept in the cache."""
 
 import contextlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,12 +16,12 @@ from bossa_core.experiments.estimates import estimate, memory_objection
 from bossa_core.experiments.partition_images import partition_images
 from bossa_core.experiments.plan import make_entry
 from bossa_core.experiments.plugins import require_plugins
-from bossa_core.features.places import public_name
 from bossa_core.jobs.background import submit
 from bossa_core.models.evidence.effects import Decision
 from bossa_core.models.evidence.maps import WHOLE_IMAGE, NoMap
 from bossa_core.models.files import export_model
 from bossa_core.models.model import Model
+from bossa_core.models.result_specs import result_config
 from bossa_core.models.trainer import ModelPlan, train_planned
 from bossa_core.pipeline.descriptors import read_corrupted
 from bossa_core.progress import Progress
@@ -69,7 +69,7 @@ def plan_fold(sweep: Sweep, result: str, number: int) -> FoldPlan:
         )
     require_plugins(sweep.plugins, "This result")
     try:
-        config = Config.from_record(_with_paths(stored.config, sweep.spec))
+        config = result_config(sweep, stored)
     except (InputError, KeyError) as error:
         raise InputError("There is no map: this result needs a method that is not installed here.") from error
     if not config.reads_pixels:
@@ -82,17 +82,6 @@ def plan_fold(sweep: Sweep, result: str, number: int) -> FoldPlan:
         raise InputError("There is no map: a method of this result has changed since. Run it again as a new sweep.")
     alone = replace(partition, parts=partition.parts[[number]], repeats=1, seed=partition.folds[number].seed)
     return FoldPlan(sweep, result, number, config, alone)
-
-
-def _with_paths(record: Mapping[str, Any], spec: Mapping[str, Any]) -> dict[str, Any]:
-    """A result's configuration with the folders of its networks, which only its sweep's spec holds."""
-    asked = [*spec["grid"].get("descriptor", []), *(each.get("descriptor", "") for each in spec["channels"])]
-    paths = {public_name(name): name for name in asked}
-    first, *others = (
-        {**each, "descriptor": paths.get(each["descriptor"], each["descriptor"])}
-        for each in (record, *record["channels"])
-    )
-    return first | {"channels": others}
 
 
 def submit_fold(plan: FoldPlan, requester: str) -> None:

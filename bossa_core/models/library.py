@@ -7,6 +7,7 @@ from typing import Any
 
 from bossa_core.datasets.spec import DatasetSpec
 from bossa_core.errors import InputError
+from bossa_core.evaluation.thresholds import OperatingPoint
 from bossa_core.experiments.estimates import estimate
 from bossa_core.experiments.plan import pinned
 from bossa_core.experiments.spec import Spec
@@ -53,7 +54,8 @@ def is_kept(identifier: str) -> bool:
 
 def model_id(spec: Spec, plan: ModelPlan) -> str:
     """The id of a kept model. Each copy of the images has its own, since copies differ in names and in who may look."""
-    return content_id(plan.result, pinned(spec).dataset.model_dump(mode="json"), plan.partition.names)
+    dataset, point = pinned(spec).dataset.model_dump(mode="json"), OperatingPoint.of(spec.model_dump())
+    return content_id(plan.result, dataset, plan.partition.names, point)
 
 
 def submit_training(spec: Spec, plan: ModelPlan, requester: str, *, all_images: bool) -> None:

@@ -4,6 +4,7 @@ import functools
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,9 +17,12 @@ from bossa_core.datasets.dataset import GreyScale, Image
 from bossa_core.datasets.decode.images import decode_picture
 from bossa_core.datasets.decode.pixels import decode, read_content, read_pixels
 from bossa_core.errors import InputError, check_type
-from bossa_core.evaluation.predictions import Predictions, decide
+from bossa_core.evaluation.predictions import Predictions, rarer_class
+from bossa_core.evaluation.thresholds import USUAL_POINT, OperatingPoint
 from bossa_core.experiments.config import Config
 from bossa_core.features.local import LocalFeatures
+from bossa_core.models import doubts
+from bossa_core.models.appearance import READ_SIDE, KnownLooks, appearance
 from bossa_core.models.evidence import words
 from bossa_core.models.evidence.effects import Decision
 from bossa_core.models.evidence.maps import Evidence, evidence_of
@@ -27,6 +31,8 @@ from bossa_core.storage.files import content_id
 from bossa_core.threads import parallel_map
 
 _BATCH = 128
+NO_PROBABILITIES = "This model gives no probabilities, since it holds no validation scores to calibrate them on."
+NO_LOOKS = "This model is from an earlier release, and misses many images unlike its own. Train it again."
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,6 +65,25 @@ class Answer:
     seconds: float
     blank: bool  # The image gave no descriptors, so the answer says nothing about it.
     probabilities: dict[str, float] | None  # Calibrated on inner folds. None if the model has no validation scores.
+    reason: str | None  # Why it is unsure, if it is.
+
+    @property
+    def probability(self) -> float | None:
+        """The probability of its class."""
+        return self.probabilities[self.label] if self.probabilities else None
+
+    @property
+    def unsure(self) -> bool:
+        """Whether the image is blank or far from all training images, or its class has a low probability."""
+        return self.reason is not None
+
+
+class _Query(NamedTuple):
+    """What a model has measured of a new image, or of a video's key frames. Each has a row per image."""
+
+    distances: np.ndarray
+    blank: np.ndarray
+    far: np.ndarray
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,6 +132,34 @@ class Model:
     frames: list[int | None]
     labels: np.ndarray
     channels: list[ModelChannel]
+    point: OperatingPoint = USUAL_POINT  # Of two classes, where its threshold lies.
+    looks: KnownLooks | None = None  # Format 1 has none.
+
+    @functools.cached_property
+    def calibration(self) -> Calibration | None:
+        """What turns its decision values into probabilities."""
+        return calibrate(self.validation)
+
+    @property
+    def caveats(self) -> list[str]:
+        """Sentences on what its answers lack."""
+        return [NO_PROBABILITIES] * (self.calibration is None) + [NO_LOOKS] * (self.looks is None)
+
+    def validation_at(self, point: OperatingPoint) -> Predictions:
+        """Its validation scores, with the point's positive class and threshold. Raises InputError if it has no such."""
+        if point != USUAL_POINT and len(self.classes) != 2:
+            raise InputError(
+                f"A positive class or a threshold needs two classes, and the model has {len(self.classes)}."
+            )
+        if point.positive is None:
+            known = self.validation.truth if len(self.validation.labels) else self.labels
+            positive = rarer_class(known) if len(self.classes) == 2 else 1
+        elif point.positive in self.classes:
+            positive = self.classes.index(point.positive)
+        else:
+            raise InputError(f"The model has no class {point.positive!r}. Choose {' or '.join(self.classes)}.")
+        validation = replace(self.validation, positive=positive)
+        return replace(validation, threshold=point.threshold(validation))
 
     def ask(self, content: bytes, name: str = "The image", *, top: int = 10) -> Answer:
         """Classify one image, and find the training images nearest to it.
@@ -123,8 +176,9 @@ class Model:
         Returns
         -------
         Answer
-            Its `label` is the class. `scores` holds a decision value for each class, `probabilities` a calibrated
-            probability, `matches` the `top` nearest training images, and `blank` whether the image gave no descriptors.
+            Its `label` is the class. `scores` holds a decision value for each class, `matches` the `top` nearest
+            training images, and `blank` whether the image gave no descriptors. `probabilities` are calibrated, and
+            `unsure` says whether to doubt the class, for the `reason` that it gives.
 
         Examples
         --------
@@ -140,23 +194,35 @@ class Model:
         check_type("content", content, bytes | bytearray, "an image file's bytes, as from Path.read_bytes()")
         start = time.perf_counter()
         pixels = {colour: self.pixels(content, name, colour=colour) for colour in self._colours}
-        return self._answer(*self._distances([self._signature(pixels)]), top, time.perf_counter() - start)
+        rows, blank = self._distances([self._signature(pixels)])
+        small = functools.partial(decode, content, name, colour=True, max_side=READ_SIDE, scales=self.scales)
+        far = self._far(rows, lambda: appearance(small())[None])
+        return self._answer(_Query(rows, blank, far), top, time.perf_counter() - start)
 
     def ask_files(self, images: Sequence[Image], *, top: int = 10) -> dict[str, Answer]:
         """Answers by file name, for the images of `load_files`. A video's key frames vote."""
-
         files: dict[str, list[Image]] = {}
         for image in images:
             files.setdefault(image.name, []).append(image)
         names, answers = list(files), {}
         for at in range(0, len(names), _BATCH):
             start, batch = time.perf_counter(), names[at : at + _BATCH]
-            matrix, blank = self._distances_of_files([image for name in batch for image in files[name]])
+            own = [image for name in batch for image in files[name]]
+            rows, blank = self._distances_of_files(own)
+            measured = rows, blank, self._far(rows, functools.partial(self.appearances, own))
             each = (time.perf_counter() - start) / len(batch)
             ends = np.cumsum([len(files[name]) for name in batch])[:-1]
-            for name, rows, blanks in zip(batch, np.split(matrix, ends), np.split(blank, ends), strict=True):
-                answers[name] = self._answer(rows, blanks, top, each)
+            for name, *parts in zip(batch, *(np.split(array, ends) for array in measured), strict=True):
+                answers[name] = self._answer(_Query(*parts), top, each)
         return answers
+
+    def appearances(self, images: Sequence[Image]) -> np.ndarray:
+        """A row per image, as `looks` takes them."""
+
+        def one(image: Image) -> np.ndarray:
+            return appearance(read_pixels(replace(image, scales=self.scales), colour=True, max_side=READ_SIDE))
+
+        return np.stack(parallel_map(one, images))
 
     def explain(self, content: bytes, name: str = "The image", *, label: str | None = None) -> Evidence:
         """Map which places of one image spoke for and against a class.
@@ -194,6 +260,7 @@ class Model:
         """
         check_type("content", content, bytes | bytearray, "an image file's bytes, as from Path.read_bytes()")
         decision = self.decision(lambda colour: self.pixels(content, name, colour=colour))
+        label = self._label(self._item(decision.scores[None])) if label is None else label
         return evidence_of(decision, self.classes, label, decode_picture(content, colour=False, max_side=1).size)
 
     def words_for(self, label: str, images: Sequence[Image], *, top: int = 6) -> list[words.Word]:
@@ -239,10 +306,6 @@ class Model:
         return self.classifier.scores(kernel)
 
     @functools.cached_property
-    def _calibration(self) -> Calibration | None:
-        return calibrate(self.validation)
-
-    @functools.cached_property
     def _colours(self) -> set[bool]:
         """Whether its channels take RGB, grey or both. It loads their pretrained weights."""
         if [channel.extractor.load_weights() for channel in self.config.channels] != [c.network for c in self.channels]:
@@ -260,27 +323,60 @@ class Model:
         return [block for blocks in encoded for block in blocks], not any(len(own.values) for own in features)
 
     def _distances(self, signatures: list[tuple[list[np.ndarray], bool]]) -> tuple[np.ndarray, np.ndarray]:
-        queries = map(np.concatenate, zip(*(blocks for blocks, _ in signatures), strict=True))
-        matrices = [
-            distances(next(queries), block, trained.fitted.channel.kernel.metric)
-            for trained in self.channels
-            for block in trained.blocks
-        ]
-        weights = np.concatenate([trained.weights for trained in self.channels])
-        return weighted_sum(matrices, weights), np.array([blank for _, blank in signatures])
+        queries = list(map(np.concatenate, zip(*(blocks for blocks, _ in signatures), strict=True)))
+        return self._distances_from(queries), np.array([blank for _, blank in signatures])
 
-    def _answer(self, rows: np.ndarray, blank: np.ndarray, top: int, seconds: float) -> Answer:
+    def _distances_from(self, queries: Sequence[np.ndarray], columns: np.ndarray | slice = slice(None)) -> np.ndarray:
+        """From signatures, given block by block, to the training images at `columns`."""
+        blocks = [(block, each.fitted.channel.kernel.metric) for each in self.channels for block in each.blocks]
+        matrices = [
+            distances(own, block[columns], metric) for own, (block, metric) in zip(queries, blocks, strict=True)
+        ]
+        return weighted_sum(matrices, np.concatenate([trained.weights for trained in self.channels]))
+
+    def _far(self, rows: np.ndarray, appearances: Callable[[], np.ndarray]) -> np.ndarray:
+        """For each image, whether it is far from all training images: in appearance, or else in its signature."""
+        return self.looks.exceeded(appearances()) if self.looks else self._isolation.exceeded(rows)
+
+    @functools.cached_property
+    def _isolation(self) -> doubts.Isolation:
+        columns = doubts.references(self.labels)
+        square = self._distances_from([block[columns] for each in self.channels for block in each.blocks], columns)
+        return doubts.Isolation.fit(columns, square, [self._match(index, 0).path for index in columns])
+
+    @functools.cached_property
+    def _operating(self) -> Predictions:
+        return self.validation_at(self.point)
+
+    def _item(self, scores: np.ndarray) -> Predictions:
+        """The decision values of one image, or of one video's key frames, at the model's threshold."""
+        same = np.zeros(len(scores), int)
+        return replace(self._operating, scores=scores, labels=same, items=same)
+
+    def _label(self, item: Predictions) -> str:
+        return self.classes[item.decisions[1][0]]
+
+    def _answer(self, query: _Query, top: int, seconds: float) -> Answer:
         start = time.perf_counter()
-        scores, closest = self._scores(rows), rows.min(axis=0)
-        mean = scores.mean(axis=0)
-        probabilities = self._calibration and self._calibration.probabilities(mean[None])[0].tolist()
+        scores, closest = self._scores(query.distances), query.distances.min(axis=0)
+        item = self._item(scores)
+        label, probabilities = self._label(item), None
+        if self.calibration:
+            shares = self.calibration.probabilities(item.item_scores)[0]
+            probabilities = dict(zip(self.classes, shares.tolist(), strict=True))
+        reasons = {
+            doubts.BLANK: query.blank.all(),
+            doubts.FAR: query.far.mean() > 0.5,
+            doubts.IMPROBABLE: probabilities and probabilities[label] < doubts.LEAST_PROBABILITY,
+        }
         return Answer(
-            self.classes[decide(scores, np.zeros(len(scores), int))[1][0]],
-            dict(zip(self.classes, mean.tolist(), strict=True)),
+            label,
+            dict(zip(self.classes, scores.mean(axis=0).tolist(), strict=True)),
             [self._match(index, float(closest[index])) for index in np.argsort(closest, kind="stable")[:top]],
             seconds + time.perf_counter() - start,
-            bool(blank.all()),
-            dict(zip(self.classes, probabilities, strict=True)) if probabilities else None,
+            bool(query.blank.all()),
+            probabilities,
+            next((reason for reason, holds in reasons.items() if holds), None),
         )
 
     def _match(self, index: int, distance: float) -> Neighbour:

@@ -13,6 +13,7 @@ from bossa_core.datasets.dataset import Image, scales_of, sentences
 from bossa_core.datasets.loader import load_dataset
 from bossa_core.datasets.outside_tests import middle_images, training_part
 from bossa_core.errors import InputError
+from bossa_core.evaluation.thresholds import OperatingPoint
 from bossa_core.experiments.config import Config
 from bossa_core.experiments.folds import make_partition
 from bossa_core.experiments.plan import make_entry
@@ -20,6 +21,8 @@ from bossa_core.experiments.spec import Spec
 from bossa_core.features.corruption import CLEAN
 from bossa_core.features.places import absolute_name, renamed
 from bossa_core.library_threads import single_threaded_libraries
+from bossa_core.models.appearance import KnownLooks
+from bossa_core.models.doubts import references
 from bossa_core.models.model import Model, ModelChannel, no_predictions, salted_digests
 from bossa_core.pipeline.distances import DistanceStage
 from bossa_core.progress import Progress, no_progress
@@ -73,7 +76,14 @@ def train_model(
 
     `notify` is told about skipped files and whatever else may mislead.
     """
-    return train_planned(plan_model(spec, progress, all_images=all_images), progress, notify=notify)
+    plan = plan_model(spec, progress, all_images=all_images)
+    model, point = train_planned(plan, progress, notify=notify), OperatingPoint.of(spec.model_dump())
+    model.validation_at(point)  # Refuses a threshold that it cannot have.
+    trained = plan.partition.folds_with(plan.config.shots)[0].train
+    known = trained[references(plan.partition.labels[trained])]
+    with single_threaded_libraries():
+        looks = KnownLooks.fit(model.appearances([plan.images[row] for row in known]), plan.partition.groups[known])
+    return replace(model, point=point, looks=looks)
 
 
 def train_planned(plan: ModelPlan, progress: Progress, *, notify: Callable[[str], None]) -> Model:

@@ -19,14 +19,13 @@ from bossa_core.jobs import board
 from bossa_core.jobs.background import submit, submit_sweep
 from bossa_core.progress import Progress, no_progress
 from bossa_core.results.partition import Partition
-from bossa_core.results.records import Sweep
+from bossa_core.results.records import Result, Sweep
 from bossa_core.serving.viewers import Viewer
 
 if TYPE_CHECKING:
     from bossa_core.models.fold_models import FoldPlan
-
-if TYPE_CHECKING:
     from bossa_core.models.library import Card
+    from bossa_core.models.uploads import BatchLimits
 
 MAX_CONFIGURATIONS = 60
 MAX_REPEATS = 10
@@ -36,6 +35,9 @@ MAX_OWN_JOBS = 2
 MAX_QUEUE = 100  # For all visitors together, since a new browser profile is a new visitor.
 MAX_MODELS = 100  # Visitors cannot delete models, so they must not be able to fill the disk with them.
 MAX_UPLOAD_BYTES = 25_000_000
+MAX_BATCH_FILES = 200
+MAX_BATCH_BYTES = 100_000_000
+MAX_BATCH_SECONDS = 30  # A batch is labelled by the server itself, and so has no place in the queue.
 LIMITS = (
     f"up to {MAX_CONFIGURATIONS} configurations and an estimated {MAX_SECONDS // 60} minutes per run, "
     f"{MAX_OWN_JOBS} runs at a time, and uploads of up to {MAX_UPLOAD_BYTES // 10**6} MB"
@@ -86,6 +88,25 @@ def train_as(viewer: Viewer, spec: Spec, *, all_images: bool = False) -> str:
             _check_queue(viewer, identifier)
         library.submit_training(spec, planned, viewer.id, all_images=all_images)
     return identifier
+
+
+def keep_result_as(
+    viewer: Viewer, sweep: Sweep, result: Result, source: str | None = None, progress: Progress = no_progress
+) -> str:
+    """`train_as` for a result's configuration. `source` is the viewer's copy of an imported result's images."""
+    from bossa_core.models.result_specs import checked_spec
+
+    reading, own = {"source": source} if source else {}, sweep.with_partition(result.partition).datasets
+    if not viewer.is_owner:  # First, so that nothing is read for a request that will be refused.
+        _check_settings(viewer, make_spec(own | {"dataset": own["dataset"] | reading}))
+    return train_as(viewer, checked_spec(sweep, result, reading, progress))
+
+
+def batch_limits(viewer: Viewer) -> "BatchLimits":
+    """How much this viewer may upload for labelling at once."""
+    from bossa_core.models.uploads import BatchLimits
+
+    return BatchLimits() if viewer.is_owner else BatchLimits(MAX_BATCH_FILES, MAX_BATCH_BYTES, MAX_BATCH_SECONDS)
 
 
 def audit_as(viewer: Viewer, dataset: Dataset, spec: Spec, progress: Progress = no_progress) -> None:

@@ -19,6 +19,7 @@ _HEAD_BYTES = 65_536
 _CLEANED_COLUMNS = {b"path", b"label", b"group", b"audit_note"}
 EVIDENCE_MARK = b"BOSSA Lab evidence"
 _PREDICTION_COLUMNS = {b"result", b"fold", b"path", b"label", b"predicted", b"score"}
+_ANSWER_COLUMNS = {b"path", b"predicted", b"probability", b"unsure", b"reason"}
 
 
 @dataclass(frozen=True)
@@ -67,6 +68,11 @@ def _has_columns(columns: set[bytes], path: Path) -> bool:
     return set(re.findall(rb"\w+", header)) >= columns
 
 
+def _has_predictions(path: Path) -> bool:
+    """Whether it is from `run --predictions`, or holds a model's answers."""
+    return _has_columns(_PREDICTION_COLUMNS, path) or _has_columns(_ANSWER_COLUMNS, path)
+
+
 def _has_report_title(path: Path) -> bool:
     return " · BOSSA Lab</title>".encode() in _head(path)
 
@@ -89,7 +95,7 @@ def _has_member(name: str, path: Path) -> bool:
         return False
 
 
-PREDICTIONS = OutputKind("table of predictions", (".csv", ".txt"), partial(_has_columns, _PREDICTION_COLUMNS))
+PREDICTIONS = OutputKind("table of predictions", (".csv", ".txt"), _has_predictions)
 CLEANED_MANIFEST = OutputKind("cleaned manifest", (".csv",), partial(_has_columns, _CLEANED_COLUMNS))
 REPORT = OutputKind("report", (".html", ".htm"), _has_report_title)
 BUNDLE = OutputKind("bundle", (".zip",), partial(_has_member, "bundle.json"))

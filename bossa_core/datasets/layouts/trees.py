@@ -43,6 +43,12 @@ def is_outside(name: str) -> bool:
     return bool(re.match(r"/|[A-Za-z]:/", name)) or ".." in name.split("/")
 
 
+def is_text(name: str) -> bool:
+    """Whether a file's name, with forward slashes, is that of a table or a text."""
+    folded = name.rpartition("/")[2].casefold()
+    return folded.endswith(TEXT_SUFFIXES) or folded in PROSE_NAMES
+
+
 def walk(root: Path) -> Tree:
     """The files in and below `root`, following links. An entry that cannot be read is named, and costs no other."""
     tree = Tree()
@@ -89,7 +95,7 @@ def media_of(tree: Tree) -> Tree:
             media.files[name] = path
         elif folded.endswith((".numbers", ".mat")):
             media.skipped.append(Skipped(name, "this kind of table is not read; to use it, save it as CSV"))
-        elif not folded.endswith(TEXT_SUFFIXES) and folded not in PROSE_NAMES:
+        elif not is_text(name):
             media.skipped.append(Skipped(name, NOT_AN_IMAGE))
     return media
 

@@ -23,8 +23,9 @@ from bossa_core.wording import counted
 from pages.parts.widgets import charts
 from pages.parts.widgets.cautions import show_data_warnings, show_undermining
 from pages.parts.widgets.gallery import show_gallery
+from pages.parts.widgets.keep_model import table_with_models
 from pages.parts.widgets.rights import fragment
-from pages.parts.widgets.tables import csv_button, show_scores_table
+from pages.parts.widgets.tables import csv_button
 from pages.parts.widgets.text import plain
 
 _MOST_ROWS = 60  # Beyond this, a chart with a row per result no longer reads.
@@ -109,7 +110,7 @@ def show_table(sweep: Sweep, results: Sequence[Result]) -> None:
         table, folds = partial(tables.results_table, results, choices), partial(tables.folds_table, results)
         csv_button("CSV", table, f"results-{sweep.id[:8]}.csv", help="This table, in fractions.")
         csv_button("CSV by fold", folds, f"folds-{sweep.id[:8]}.csv", help="A row per result and fold.")
-    show_scores_table(results, choices)
+    table_with_models(sweep, results, choices)
 
 
 def show_samples(viewer: Viewer, sweep: Sweep) -> None:

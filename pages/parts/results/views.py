@@ -30,8 +30,9 @@ from pages.parts.results.two_results import pair
 from pages.parts.widgets.address import check_address, choose_in_address, choose_result
 from pages.parts.widgets.cautions import show_data_warnings
 from pages.parts.widgets.charts import show
+from pages.parts.widgets.keep_model import table_with_models
 from pages.parts.widgets.parameter_control import MAIN_PARAMETERS
-from pages.parts.widgets.tables import show_scores_table, small_table
+from pages.parts.widgets.tables import small_table
 from pages.parts.widgets.text import plain
 
 
@@ -85,7 +86,7 @@ def _selection(shown: ShownResults) -> None:
 
 def table(shown: ShownResults) -> None:
     """Draw the sortable table of every score and cost."""
-    show_scores_table(shown.results, shown.choices(), shown.only)
+    table_with_models(shown.sweep, shown.results, shown.choices(), shown.only)
     st.caption(
         "Click a heading to sort. The top test score is optimistic; report a validated choice instead. "
         "MAP scores classification, and the retrieval columns score search among the training images."

@@ -31,6 +31,7 @@ from pages.parts.widgets.text import plain
 _NEAREST = 12
 _TIMINGS = 4
 _QUICK_SECONDS = 0.1
+_HOW_DECIDED = ("The class with the highest score.", "The class at the threshold that the model was trained to meet.")
 _ALWAYS_NAMED = ("pooling", "descriptor", "level", "words")
 
 
@@ -62,14 +63,14 @@ def examples_for(card: Card, otherwise: DatasetSpec) -> Dataset:
 def model_scales(card: Card) -> tuple[GreyScale, ...] | None:
     """The grey scales by which the model reads a query."""
     try:
-        return _loaded(card.id, card.created).scales
+        return loaded_model(card.id, card.created).scales
     except InputError:  # Its own column says why, and offers to delete it.
         return ()
 
 
 def show_answer(card: Card, query: Upload | Image, side: int) -> None:
     """Draw a model's predicted class, class scores, query time and nearest training images."""
-    model = _loaded(card.id, card.created)
+    model = loaded_model(card.id, card.created)
     answer = _ask(model, query)
     if answer.seconds < _QUICK_SECONDS:  # One short run is mostly noise, and the model that is asked first is slower.
         answer = min([answer, *(_ask(model, query) for _ in range(_TIMINGS - 1))], key=lambda each: each.seconds)
@@ -77,18 +78,18 @@ def show_answer(card: Card, query: Upload | Image, side: int) -> None:
         st.warning("This image gives the model no descriptors: it is blank, or too small for the model's level.")
         return
     verdict, time = st.container(key=f"answer-{side}").columns([2, 1])
-    verdict.metric("Predicted class", plain(answer.label), help="The class with the highest score.")
+    verdict.metric("Predicted class", plain(answer.label), help=_HOW_DECIDED[model.point.moves_threshold])
     explanation = (
         f"From the file to its class and its nearest of {len(model.labels):,} images, with the model loaded. "
         f"Under {format_seconds(_QUICK_SECONDS)}, it is the fastest of {_TIMINGS} runs."
     )
     time.metric("Query time", format_seconds(answer.seconds), help=explanation)
+    probability = "" if answer.probability is None else f"Probability {percent(answer.probability)}."
+    if answer.unsure:
+        st.warning(f"Unsure: {answer.reason}. {probability}")
+    else:
+        st.caption(" ".join([probability, *model.caveats]))
     show(class_scores_figure(answer.scores, method_of(card.config)), f"scores-{side}", config={"displayModeBar": False})
-    if answer.probabilities:
-        explanation = "Calibrated on inner folds, with the classes' shares in training. A rare class can win below 50%."
-        st.caption(
-            plain(f"Probability of {answer.label}: {percent(answer.probabilities[answer.label])}"), help=explanation
-        )
     show_evidence(card, model, query, answer.label, side)
     st.caption("The nearest training images, with their class and distance")
     _show_matches(card, answer)
@@ -135,7 +136,8 @@ def _show_matches(card: Card, answer: Answer) -> None:
 
 
 @st.cache_resource(max_entries=6, show_spinner="Loading the model")
-def _loaded(identifier: str, created: str) -> Model:
+def loaded_model(identifier: str, created: str) -> Model:
+    """A kept model, ready to answer. `created` tells it from an earlier one of the same id."""
     model = load_model(library.model_path(identifier))
     # A first query loads the compiled kernels, which is no part of a query's time.
     model.ask(as_jpeg(np.random.default_rng(0).integers(256, size=(256, 256, 3), dtype=np.uint8)))

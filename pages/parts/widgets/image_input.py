@@ -1,4 +1,4 @@
-"""One image that the user supplies: chosen from a dataset, or uploaded."""
+"""Images that the user supplies: chosen from a dataset, or uploaded."""
 
 from dataclasses import replace
 from typing import NamedTuple
@@ -11,6 +11,8 @@ from bossa_core.datasets.decode.pixels import decode, read_pixels
 from bossa_core.datasets.limits import MAX_IMAGE_BYTES
 from bossa_core.serving.allowance import MAX_UPLOAD_BYTES
 from bossa_core.serving.viewers import Viewer
+
+_HELP = "JPEG, PNG, TIFF, BMP, WebP, DICOM and more. Nobody else sees an upload, and it is not stored."
 
 
 class Upload(NamedTuple):
@@ -30,13 +32,18 @@ def choose_image(dataset: Dataset, key: str) -> Image:
 
 def upload_image(viewer: Viewer, label: str, key: str) -> Upload | None:
     """The image that the user has uploaded, if any."""
-    file = st.file_uploader(
-        label,
-        key=key,
-        max_upload_size=(MAX_IMAGE_BYTES if viewer.is_owner else MAX_UPLOAD_BYTES) // 10**6,
-        help="JPEG, PNG, TIFF, BMP, WebP, DICOM and more. Nobody else sees it, and it is not stored.",
-    )
+    file = st.file_uploader(label, key=key, max_upload_size=_megabytes(viewer), help=_HELP)
     return Upload(file.name, file.getvalue()) if file else None
+
+
+def upload_images(viewer: Viewer, label: str, key: str) -> list[Upload]:
+    """The images and zips that the user has uploaded."""
+    files = st.file_uploader(label, key=key, accept_multiple_files=True, max_upload_size=_megabytes(viewer), help=_HELP)
+    return [Upload(file.name, file.getvalue()) for file in files]
+
+
+def _megabytes(viewer: Viewer) -> int:
+    return (MAX_IMAGE_BYTES if viewer.is_owner else MAX_UPLOAD_BYTES) // 10**6
 
 
 def pixels_of(

@@ -6,15 +6,15 @@ from typing import Any
 import streamlit as st
 
 from bossa_core.analysis.choices import Choice
-from bossa_core.analysis.filters import NO_FILTER, Filter
+from bossa_core.analysis.filters import Filter
 from bossa_core.analysis.percentages import rounded_percent
 from bossa_core.results.records import Result
 from pages.parts.widgets.rights import download_button
 from pages.parts.widgets.text import plain
 
 
-def show_scores_table(results: Sequence[Result], choices: Sequence[Choice], only: Filter = NO_FILTER) -> None:
-    """Draw the sortable table of scores and costs, with a row per validated choice and per result."""
+def show_scores_table(results: Sequence[Result], choices: Sequence[Choice], only: Filter, *, key: str) -> int | None:
+    """Draw the table of scores and costs, with a row per validated choice and per result. Returns the ticked row."""
     from bossa_core.export import tables
 
     frame = tables.results_table(results, choices, only)
@@ -26,7 +26,17 @@ def show_scores_table(results: Sequence[Result], choices: Sequence[Choice], only
     columns = {title: st.column_config.NumberColumn(format=form) for title, form in formats.items()}
     if choices:  # Streamlit sizes a column to its usual values, and would cut these longer ones off.
         columns[frame.columns[0]] = st.column_config.TextColumn(width=20 + 7 * max(len(each.label) for each in choices))
-    st.dataframe(frame, column_config=columns, hide_index=True, placeholder="", height=min(38 + 35 * len(frame), 460))
+    state = st.dataframe(
+        frame,
+        column_config=columns,
+        hide_index=True,
+        placeholder="",
+        height=min(38 + 35 * len(frame), 460),
+        key=key,
+        on_select="rerun",
+        selection_mode="single-row",
+    )
+    return next(iter(state["selection"]["rows"]), None)
 
 
 def small_table(rows: Sequence[dict[str, str]]) -> None:
