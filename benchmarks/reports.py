@@ -24,6 +24,7 @@ from bossa_core.experiments.spec import make_spec
 from bossa_core.export import tables
 from bossa_core.export.bundles import export_bundle, import_bundle
 from bossa_core.export.html import html_report
+from bossa_core.export.kit.contents import kit_zip
 from bossa_core.export.latex import latex_table
 from bossa_core.jobs.foreground import run_here
 from bossa_core.results import store
@@ -66,6 +67,7 @@ def time_exports(sweep: Sweep) -> None:
         "Predictions CSV": lambda: tables.to_csv(tables.predictions_table(results)),
         "LaTeX": lambda: latex_table(results, sweep.name),
         "HTML report": lambda: html_report(sweep),
+        "Paper kit": lambda: kit_zip(sweep),
         "Bundle with images": lambda: export_bundle(sweep, images=True),
         "Bundle": lambda: export_bundle(sweep),
     }

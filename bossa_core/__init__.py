@@ -13,6 +13,7 @@ _PUBLIC = {
     "predict": "api",
     "audit": "api",
     "evaluate": "api",
+    "paper_kit": "api",
     "Model": "models.model",
     "load_model": "models.files",
     "save_model": "models.files",

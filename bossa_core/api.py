@@ -369,6 +369,39 @@ def _load_plugins(settings: dict[str, Any]) -> None:
     renew_own_methods()
 
 
+def paper_kit(sweep: str, folder: str | os.PathLike[str]) -> list[Path]:
+    """Write a stored sweep's figures, tables, methods section and references, for a paper.
+
+    Parameters
+    ----------
+    sweep : str
+        A sweep's id, the start of its id, or its name.
+    folder : str or path-like
+        It is made if need be. Only the unedited files of an earlier kit are replaced.
+
+    Returns
+    -------
+    list of Path
+        The files that were written. `main.tex` shows them together.
+
+    Raises
+    ------
+    InputError
+        If the sweep is unknown or has no results, or a file of your own is in the way.
+
+    Examples
+    --------
+    >>> from bossa_core import compare, paper_kit
+    >>> table = compare("tiles", limit=120, level=1, words=8, protocol="cv:2")
+    >>> files = paper_kit(table.attrs["sweep"], "kit")  # doctest: +SKIP
+    """
+    from bossa_core.export.kit.contents import write_kit
+
+    check_type("sweep", sweep, str, "a sweep's id or name, such as table.attrs['sweep']")
+    check_type("folder", folder, str | os.PathLike, "the path of a folder")
+    return write_kit(store.find_sweep(sweep), Path(folder))
+
+
 def _spec(
     dataset: Any, labels: Any, preset: str | None, file: Source, settings: dict[str, Any], *, several: bool = False
 ) -> Spec:

@@ -15,7 +15,10 @@ import pandas as pd
 import pytest
 
 import bossa_core
+from bossa_core.analysis.baselines import baseline_comparisons
+from bossa_core.analysis.dataset_table import dataset_table
 from bossa_core.analysis.percentages import percent
+from bossa_core.analysis.ranks import ranking
 from bossa_core.analysis.score_rows import score_rows
 from bossa_core.datasets.builtin import catalogue
 from bossa_core.encoding.registry import POOLINGS
@@ -23,7 +26,7 @@ from bossa_core.experiments.plan import make_plan
 from bossa_core.experiments.spec import make_spec
 from bossa_core.export.bundles import export_bundle, import_bundle
 from bossa_core.export.kit import references
-from bossa_core.export.kit.contents import kit_files, kit_zip, write_kit
+from bossa_core.export.kit.contents import kit_files, kit_zip
 from bossa_core.export.kit.document import Document
 from bossa_core.features.registry import DESCRIPTORS
 from bossa_core.jobs.foreground import run_here
@@ -34,6 +37,7 @@ from bossa_core.storage.kit_folder import write_kit_folder
 from tests.support import leaky_split
 from tests.support.clinic import QUICK
 from tests.support.manual import write_plugin
+from tests.support.three_datasets import run_on
 
 FORMAT1 = Path(__file__).parents[1] / "formats" / "format1"
 
@@ -171,7 +175,7 @@ def test_an_imported_sweep_gives_the_same_kit(sweep, tmp_path, monkeypatch):
     with zipfile.ZipFile(io.BytesIO(kit_zip(sweep))) as archive:
         at_home = {name: archive.read(name) for name in archive.namelist()}
     monkeypatch.setenv("BOSSA_HOME", str(tmp_path / "elsewhere"))
-    written = write_kit(import_bundle(tmp_path / "bundle.zip")[0], tmp_path / "kit")
+    written = bossa_core.paper_kit(import_bundle(tmp_path / "bundle.zip")[0].id, tmp_path / "kit")
     assert {path.name: path.read_bytes() for path in written} == at_home
 
 
@@ -227,3 +231,16 @@ def test_a_plugin_and_a_file_of_features_are_named_but_not_cited(photographs, tm
     for stated in (r"(my\_own.npz, content hash", "damped (run with a plug-in)", "Alpha: 1 or 3", "damped.py (content"):
         assert stated in files["methods.tex"].decode()
     assert not re.search(rb"lowe2004|sivic2003|" + re.escape(bytes(tmp_path)), b"".join(files.values()))
+
+
+def test_several_datasets_with_ranks_and_a_baseline(three_datasets, tmp_path, typeset):
+    sweep = run_on([*three_datasets, tmp_path / "private" / "gone"], baseline="pooling=bow", select=True)
+    files = kit_files(sweep)
+    text, ranked = typeset(files), ranking(dataset_table(sweep))
+    assert figures(files) >= {"critical-difference", "forest", "dataset1-scores", "dataset3-roc"}
+    for stated in ("There are no results on gone", "Holm", "Statistical comparisons of classifiers", "Any pooling"):
+        assert stated in text
+    assert pd.read_csv(io.BytesIO(files["datasets.csv"])).iloc[:, -1].tolist() == pytest.approx(ranked.by_row())
+    differences = [each.difference.value for each in baseline_comparisons(sweep)]
+    assert pd.read_csv(io.BytesIO(files["baseline.csv"]))["Difference"].tolist() == pytest.approx(differences)
+    assert (len(differences), b"private" in b"".join(files.values())) == (6, False)

@@ -19,6 +19,7 @@ from bossa_core.analysis.baselines import (
 from bossa_core.analysis.choices import validated_choices
 from bossa_core.analysis.comparisons import majority_score, on_largest_partition
 from bossa_core.analysis.conditions import condition_in_words
+from bossa_core.analysis.dataset_findings import dataset_cautions
 from bossa_core.analysis.dataset_table import dataset_table, sweep_metric
 from bossa_core.analysis.labels import flatten, labels_by_id, machine_label
 from bossa_core.analysis.measure_tables import assess_leaders, measure_notes, measure_tables
@@ -84,7 +85,7 @@ def kit_files(sweep: Sweep) -> dict[str, bytes]:
     document.section("Methods")
     document.latex("methods", _methods(sweep, datasets, ranked, comparisons))
     if ranked:
-        _add_ranks(document, sweep, ranked, datasets)
+        _add_ranks(document, sweep, ranked)
     if comparisons:
         _add_baseline(document, sweep, comparisons, datasets)
     for number, dataset in enumerate(datasets, 1):
@@ -166,14 +167,10 @@ def _statistics(
         )
 
 
-def _cautions(datasets: Sequence[_Dataset]) -> list[str]:
-    return [f"{each.sweep.dataset}: {fact}" for each in datasets for fact in conclusions.undermining(each.results)]
-
-
-def _add_ranks(document: Document, sweep: Sweep, ranked: Ranking, datasets: Sequence[_Dataset]) -> None:
+def _add_ranks(document: Document, sweep: Sweep, ranked: Ranking) -> None:
     document.section("Across the datasets")
     document.text("ranks-text", [ranked.sentence(), *ranked.notes()])
-    document.latex("datasets-table", datasets_latex(ranked.table, sweep.name, _cautions(datasets)))
+    document.latex("datasets-table", datasets_latex(ranked.table, sweep))
     document.csv("datasets", datasets_frame(ranked.table))
     if ranked.test and len(ranked.rows) <= _MOST_ROWS:
         caption = f"Mean ranks in {in_a_sentence(ranked.table.metric)}. {CRITICAL_DIFFERENCE} {ranked.verdict()}"
@@ -185,7 +182,7 @@ def _add_baseline(
 ) -> None:
     metric = sweep_metric(sweep)
     document.section("Against the baseline")
-    document.text("baseline-text", [*baseline_sentences(sweep, comparisons, metric), *_cautions(datasets)])
+    document.text("baseline-text", [*baseline_sentences(sweep, comparisons, metric), *dataset_cautions(sweep)])
     baselines = {each.baseline_label for each in comparisons}
     baseline = baselines.pop() if len(baselines) == 1 else sweep.spec["baseline"]
     caption = f"Differences in {in_a_sentence(metric)} to the baseline ({baseline}). {HOLM}"
@@ -198,6 +195,7 @@ def _add_baseline(
                 chart = forest_figure([each for each in own if each.result.id in kept], metric)
                 name = f"dataset{number}-" * bool(sweep.sections) + "forest"
                 document.figure(name, chart, f"{dataset.sweep.dataset}. {caption}{_leaders(len(kept), len(own))}")
+    caption = " ".join([caption, *dataset_cautions(sweep)])
     document.table("baseline", comparison_rows(comparisons), caption, comparisons_frame(comparisons))
 
 
