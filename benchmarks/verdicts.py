@@ -70,7 +70,9 @@ def run(data: Described, channel: Channel, part: np.ndarray, random: np.random.G
     matrix, n = balanced_distances(blocks, len(training), channel.kernel)[0], len(training)
     problem = Problem([matrix], data.labels[training], training, np.full(n, -1), data.labels.max() + 1, True)
     classifier, trainer = train(problem, USUAL_C)
-    return Predictions(classifier.scores(trainer.kernel[n:]), data.labels[test], test)
+    return Predictions(
+        classifier.scores(trainer.problem.kernel(trainer.factors, range(n, len(matrix)))), data.labels[test], test
+    )
 
 
 def equal_pairs(data: Described, count: int, seed: int) -> Iterator[tuple[str, dict[str, Difference]]]:

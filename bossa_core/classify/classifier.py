@@ -1,7 +1,7 @@
 """Train the classifier of one fold: weigh the channels, choose C, fit. It is never shown a test label."""
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
@@ -14,9 +14,12 @@ from bossa_core.classify.svm import fit_exact
 from bossa_core.evaluation.metrics.registry import METRICS
 from bossa_core.evaluation.predictions import Predictions, rarer_class
 from bossa_core.parameter import Number, Parameter, ranged
+from bossa_core.threads import parallel_map
 
 C_GRID = (0.1, 1.0, 10.0, 100.0, 1000.0)
 USUAL_C = 10.0  # For weighing channels, and where there is nothing to validate on.
+AMPLE = 10_000  # Held-out items that measure an accuracy to within a point, with 95% confidence.
+_ROWS = 512  # Of a kernel, handled at once to bound the copies.
 NOT_CONVERGED = "The SVM's solver stopped at its limit of steps, so its scores are approximate. A smaller C converges."
 
 C = Parameter(
@@ -49,7 +52,8 @@ WEIGHTS = Parameter(
 class Problem:
     """What a classifier is trained on: distances whose rows are the training, validation and any other images."""
 
-    channels: Sequence[np.ndarray]  # One matrix per channel. Its columns are the leading training images.
+    # One matrix per channel, read only in slices of rows. Its columns are the leading training images.
+    channels: Sequence[np.ndarray]
     labels: np.ndarray  # Of the training and validation rows.
     items: np.ndarray  # Of the same rows: a number that a video's key frames share.
     inner_folds: np.ndarray  # Per training row; −1 for one that is never held out.
@@ -62,6 +66,18 @@ class Problem:
     def scales(self) -> np.ndarray:
         """Each channel's factor: for an exponential kernel, the one that makes its mean distance 1."""
         return np.array([1 / mean_distance(matrix) if self.exponential else 1.0 for matrix in self.channels])
+
+    def kernel(self, factors: np.ndarray, rows: range) -> np.ndarray:
+        """These rows of the kernel in which each channel's distance has its factor."""
+        kernel = np.empty((len(rows), self.channels[0].shape[1]), np.float32)
+
+        def fill(at: int) -> None:
+            part = slice(rows.start + at, min(rows.start + at + _ROWS, rows.stop))
+            summed = weighted_sum([matrix[part] for matrix in self.channels], factors)
+            kernel[at : at + _ROWS] = similarity(summed, self.exponential)
+
+        parallel_map(fill, range(0, len(rows), _ROWS), at_once=None if len(rows) > 4 * _ROWS else 1)
+        return kernel
 
 
 @dataclass(frozen=True)
@@ -76,7 +92,7 @@ class Classifier:
     def scores(self, kernel: np.ndarray) -> np.ndarray:
         """The decision values, of shape (rows, classes), for the kernel between some images and the reference ones."""
         # In float64, since large coefficients of both signs cancel; a few rows at a time, to bound the copy.
-        parts = (kernel[at : at + 512] @ self.coefficients for at in range(0, max(len(kernel), 1), 512))
+        parts = (kernel[at : at + _ROWS] @ self.coefficients for at in range(0, max(len(kernel), 1), _ROWS))
         return np.concatenate([part + self.biases for part in parts]).astype(np.float32)
 
 
@@ -94,9 +110,11 @@ class Trainer:
         n_channels, n_train = len(problem.channels), len(problem.inner_folds)
         self.problem, self.shares = problem, np.full(n_channels, 1 / n_channels) if shares is None else shares
         self.factors = self.shares * problem.scales
-        self.kernel = similarity(weighted_sum(problem.channels, self.factors), problem.exponential)
+        self.kernel = problem.kernel(self.factors, range(len(problem.labels)))
         training = self.kernel[:n_train]
-        solver = MappedSolver(training) if problem.mapped else functools.partial(fit_exact, training)
+        solver = (
+            MappedSolver(training) if problem.mapped else lambda *task: zip(*fit_exact(training, *task), strict=True)
+        )
         self._solve = functools.partial(solver, problem.labels[:n_train], problem.n_classes)
         self.objective = problem.objective.settled(problem.labels[:n_train], problem.items[:n_train])
         self._validations: dict[float, Validation] = {}
@@ -110,7 +128,7 @@ class Trainer:
                 key=lambda c: self.quality(c, self.objective.metric, "map", "accuracy"),
                 default=USUAL_C,
             )
-        return self._classifiers([float(c)], np.ones(len(self.problem.inner_folds), bool))[0]
+        return next(self._classifiers([float(c)], np.ones(len(self.problem.inner_folds), bool)))
 
     def validation(self, c: float) -> Validation | None:
         """None if there is nothing to validate on, because every class has a single training group."""
@@ -123,28 +141,43 @@ class Trainer:
         validation = self.validation(c)
         return [METRICS[name].compute(validation.predictions) or 0 for name in metrics] if validation else []
 
-    def _classifiers(self, cs: Sequence[float], used: np.ndarray) -> list[Classifier]:
+    def _classifiers(self, cs: Sequence[float], used: np.ndarray) -> Iterator[Classifier]:
         weights = self.objective.row_weights(self.problem.labels[: len(used)], used)
-        fits = zip(cs, *self._solve(cs, weights), strict=True)
-        return [Classifier(c, coefficients, biases, bool(done.all())) for c, coefficients, biases, done in fits]
+        for c, (coefficients, biases, done) in zip(cs, self._solve(cs, weights), strict=True):
+            yield Classifier(c, coefficients, biases, bool(done.all()))
+
+    def _rounds(self) -> list[tuple[np.ndarray, np.ndarray]]:
+        """For each round of validation, a mask of the training rows to fit on, and the rows to hold out."""
+        inner, items = self.problem.inner_folds, self.problem.items
+        if len(items) > len(inner):
+            return [(np.ones(len(inner), bool), np.arange(len(inner), len(items)))]
+        rounds = [(inner != fold, np.flatnonzero(inner == fold)) for fold in np.unique(inner[inner >= 0])]
+        if self.problem.mapped and rounds:
+            # Every class counts, so a rare one keeps all of the folds.
+            first = rounds[0][1][np.unique(items[rounds[0][1]], return_index=True)[1]]
+            sizes = np.bincount(self.problem.labels[first], minlength=self.problem.n_classes)
+            return rounds[:1] if sizes.min() * len(sizes) >= AMPLE else rounds
+        return rounds
 
     def _validate(self, cs: Sequence[float]) -> None:
-        inner, labels = self.problem.inner_folds, self.problem.labels
-        if len(labels) > len(inner):
-            rounds = [(np.ones(len(inner), bool), np.arange(len(inner), len(labels)))]
-        else:
-            rounds = [(inner != fold, np.flatnonzero(inner == fold)) for fold in np.unique(inner[inner >= 0])]
-        if not rounds:
+        if not (rounds := self._rounds()):
             return
-        scores = []
-        for used, held_out in rounds:
-            kernel = self.kernel[held_out]
-            scores.append([classifier.scores(kernel) for classifier in self._classifiers(cs, used)])
+        labels, items = self.problem.labels, self.problem.items
         rows = np.concatenate([held_out for _, held_out in rounds])
-        items = self.problem.items
-        positive = rarer_class(labels[np.unique(items, return_index=True)[1]])
-        for c, values in zip(cs, np.concatenate(scores, axis=1), strict=True):
-            self._validations[c] = Validation(rows, Predictions(values, labels[rows], items[rows], positive))
+        positive, before = rarer_class(labels[np.unique(items, return_index=True)[1]]), None
+        for c, *classifiers in zip(cs, *(self._classifiers(cs, used) for used, _ in rounds), strict=True):
+            scores = [
+                classifier.scores(self.kernel[held_out[at : at + _ROWS]])
+                for classifier, (_, held_out) in zip(classifiers, rounds, strict=True)
+                for at in range(0, len(held_out), _ROWS)
+            ]
+            predictions = Predictions(np.concatenate(scores), labels[rows], items[rows], positive)
+            self._validations[c] = Validation(rows, predictions)
+            if self.problem.mapped:  # Each larger C takes it about three times as long, so it stops past the peak.
+                quality = self.quality(c, self.objective.metric, "map")
+                if before and np.less_equal(quality, before).all():
+                    break
+                before = quality
 
 
 def train(problem: Problem, c: float | str, weights: str | None = None) -> tuple[Classifier, Trainer]:

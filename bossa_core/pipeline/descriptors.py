@@ -51,10 +51,10 @@ class DescriptorStage:
         contents = [image.pixels_id if self._reads_pixels else image.name for image in images]
         return content_id(ENGINE_VERSION, method, bound, contents)
 
-    def prepare(self, progress: Progress) -> None:
-        """Put the images through the descriptor's network, if it has one, in batches and unless they are cached."""
+    def prepare(self, indices: Sequence[int], progress: Progress) -> None:
+        """Put these images through the descriptor's network, if it has one, in batches and unless they are cached."""
         if self.weights and self._reads_pixels:
-            missing = [at for at in range(len(self.images)) if self.key([at], whole_source=True) not in self.cache]
+            missing = [at for at in indices if self.key([at], whole_source=True) not in self.cache]
             batches = [missing[start : start + _BATCH] for start in range(0, len(missing), _BATCH)]
             tracked_map(lambda batch: len(self._run_source(batch)), batches, "Running the network", progress)
 

@@ -1,6 +1,9 @@
 """The third stage: code each image against every codebook, and pool the codes into signatures."""
 
-from collections.abc import Collection, Sequence
+import itertools
+import threading
+from collections import defaultdict
+from collections.abc import Callable, Collection, Sequence
 
 import numpy as np
 
@@ -30,14 +33,18 @@ class SignatureStage:
         n_images = len(descriptors.images)
         self._chunks = [range(start, min(start + CHUNK, n_images)) for start in range(0, n_images, CHUNK)]
         self._chunk_keys = [descriptors.key(chunk) for chunk in self._chunks]
+        self._images_key = content_id(self._chunk_keys)
 
     def key(self, channel: Channel, fold: Fold) -> str:
         """The cache key of all the images' signatures."""
         encoder = channel.encoder
-        return content_id(self._coded_key(channel, fold), encoder.identity("pool"), encoder.pyramid, self._chunk_keys)
+        return content_id(self._coded_key(channel, fold), encoder.identity("pool"), encoder.pyramid, self._images_key)
 
-    def prepare(self, uses: Collection[Use], progress: Progress) -> None:
-        """Learn every missing codebook, then describe each image once and code it against all of them."""
+    def prepare(self, uses: Collection[Use], progress: Progress, chunks: range | None = None) -> None:
+        """Learn every missing codebook, then describe each image once and code it against all of them.
+
+        With `chunks`, only their images are coded.
+        """
 
         def code_missing(chunk: int) -> None:
             if missing := {
@@ -45,40 +52,92 @@ class SignatureStage:
             }:
                 self._code(chunk, missing)
 
+        chunks = range(len(self._chunks)) if chunks is None else chunks
         try:
             if uses:
-                self.descriptors.prepare(progress)
+                self.descriptors.prepare([image for chunk in chunks for image in self._chunks[chunk]], progress)
             usable = self.codebooks.prepare(uses, progress)
             fitted = {self._coded_key(*use): self.codebooks.fitted(*use)[0] for use in usable}
-            tracked_map(code_missing, range(len(self._chunks)) if fitted else [], "Describing and coding", progress)
+            tracked_map(code_missing, chunks if fitted else [], "Describing and coding", progress)
         finally:
             self.descriptors.release()
 
+    def export(self, uses: Collection[Use], chunks: range) -> dict[str, Output]:
+        """By cache key, what another machine needs for these chunks' signatures: them, or their codes if smaller."""
+        sharing: dict[str, dict[str, Use]] = defaultdict(dict)
+        for use in uses:
+            sharing[self._coded_key(*use)][self.key(*use)] = use
+        exported = {}
+        for (key, own), chunk in itertools.product(sharing.items(), chunks):
+            coded = self._coded(key, self.codebooks.fitted(*next(iter(own.values())))[0], chunk)
+            size = 4 * CHUNK * sum(channel.signature_length() for channel, _ in own.values())
+            if size < sum(array.nbytes for array in coded.arrays.values()):
+                exported |= {f"{name}-{chunk}": self._pooling(*use)(chunk) for name, use in own.items()}
+            else:
+                exported[key + self._chunk_keys[chunk]] = coded
+        return exported
+
     def signatures(self, channel: Channel, fold: Fold, rows: np.ndarray) -> tuple[list[np.ndarray], Ledger]:
         """The signatures' blocks for the images `rows`, in that order, and the cost for all the images."""
-        (fitted, learning), key = self.codebooks.fitted(channel, fold), self._coded_key(channel, fold)
+
+        def fill(places: np.ndarray, parts: list[np.ndarray]) -> None:
+            with lock:
+                blocks.extend(np.empty((len(rows), part.shape[1]), np.float32) for part in parts[len(blocks) :])
+            for block, part in zip(blocks, parts, strict=True):
+                block[places] = part
+
+        blocks: list[np.ndarray] = []
+        lock = threading.Lock()
+        return blocks, self.stream(channel, fold, rows, fill)
+
+    def stream(
+        self,
+        channel: Channel,
+        fold: Fold,
+        rows: np.ndarray,
+        take: Callable[[np.ndarray, list[np.ndarray]], None],
+        chunks_at_once: int = 1,
+    ) -> Ledger:
+        """Hand `take` a few of the images `rows` at a time, as positions in `rows` and their signatures' blocks.
+
+        It is called from several threads. Returns the cost for all the images.
+        """
+        (fitted, learning), pooled = self.codebooks.fitted(channel, fold), self._pooling(channel, fold)
         place = np.full(len(self.descriptors.images), -1)
         place[rows] = np.arange(len(rows))
 
-        def pooled(chunk: int) -> tuple[list[np.ndarray], Ledger]:
-            # The cache may have been emptied since `prepare`.
-            arrays, coding = self.cache.get(key + self._chunk_keys[chunk]) or self._code(chunk, {key: fitted})[0]
-            ledger = Ledger(coding)
-            return ledger.run("encode", fitted.pool, arrays) if _caches_codes(channel) else [*arrays.values()], ledger
+        def hand_over(start: int) -> Ledger:
+            outputs = [pooled(chunk) for chunk in range(len(self._chunks))[start : start + chunks_at_once]]
+            places = place[start * CHUNK : (start + chunks_at_once) * CHUNK]
+            blocks = outputs[0].arrays if len(outputs) == 1 else joined([output.arrays for output in outputs])
+            if (wanted := places >= 0).any():
+                take(places[wanted], [block[wanted] for block in blocks.values()])
+            return total(output.ledger for output in outputs)
 
-        def fill(chunk: int) -> Ledger:
-            parts, ledger = first if chunk == 0 else pooled(chunk)
-            targets = place[self._chunks[chunk]]
-            for block, part in zip(blocks, parts, strict=True):
-                block[targets[targets >= 0]] = part[targets >= 0]
-            return ledger
-
-        first = pooled(0)
-        blocks = [np.empty((len(rows), part.shape[1]), np.float32) for part in first[0]]
-        ledger = total([learning, *parallel_map(fill, range(len(self._chunks)))])
+        ledger = total([learning, *parallel_map(hand_over, range(0, len(self._chunks), chunks_at_once))])
         if not ledger["descriptor_count"] and self.descriptors is self.codebooks.descriptors:
             raise self.descriptors.nothing_found()
-        return blocks, Ledger(ledger, codebook=sum(array.nbytes for array in fitted.codebook.arrays.values()))
+        return Ledger(ledger, codebook=sum(array.nbytes for array in fitted.codebook.arrays.values()))
+
+    def _pooling(self, channel: Channel, fold: Fold) -> Callable[[int], Output]:
+        """A function from a chunk to its signatures' numbered blocks."""
+        fitted, own_key = self.codebooks.fitted(channel, fold)[0], self.key(channel, fold)
+        coded_key = self._coded_key(channel, fold)
+
+        def pooled(chunk: int) -> Output:
+            if received := self.cache.received.get(f"{own_key}-{chunk}"):
+                return received
+            arrays, coding = self._coded(coded_key, fitted, chunk)
+            ledger = Ledger(coding)
+            return Output(
+                _numbered(ledger.run("encode", fitted.pool, arrays)) if _caches_codes(channel) else arrays, ledger
+            )
+
+        return pooled
+
+    def _coded(self, key: str, fitted: FittedChannel, chunk: int) -> Output:
+        # The cache may have been emptied since `prepare`.
+        return self.cache.get(key + self._chunk_keys[chunk]) or self._code(chunk, {key: fitted})[0]
 
     def _coded_key(self, channel: Channel, fold: Fold) -> str:
         """The key of what is cached per chunk. Channels that differ only further downstream share it."""
@@ -108,4 +167,8 @@ def _caches_codes(channel: Channel) -> bool:
 def _cached_form(fitted: FittedChannel, features: LocalFeatures) -> Arrays:
     if _caches_codes(fitted.channel):
         return fitted.code(features)
-    return {str(number): block for number, block in enumerate(fitted.encode(features))}
+    return _numbered(fitted.encode(features))
+
+
+def _numbered(blocks: Sequence[np.ndarray]) -> Arrays:
+    return {str(number): block for number, block in enumerate(blocks)}

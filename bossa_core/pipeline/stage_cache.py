@@ -26,22 +26,29 @@ class StageCache:
             _MEMORY, lambda output: sum(each.nbytes for each in output.arrays.values())
         )
         self._lock = threading.Lock()
+        self._written: set[str] = set()
+        self.received: dict[str, Output] = {}  # From other machines.
+        self.was_warm = False  # Whether it has given out any earlier run's work.
 
     def __contains__(self, key: str) -> bool:
-        return key in self._recent or cache.contains(key)
+        return key in self._recent or key in self.received or cache.contains(key)
 
     def get(self, key: str, *, remember: bool = True) -> Output | None:
+        if key in self.received:
+            return self.received[key]
         with self._lock:
             if key in self._recent:
                 return self._recent[key]
         if (arrays := cache.get_arrays(key)) is None:
             return None
+        self.was_warm |= key not in self._written
         output = Output(arrays, Ledger(array_to_json(arrays.pop("_cost"))))
         if remember:
             self._remember(key, output)
         return output
 
     def put(self, key: str, output: Output, *, remember: bool = True) -> None:
+        self._written.add(key)
         cache.put_arrays(key, output.arrays | {"_cost": json_to_array(output.ledger)})
         if remember:
             self._remember(key, output)

@@ -17,7 +17,7 @@ from bossa_core.storage.places import cache_folder
 
 _DAMAGE = (OSError, sqlite3.Error, diskcache.Timeout, *DAMAGE)
 # Packing copies a value, so the largest ones would double the peak memory of a big run.
-_LARGEST_VALUE = 200_000_000
+LARGEST_VALUE = 200_000_000
 
 
 class _BytesOnly(diskcache.Disk):
@@ -71,7 +71,7 @@ def get_arrays(key: str) -> Arrays | None:
 
 
 def put_arrays(key: str, arrays: Mapping[str, np.ndarray]) -> None:
-    if sum(array.nbytes for array in arrays.values()) <= _LARGEST_VALUE:
+    if sum(array.nbytes for array in arrays.values()) <= LARGEST_VALUE:
         with _failing_as_a_miss():
             _store().set(key, io.BytesIO(pack_arrays(arrays)), read=True)
 

@@ -11,13 +11,18 @@ import numpy as np
 from bossa_core.storage.places import cache_folder
 
 
+def scratch_file(memory: int) -> "tempfile.SpooledTemporaryFile[bytes]":
+    """A nameless file, which moves to the cache's disk when it outgrows `memory` bytes."""
+    with contextlib.suppress(OSError):  # The system's temporary folder is often memory itself.
+        cache_folder().mkdir(parents=True, exist_ok=True)
+    return tempfile.SpooledTemporaryFile(memory, dir=str(cache_folder()))
+
+
 class Shelf:
     """A mapping from keys to arrays, which moves from memory to disk when it outgrows `memory` bytes."""
 
     def __init__(self, memory: int) -> None:
-        with contextlib.suppress(OSError):  # The system's temporary folder is often memory itself.
-            cache_folder().mkdir(parents=True, exist_ok=True)
-        self._file = tempfile.SpooledTemporaryFile(memory, dir=str(cache_folder()))  # noqa: SIM115
+        self._file = scratch_file(memory)
         self._places: dict[Hashable, tuple[int, int, tuple[int, ...], np.dtype]] = {}
         self._lock = threading.Lock()
 

@@ -50,6 +50,10 @@ def problem(kernel, channels=(DIGITS,), n_labelled=300, n_reference=300, labels=
     )
 
 
+def kernel_of_tests(trainer):
+    return trainer.problem.kernel(trainer.factors, range(300, 500))
+
+
 def literal_kernel(name):
     x, y = DIGITS.astype(float), DIGITS[:300].astype(float)
     if name == "linear":
@@ -69,7 +73,7 @@ def test_each_kernels_svm_scores_as_libsvm_does(name, c):
     reference = OneVsRestClassifier(SVC(C=c, kernel="precomputed", tol=1e-5)).fit(kernel[:300], LABELS[:300])
     classifier, ours = train(problem(name), c)
     np.testing.assert_allclose(
-        classifier.scores(ours.kernel[300:]), reference.decision_function(kernel[300:]), atol=0.02
+        classifier.scores(kernel_of_tests(ours)), reference.decision_function(kernel[300:]), atol=0.02
     )
 
 
@@ -87,7 +91,7 @@ def test_c_is_the_best_on_the_validation_part():
     accuracies = {}
     for c in C_GRID:
         classifier, trainer = train(problem("linear"), c)
-        accuracies[c] = np.mean(classifier.scores(trainer.kernel[300:400]).argmax(axis=1) == LABELS[300:400])
+        accuracies[c] = np.mean(classifier.scores(kernel_of_tests(trainer)[:100]).argmax(axis=1) == LABELS[300:400])
     chosen, trainer = train(problem("linear", n_labelled=400), "auto")
     assert (
         trainer.quality(chosen.c, "accuracy")[0]
@@ -100,9 +104,11 @@ def test_c_is_the_best_on_the_validation_part():
 @pytest.mark.parametrize("kernel", ["chi2", "linear"])
 def test_the_feature_map_decides_nearly_as_the_exact_kernel(kernel):
     (exact, full), (mapped, narrow) = train(problem(kernel), 10), train(problem(kernel, n_reference=200), 10)
-    assert narrow.kernel.shape == (500, 200)
+    assert narrow.kernel.shape == (300, 200)
     assert (
-        np.mean(exact.scores(full.kernel[300:]).argmax(axis=1) == mapped.scores(narrow.kernel[300:]).argmax(axis=1))
+        np.mean(
+            exact.scores(kernel_of_tests(full)).argmax(axis=1) == mapped.scores(kernel_of_tests(narrow)).argmax(axis=1)
+        )
         > 0.95
     )
 
@@ -131,7 +137,7 @@ def test_blocks_are_balanced_on_training_rows_and_join_into_one_vector(kernel):
 def test_a_solver_says_when_it_stops_at_its_limit(n_reference, monkeypatch):
     assert train(problem("chi2", n_reference=n_reference), 10)[0].converged
     monkeypatch.setattr("bossa_core.classify.svm.STEPS", 3 - 1000 * 300)
-    monkeypatch.setattr("bossa_core.classify.feature_map.PASSES", 1)
+    monkeypatch.setattr("bossa_core.classify.feature_map.STEPS", 1)
     assert not train(problem("chi2", n_reference=n_reference), 10)[0].converged
 
 
@@ -140,7 +146,7 @@ def test_a_solver_says_when_it_stops_at_its_limit(n_reference, monkeypatch):
 def test_class_weights_are_scikit_learns(n_reference, labels):
     kernel, weights = literal_kernel("chi2"), compute_sample_weight("balanced", labels[:300])
     classifier, trainer = train(problem("chi2", n_reference=n_reference, labels=labels), 0.3)
-    ours = classifier.scores(trainer.kernel[300:])[:, 1]
+    ours = classifier.scores(kernel_of_tests(trainer))[:, 1]
 
     def reference(weights):
         if n_reference == 300:
@@ -148,10 +154,10 @@ def test_class_weights_are_scikit_learns(n_reference, labels):
         else:
             mapped = MappedSolver(trainer.kernel[:300])
             svm, rows = (
-                LinearSVC(C=0.3, loss="hinge", max_iter=20_000),
-                trainer.kernel @ mapped.projection - mapped.centre,
+                LinearSVC(C=0.3, max_iter=20_000),
+                (trainer.problem.kernel(trainer.factors, range(500)) - mapped.centre) @ mapped.projection,
             )
         return svm.fit(rows[:300], labels[:300] == 1, weights).decision_function(rows[300:])
 
-    np.testing.assert_allclose(ours, reference(weights), atol=0.01 if n_reference == 300 else 0.06)
+    np.testing.assert_allclose(ours, reference(weights), atol=0.01 if n_reference == 300 else 0.03)
     assert np.abs(ours - reference(None)).max() > 0.3
