@@ -34,8 +34,11 @@ def scaled(figure: go.Figure, letter: str, results: Sequence[Result], metric: st
     scores: list[float] = []
     for trace in figure.data:
         values = np.array(() if trace[letter] is None else trace[letter], float)
-        errors = np.nan_to_num(np.array(trace[f"error_{letter}"].array or 0, float))
-        scores += [*(values - errors), *(values + errors), *[0] * (trace.type == "bar")]
+        errors = trace[f"error_{letter}"]
+        below, above = (
+            np.nan_to_num(np.array(each or errors.array or 0, float)) for each in (errors.arrayminus, errors.array)
+        )
+        scores += [*(values - below), *(values + above), *[0] * (trace.type == "bar")]
     baseline = majority_score(results, metric)
     low, high = score_range(scores, baseline)
     margin = 0.08 * (high - low)

@@ -112,6 +112,7 @@ def test_a_figure_has_the_scores_and_their_intervals(results):
     assert dots == [[row.score, place] for place, row in enumerate(rows)]
     for whisker, row in zip(axes.collections, rows, strict=True):
         assert whisker.get_segments()[0][:, 0] == pytest.approx(row.interval)
+        assert axes.get_xlim()[0] < row.interval[0]
 
 
 def test_users_text_stays_text(typeset):
@@ -133,6 +134,7 @@ def test_clinical_measures_and_curves(clinic, typeset):
     for stated in ("The positive class is ill", "90.0% specificity", "<b>south</b>", "nested draws of 4", "NPV"):
         assert stated in text
     assert "MRN" not in text
+    assert b"for 90.0\\% specificity on validation data" in files["methods.tex"]
 
 
 def test_subgroups_that_identify_people_are_numbered(clinic):

@@ -139,7 +139,8 @@ def _statistics(
         yield f"Probabilities come from Platt scaling{cite('platt1999probabilities')} on validation data."
     for dataset in datasets:
         if next(iter(dataset.assessed.values())).positive:
-            yield escape(f"On {dataset.sweep.dataset}: " * (len(datasets) > 1) + measure_notes(dataset.assessed)[0])
+            notes = " ".join(measure_notes(dataset.assessed))
+            yield escape(f"On {dataset.sweep.dataset}: " * (len(datasets) > 1) + notes)
     with_intervals = [each for each in datasets if any(row.interval for row in each.scores)]
     if with_intervals:
         yield (

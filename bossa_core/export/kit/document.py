@@ -77,7 +77,7 @@ class Document:
             r"\usepackage[margin=1in]{geometry}",
             r"\usepackage{array,booktabs,flafter,graphicx}",
             r"\usepackage[font=small,singlelinecheck=false]{caption}",
-            r"\extrafloats{500}",
+            r"\extrafloats{500}\makeatletter\def\fps@table{!htbp}\makeatother",
             *_spellings(parts + "".join(body)),
         ]
         main = "\n".join([*head, *body, ""])
