@@ -27,7 +27,7 @@ from bossa_core.analysis.measures import in_a_sentence, metric_of, score_titles
 from bossa_core.analysis.percentages import percent
 from bossa_core.analysis.ranks import Ranking, ranking
 from bossa_core.analysis.score_rows import ScoreRow, score_rows
-from bossa_core.analysis.selection import by_method, by_partition, grouped, leading
+from bossa_core.analysis.selection import by_partition, grouped, leading
 from bossa_core.errors import InputError
 from bossa_core.evaluation.statistics import RESAMPLES
 from bossa_core.export import tables
@@ -147,9 +147,7 @@ def _statistics(
             rf"A score's 95\% interval is Wilson's{cite('wilson1927interval')}, for the effective number of items "
             "that a jackknife over the test groups gives."
         )
-    if any(each.difference.interval for each in comparisons) or any(
-        len(by_method(each.results)) > 1 for each in with_intervals
-    ):
+    if any(len(on_largest_partition(each.results)) > 1 for each in with_intervals):
         yield (
             rf"A difference's 95\% interval is paired: a bootstrap-$t$ over the test groups ({RESAMPLES:,} resamples), "
             f"widened for the variation of training{cite('nadeau2003inference')}."
