@@ -16,6 +16,7 @@ from bossa_core.results.records import Result, Sweep
 from bossa_core.wording import counted
 
 _AT_A_THRESHOLD = ("sensitivity", "specificity", "ppv", "npv")
+_MOST_COLUMNS = 4
 
 
 def assess_leaders(results: Sequence[Result], metric: str) -> dict[str, Assessment]:
@@ -46,10 +47,16 @@ def per_group_title(found: Measures) -> str:
 
 
 def subgroup_rows(measured: Mapping[str, Measures]) -> TextTable:
-    """A row for each subgroup, with its size and every measure."""
+    """Each subgroup's size and measures: in a column if there are few subgroups, and else in a row."""
+
+    def size(found: Measures) -> str:
+        items = counted(found.items, "item")
+        return items if found.positives is None else f"{items}, {found.positives:,} positive"
+
+    if 0 < len(measured) <= _MOST_COLUMNS:
+        return side_by_side({f"{value} ({size(found)})": found for value, found in measured.items()})
     return [
-        {"Subgroup": value, "Items": f"{found.items:,}"}
-        | ({} if found.positives is None else {"Positives": f"{found.positives:,}"})
+        {"Subgroup": value, "Size": size(found)}
         | {METRICS[name].label: score_text(name, score, found.intervals[name]) for name, score in found.scores.items()}
         for value, found in measured.items()
     ]

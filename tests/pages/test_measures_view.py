@@ -20,7 +20,7 @@ def test_it_shows_the_reported_measures_and_a_threshold_moves_only_its_own_table
         .replace("\\", "")
         .startswith(percent(frame.specificity[0]))
     )
-    assert (len(per_patient), len(by_site)) == (10, 2)
+    assert (per_patient.shape, by_site.shape) == ((10, 2), (10, 3))
     app.slider[0].set_value(0.1).run()
     assert app.table[0].value.equals(overall)
     assert [text.replace("\\", "") for text in app.table[1].value["Sensitivity"]] == ["100.0%"] * 2

@@ -100,9 +100,12 @@ def test_folds_without_a_positive_do_not_flatter_a_subgroup(clinic, tmp_path):
 
 
 def test_the_terminal_names_each_subgroup_and_the_prevalence(command, clinic):
-    text = command("run", clinic, *OPTIONS, "--protocol=cv:3", "--by=site")[1]
-    rows = [line for line in text.splitlines() if line.startswith("<b>south</b>")]
-    assert sum(row.count(" to ") for row in rows) == 10
+    words = "run", clinic, *OPTIONS, "--protocol=cv:3"
+    assert "<b>south</b> (40 items, 8 positive)" in command(*words, "--by=site")[1]
+    text = command(*words, "--by=patient")[1]
+    cells = "".join(line for line in text.splitlines() if line.startswith("MRN0005"))
+    assert "2 items, 2 positive" in cells
+    assert (cells.count("%") + cells.count("n/a"), cells.count("…")) == (9, 0)
     assert "The positive class is ill: 24 of 120 test items" in text
 
 
