@@ -43,6 +43,18 @@ def test_random_labels_score_at_chance_with_copies(tmp_path, command, kind):
         assert command("run", tmp_path, "--no-near-copies", *QUICK)[1]["results"][0]["accuracy"] > 0.75
 
 
+def test_random_labels_score_at_chance_with_crops_that_only_their_names_give_away(tmp_path, command):
+    random, files = np.random.default_rng(0), {}
+    for number in range(40):
+        pixels = scene(random)
+        for top, left in [(0, 0), (0, 24), (24, 0), (24, 24)]:
+            name = f"{'xy'[number % 2]}/{number}_jpg.rf.{random.bytes(16).hex()}.jpg"
+            files[name] = saved(pixels[top : top + 48, left : left + 48])
+    write_files(tmp_path, files)
+    kept, mixed = (command("run", tmp_path, *QUICK, *more)[1] for more in ((), ("--no-near-copies",)))
+    assert kept["results"][0]["accuracy"] < 0.65 < 0.8 < mixed["results"][0]["accuracy"]
+
+
 def visits(root, part_of=lambda patient, visit: "", patients=40):
     """Each patient's images are different views of one scene, and the labels say nothing."""
     random, files = np.random.default_rng(1), {}

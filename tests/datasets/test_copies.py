@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import cv2
 import numpy as np
 import pytest
@@ -144,3 +146,11 @@ def test_the_audit_ignores_a_shared_label_and_the_order_of_images(photographs):
 def test_real_datasets_keep_their_distinct_images_apart(real_data, folder, pairs):
     groups = copy_groups([fingerprint_of_file(file.read_bytes()) for file in (real_data / folder).glob("*/*.jpg")])
     assert [len(group) for group in groups] == [2] * pairs
+
+
+def test_solar_cells_stay_apart():
+    """Needs `pip install elpv-dataset`, whose licence keeps it out of the test extra."""
+    cells = sorted(Path(pytest.importorskip("elpv_dataset").__path__[0]).glob("data/images/*.png"))
+    groups = copy_groups([fingerprint_of_file(file.read_bytes()) for file in cells])
+    assert len(cells) == 2624
+    assert sum(len(group) - 1 for group in groups) <= 0.2 * len(cells)

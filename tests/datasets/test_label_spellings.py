@@ -9,6 +9,7 @@ from bossa_core.datasets.spec import DatasetSpec
     [
         (["HAND", "hand", "hand", "hand.", "ｈａｎｄ", "left  leg", "Left leg", "Left leg"], ["Left leg", "hand"]),
         (["A", "a", "Aa", "AA", "01", "1"], ["01", "1", "A", "AA", "Aa", "a"]),
+        (["0", "0", "０", "1", "1", "1.0", "1.1", "1.10"], ["0", "1", "1.1", "1.10"]),
     ],
 )
 def test_spellings_of_a_word_are_one_class_and_short_codes_are_not(photographs, labels, classes):

@@ -8,13 +8,13 @@ from bossa_core.datasets.decode.images import decode_picture
 SIDE = 48
 COLOUR_SIDE = 8
 # Part of a stored fingerprint's cache key. Raise it when the same image would get another fingerprint.
-VERSION = 1
+VERSION = 2
 # Both thumbnails are square whatever the image's shape, so a squeezed copy has the same ones.
 FINGERPRINT = np.dtype(
     [("grey", "u1", (SIDE, SIDE)), ("chroma", "u1", (COLOUR_SIDE, COLOUR_SIDE, 2)), ("shorter_side", "<u4")]
 )
 # A JPEG may be decoded at a fraction of its size, down to this longest side.
-_DECODED_SIDE = 3 * SIDE
+_DECODED_SIDE = 5 * SIDE // 2
 
 
 def fingerprint(pixels: np.ndarray) -> bytes:

@@ -2,6 +2,7 @@
 
 import contextlib
 import dataclasses
+import re
 import shlex
 import unicodedata
 from collections import Counter, defaultdict
@@ -19,6 +20,7 @@ from bossa_core.wording import counted, some_of
 
 # The words before a number, the first word and the last. None matches a slash, so none is tried on a path.
 _NAME_PATTERNS = (r"^([^\d/]+?)[ ._-]*\d[^/]*$", r"^([^\W_]+)[ ._-][^/]*\.\w+$", r"^[^/]*[ _-]([^\W_]+)\.\w+$")
+_WHOLE_NUMBER = re.compile(r"(-?\d+)(\.0)?")  # pandas writes 1 as 1.0 in a table that has gaps.
 _MOST_OFFERED = 8
 _MOST_FOLDS = 20
 _SAMPLE = 5000
@@ -194,7 +196,8 @@ def _settle_spellings(listing: Listing) -> None:
     spellings: dict[str, list[str]] = {}
     for label, _ in Counter(file.label for file in listing.entries).most_common():
         word = " ".join(unicodedata.normalize("NFKC", label).casefold().split()).removesuffix(".")
-        spellings.setdefault(word if len(word) > 2 else label, []).append(label)
+        whole = _WHOLE_NUMBER.fullmatch(word)
+        spellings.setdefault(whole[1] if whole else word if len(word) > 2 else label, []).append(label)
     usual = {label: labels[0] for labels in spellings.values() for label in labels}
     for file in listing.entries:
         file.label = usual[file.label]
