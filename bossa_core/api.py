@@ -26,7 +26,7 @@ from bossa_core.errors import InputError, check_type
 from bossa_core.evaluation.thresholds import OperatingPoint
 from bossa_core.experiments.plan import Plan, make_plan
 from bossa_core.experiments.plugins import load_plugin, load_plugins, renew_own_methods
-from bossa_core.experiments.spec import DEFAULT_BUDGET, Spec, assemble_spec
+from bossa_core.experiments.spec import DEFAULT_BUDGET, MEASURE_FIELDS, Spec, assemble_spec
 from bossa_core.export.answers import answers_table
 from bossa_core.export.tables import to_csv
 from bossa_core.jobs.foreground import run_here
@@ -327,12 +327,14 @@ def evaluate(
         Whether to test on the whole of a dataset that has a given split, and not only on its test part.
     **settings
         How to read the dataset, such as `classes` and `group`. With two classes also `positive`, and `at_specificity`
-        or `at_sensitivity`, which are met on the model's own validation data.
+        or `at_sensitivity`, which are met on the model's own validation data. `by` names a column of subgroups.
 
     Returns
     -------
     dict
         Each metric by name, and its 95% interval under `intervals`. `items` and `tested_on` say what was tested.
+        `majority` is the score in the leading `metric` of always answering `majority_class`. `per_group` and, with
+        `by`, `subgroups` are as in a comparison, and `threshold` is a probability of the `positive` class.
         `confusion` has a row per true class and a column per predicted one, in the order of `classes`. `copies` names
         the files that copy a training image; if there are any, `leak_free` holds the scores without their groups.
         `warnings` holds every caution, and `undermined_by` those that make the scores misleading.
@@ -345,11 +347,12 @@ def evaluate(
     >>> found["classes"], len(found["copies"])
     (['brick', 'cat'], 40)
     """
-    if unknown := sorted(settings.keys() - {*DatasetSpec.model_fields, *OperatingPoint._fields, "plugin"}):
+    if unknown := sorted(settings.keys() - {*DatasetSpec.model_fields, *MEASURE_FIELDS, "plugin"}):
         raise InputError(f"evaluate takes no {unknown[0]}. It takes the options of `bossa-lab evaluate`.")
     wanted = _spec(dataset, None, None, None, settings)
     loaded = _loaded(model)
-    found = evaluate_model(loaded, wanted.dataset, all_images=all_images, point=OperatingPoint.of(wanted.model_dump()))
+    point = OperatingPoint.of(wanted.model_dump())
+    found = evaluate_model(loaded, wanted.dataset, all_images=all_images, point=point, by=wanted.by)
     for note in found["warnings"]:
         warnings.warn(note, stacklevel=2)
     return found

@@ -11,6 +11,7 @@ from filelock import FileLock, Timeout
 from bossa_core.audits.findings import run_audit
 from bossa_core.datasets.spec import DatasetSpec
 from bossa_core.errors import Cancelled
+from bossa_core.evaluation.thresholds import OperatingPoint
 from bossa_core.experiments.plan import plan_again
 from bossa_core.experiments.plugins import load_files, load_installed
 from bossa_core.experiments.spec import make_spec
@@ -74,7 +75,9 @@ def _carry_out(job: str, progress: Progress) -> None:
         fold_models.fit_fold(fold, progress)
     elif task["kind"] == "evaluation":
         model, dataset = load_model(library.model_path(task["model"])), DatasetSpec(**task["dataset"])
-        board.write(job, "outcome", evaluate_model(model, dataset, progress, all_images=task["all_images"]))
+        point, by = OperatingPoint.of(task["measuring"]), task["measuring"].get("by")
+        found = evaluate_model(model, dataset, progress, all_images=task["all_images"], point=point, by=by)
+        board.write(job, "outcome", found)
     else:
         library.train_and_keep(job, make_spec(task["spec"]), progress, all_images=task.get("all_images", False))
 

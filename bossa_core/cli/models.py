@@ -9,11 +9,21 @@ from bossa_core.analysis.measures import in_a_sentence
 from bossa_core.analysis.percentages import percent
 from bossa_core.cli.evidence import write_evidence
 from bossa_core.cli.options import add_dataset_options, add_fields, add_spec_options, settings_from, spec_from
-from bossa_core.cli.terminal import Action, add_json_option, print_json, print_table, progress_bars, say, warn
+from bossa_core.cli.terminal import (
+    Action,
+    add_json_option,
+    print_json,
+    print_table,
+    print_tables,
+    progress_bars,
+    say,
+    warn,
+)
 from bossa_core.datasets.dataset import Image, Skipped
 from bossa_core.datasets.loader import load_files
 from bossa_core.errors import InputError
 from bossa_core.evaluation.thresholds import OperatingPoint
+from bossa_core.experiments.spec import MEASURE_FIELDS
 from bossa_core.library_threads import single_threaded_libraries
 from bossa_core.models.evidence.files import plan_files
 from bossa_core.models.files import load_model, save_model
@@ -35,7 +45,7 @@ def train(parser: argparse.ArgumentParser) -> Action:
 def evaluate(parser: argparse.ArgumentParser) -> Action:
     _add_model_options(parser)
     add_dataset_options(parser, sized=False)
-    add_fields(parser, OperatingPoint._fields)
+    add_fields(parser, MEASURE_FIELDS)
     parser.add_argument("--all-images", action="store_true", help="Test on a given split's other parts too.")
     return _evaluate
 
@@ -95,21 +105,21 @@ def _inputs(options: argparse.Namespace) -> tuple[Model, Sequence[Image], Sequen
 
 
 def _evaluate(options: argparse.Namespace) -> None:
-    from bossa_core.analysis.evaluations import evaluation_rows, evaluation_sentence
+    from bossa_core.analysis.evaluations import evaluation_notes, evaluation_sentence, evaluation_tables
     from bossa_core.models.evaluation import evaluate_model
 
     spec, model = spec_from(options), load_model(options.model)
     point = OperatingPoint.of(spec.model_dump())
     with progress_bars() as progress:
-        found = evaluate_model(model, spec.dataset, progress, all_images=options.all_images, point=point)
+        found = evaluate_model(model, spec.dataset, progress, all_images=options.all_images, point=point, by=spec.by)
     for warning in found["warnings"]:
         warn(f"Warning: {warning}")
     if options.json:
         print_json(found)
         return
-    rows = evaluation_rows(found)
-    print_table(list(rows[0]), [list(row.values()) for row in rows])
-    for sentence in ("", evaluation_sentence(found), *(f"Caution: {fact}" for fact in found["undermined_by"])):
+    print_tables(evaluation_tables(found))
+    cautions = (f"Caution: {fact}" for fact in found["undermined_by"])
+    for sentence in (*evaluation_notes(found), evaluation_sentence(found), *cautions):
         say(sentence)
 
 

@@ -6,7 +6,7 @@ import json
 import re
 import sys
 import threading
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
 from bossa_core.progress import Progress
 
@@ -59,6 +59,14 @@ def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]], *, le
             table.add_row(*row)
         console.line(block is not blocks[0])
         console.print(table)
+
+
+def print_tables(tables: Mapping[str, Sequence[Mapping[str, str]]]) -> None:
+    """Print each table under its title. A row holds its cells by heading."""
+    for title, rows in tables.items():
+        say(f"{title}:")
+        print_table(list(rows[0]), [list(row.values()) for row in rows])
+        say("")
 
 
 @contextlib.contextmanager

@@ -13,14 +13,17 @@ from bossa_core.datasets.loader import load_dataset
 from bossa_core.datasets.outside_tests import middle_images, tested_part, with_classes, with_scales
 from bossa_core.datasets.spec import DatasetSpec
 from bossa_core.evaluation import splits
+from bossa_core.evaluation.metrics.registry import METRICS
 from bossa_core.evaluation.predictions import Predictions
 from bossa_core.evaluation.thresholds import USUAL_POINT, OperatingPoint
 from bossa_core.library_threads import single_threaded_libraries
 from bossa_core.models.model import Model, salted_digests
 from bossa_core.progress import Progress, no_progress
-from bossa_core.results.assessment import Measures
+from bossa_core.results.assessment import Measures, has_larger_groups, subgroup_measures
 from bossa_core.results.decision_values import calibrated
 from bossa_core.results.partition import Partition
+from bossa_core.results.records import Subgroups
+from bossa_core.results.subgroups import find_subgroups
 from bossa_core.wording import counted, some_of
 
 
@@ -65,11 +68,13 @@ def evaluate_model(
     *,
     all_images: bool = False,
     point: OperatingPoint = USUAL_POINT,
+    by: str | None = None,
 ) -> dict[str, Any]:
     """Every metric with its interval, as plain values. `bossa_core.evaluate` lists the keys."""
     point = model.point if point == USUAL_POINT else point
     validation = model.validation_at(point)  # A threshold that cannot be chosen is refused before any image is read.
     test, partition, tested_on = plan_evaluation(model, load_dataset(spec, progress), all_images=all_images)
+    subgroups = find_subgroups(test, test.images, by) if by else None
     with single_threaded_libraries():
         scores, blank = model.decision_values(test.images, progress)
         copied = _copies_of_training(model, test, progress, near=spec.near_copies)
@@ -83,9 +88,10 @@ def evaluate_model(
     return {
         "dataset": test.name,
         "tested_on": tested_on,
-        "metric": model.config.metric,
+        **_baseline(model, predictions),
         **Measures.of([predictions], [groups]).summary(),
-        "positive": model.classes[predictions.positive] if predictions.is_binary else None,
+        **_operating_point(model, point, predictions),
+        **_parts(partition, predictions, subgroups),
         "classes": model.classes,
         "confusion": predictions.confusion.tolist(),
         "copies": [test.images[index].name for index in copied],
@@ -93,6 +99,35 @@ def evaluate_model(
         "undermined_by": [f"{caution.fact}." for caution in cautions if caution.undermines],
         "warnings": sentences(cautions),
     }
+
+
+def _baseline(model: Model, predictions: Predictions) -> dict[str, Any]:
+    """The leading metric, and its score for always answering the commonest class in training."""
+    commonest = int(np.bincount(model.labels).argmax())
+    baseline, metric = predictions.always(commonest), model.config.metric
+    if len(np.unique(predictions.labels)) < 2:  # The other metrics compare classes.
+        metric = "accuracy"
+    return {"metric": metric, "majority": METRICS[metric].compute(baseline), "majority_class": model.classes[commonest]}
+
+
+def _operating_point(model: Model, point: OperatingPoint, predictions: Predictions) -> dict[str, Any]:
+    """The positive class, the target, and the threshold as a probability. Each is None where it does not apply."""
+    if not predictions.is_binary:
+        return point._asdict() | {"threshold": None}
+    calibration, positive = model.calibration, predictions.positive
+    threshold = calibration and calibration.probability_at(predictions.threshold or 0, positive)
+    return point._asdict() | {"positive": model.classes[positive], "threshold": threshold}
+
+
+def _parts(partition: Partition, predictions: Predictions, subgroups: Subgroups | None) -> dict[str, Any]:
+    """The measures per group, at the items' threshold since a model knows no groups, and those of any subgroups."""
+    merged, found = predictions.by_group(partition.groups), dict[str, Any](per_group=None)
+    if has_larger_groups(partition) and len(merged.labels):
+        found["per_group"] = Measures.of_part([merged], [merged.items]).summary()
+    if subgroups:
+        measured = subgroup_measures(partition, [(partition.test_rows[1], predictions)], subgroups)
+        found["subgroups"] = {value: each.summary() for value, each in measured.items()}
+    return found
 
 
 def _copies_of_training(model: Model, test: Dataset, progress: Progress, *, near: bool) -> list[int]:

@@ -1,6 +1,7 @@
 """The models kept for the dashboard. Beside each file lies a card that says where its images are on this machine."""
 
 import contextlib
+from collections.abc import Mapping
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -81,9 +82,9 @@ def train_and_keep(identifier: str, spec: Spec, progress: Progress, *, all_image
     write_atomically(path_of("models", identifier), card.model_dump_json().encode())
 
 
-def evaluation_id(model: str, dataset: DatasetSpec, *, all_images: bool) -> str:
+def evaluation_id(model: str, dataset: DatasetSpec, *, all_images: bool, measuring: Mapping[str, Any]) -> str:
     """The id of the job that scores a kept model on a resolved dataset. Its note "outcome" holds the scores."""
-    return content_id("evaluation", model, dataset.model_dump(mode="json"), all_images)
+    return content_id("evaluation", model, dataset.model_dump(mode="json"), all_images, dict(measuring))
 
 
 def delete_model(identifier: str) -> None:

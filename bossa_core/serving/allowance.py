@@ -2,7 +2,7 @@
 
 import math
 import threading
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from bossa_core.datasets.dataset import Dataset
 from bossa_core.datasets.loader import load_dataset
@@ -140,20 +140,28 @@ def fit_fold_as(viewer: Viewer, plan: "FoldPlan") -> None:
         submit_fold(plan, viewer.id)
 
 
-def evaluate_as(viewer: Viewer, card: "Card", dataset: DatasetSpec, *, all_images: bool = False) -> str:
-    """Have a kept model scored on a dataset, within the limits of a sweep. Returns the job's id."""
+def evaluate_as(
+    viewer: Viewer, card: "Card", dataset: DatasetSpec, *, all_images: bool = False, **measuring: Any
+) -> str:
+    """Have a kept model scored on a dataset, within the limits of a sweep. Returns the job's id.
+
+    `measuring` holds any of a spec's `MEASURE_FIELDS`.
+    """
     from bossa_core.models import evaluation, files, library
 
     if not (viewer.may_use(dataset) and viewer.may_see_work_on(card.source)):
         raise InputError("Visitors can use only the datasets that the owner offers. Choose one from the list.")
+    if measuring.get("by") and not viewer.is_owner:
+        raise InputError("A table's values can identify patients, so only the owner can score a model by subgroup.")
     model, dataset = files.load_model(library.model_path(card.id)), resolve_spec(dataset)
     work = [(model.config, evaluation.plan_evaluation(model, load_dataset(dataset), all_images=all_images).partition)]
-    job = library.evaluation_id(card.id, dataset, all_images=all_images)
+    job = library.evaluation_id(card.id, dataset, all_images=all_images, measuring=measuring)
     task = {
         "kind": "evaluation",
         "model": card.id,
         "dataset": dataset.model_dump(mode="json"),
         "all_images": all_images,
+        "measuring": measuring,
     }
     with _admitting:
         if not viewer.is_owner:

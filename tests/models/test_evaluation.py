@@ -1,10 +1,12 @@
 import cv2
 import numpy as np
+import pandas as pd
 import pytest
-from sklearn.metrics import accuracy_score, f1_score
+from sklearn.metrics import accuracy_score, f1_score, roc_auc_score
 
 import bossa_core
 from bossa_core.storage.files import unpack_arrays
+from tests.support.clinic import QUICK
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
@@ -75,3 +77,25 @@ def test_a_threshold_is_chosen_on_the_models_validation_data_as_in_a_comparison(
         assert found[metric] == pytest.approx(result.mean(metric), abs=1e-3)
     with pytest.raises(bossa_core.InputError, match="no class 'tea'"):
         bossa_core.evaluate(model, away, positive="tea")
+
+
+def test_a_model_is_scored_by_subgroup_per_patient_and_against_the_majority(command, clinic, tmp_path):
+    settings, asked = QUICK | {"pooling": "bow"}, {"by": "site", "at_sensitivity": 1}
+    bossa_core.save_model(bossa_core.train(clinic, **settings), model := tmp_path / "m.bossa")
+    found = bossa_core.evaluate(model, clinic, **asked)
+    assert (found["metric"], found["majority"], found["majority_class"]) == ("balanced_accuracy", 0.5, "well")
+    rows = pd.read_csv(clinic).query("split == 'test'")
+    answers = command("predict", model, *(clinic.parent / name for name in rows.path), "--json")[1]["predictions"]
+    rows = rows.assign(
+        ill=rows.label == "ill",
+        score=[each["scores"]["ill"] for each in answers],
+        called=[each["probabilities"]["ill"] > found["threshold"] for each in answers],
+    )
+    for site, own in rows.groupby("site"):
+        assert found["subgroups"][site]["accuracy"] == pytest.approx(accuracy_score(own.ill, own.called))
+    patients = rows.groupby("patient")[["ill", "score"]].mean()
+    assert found["per_group"]["auc"] == pytest.approx(roc_auc_score(patients.ill, patients.score))
+    text = command("evaluate", model, clinic, "--by=site", "--at-sensitivity=1")[1]
+    assert all(words in text for words in ("north (", "15 with one label", "100.0% sensitivity on validation"))
+    text = command("evaluate", model, clinic, "--classes=well", "--at-sensitivity=1")[1]
+    assert "It does not beat always answering well, which scores 100.0%." in text
