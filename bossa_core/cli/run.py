@@ -10,7 +10,16 @@ from bossa_core.analysis.labels import entry_labels, format_bytes, format_second
 from bossa_core.analysis.measures import headline_metrics, metric_of, score_titles
 from bossa_core.analysis.percentages import percent
 from bossa_core.cli.options import add_spec_options, spec_from
-from bossa_core.cli.terminal import Action, add_json_option, print_json, print_table, progress_bars, say, warn
+from bossa_core.cli.terminal import (
+    Action,
+    add_json_option,
+    print_json,
+    print_table,
+    print_tables,
+    progress_bars,
+    say,
+    warn,
+)
 
 if TYPE_CHECKING:
     from bossa_core.experiments.plan import Plan
@@ -198,10 +207,7 @@ def _print_measures(sweep: "Sweep", results: list["Result"], metric: str) -> Non
     from bossa_core.analysis.measure_tables import assess_leaders, measure_notes, measure_tables
 
     assessed = assess_leaders(results, metric)
-    for title, rows in measure_tables(assessed, sweep).items():
-        say(f"{title}:")
-        print_table(list(rows[0]), [list(row.values()) for row in rows])
-        say("")
+    print_tables(measure_tables(assessed, sweep))
     for note in measure_notes(assessed):
         say(note)
 
