@@ -2,17 +2,21 @@
 
 import streamlit as st
 
+from bossa_core.analysis.dataset_table import sweep_metric
 from bossa_core.results import store
 from bossa_core.results.records import Sweep
 from bossa_core.serving.viewers import Viewer
 from pages.parts.compare import findings
 from pages.parts.compare.best import offer_choice, show_best
 from pages.parts.compare.current_sweep import settings_panel, sweep_to_show
+from pages.parts.results.all_datasets import all_datasets
+from pages.parts.results.baseline import show_comparisons
 from pages.parts.server import GATE, start_up
 from pages.parts.widgets.cautions import offer_cross_validation
 from pages.parts.widgets.frame import frame
 from pages.parts.widgets.jobs import show_failures, watch
 from pages.parts.widgets.problems import shown_to_user
+from pages.parts.widgets.text import plain
 
 
 def compare_page() -> None:
@@ -32,6 +36,10 @@ def show_comparison(viewer: Viewer, sweep: Sweep) -> None:
     with st.container():
         status = watch(viewer, sweep)
         show_failures(viewer, sweep, status)
+    if sweep.sections:
+        heading.title(plain(sweep.name), anchor=False)
+        all_datasets(sweep, sweep_metric(sweep), "" if status.state == "finished" else "So far: ")
+        return
     with heading:
         findings.show_heading(sweep)
     if not (results := store.results_of(sweep)):
@@ -43,6 +51,7 @@ def show_comparison(viewer: Viewer, sweep: Sweep) -> None:
     if status.state in ("finished", "stopped"):
         offer_choice(sweep, results)
     offer_cross_validation(viewer, sweep, results)
+    show_comparisons(sweep, sweep_metric(sweep))
     findings.show_charts(sweep, results)
     findings.show_channels(results)
     cost, samples = st.columns(2, gap="medium")

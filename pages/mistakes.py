@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from bossa_core.results import store
 from pages.parts.mistakes.chosen_results import choose_results
 from pages.parts.mistakes.evidence import evidence_view
 from pages.parts.mistakes.views import classes_view, confusion_view, curves_view, disagreements_view
@@ -9,7 +10,7 @@ from pages.parts.widgets.frame import frame
 from pages.parts.widgets.headings import heading_with_views
 from pages.parts.widgets.jobs import show_failures, watch
 from pages.parts.widgets.problems import shown_to_user
-from pages.parts.widgets.sweep_choice import choose_sweep
+from pages.parts.widgets.sweep_choice import choose_section, choose_sweep
 from pages.parts.widgets.text import plain
 
 TITLES = {
@@ -24,11 +25,12 @@ viewer = frame("Mistakes")
 view = heading_with_views("Mistakes", "view", TITLES)
 choices = st.container(horizontal=True, vertical_alignment="bottom")
 with choices:
-    sweep, _ = choose_sweep(viewer)
+    whole, _ = choose_sweep(viewer)
+    sweep = choose_section(whole)
 
-status = watch(viewer, sweep)
-if not status.done:
-    show_failures(viewer, sweep, status)
+status = watch(viewer, whole)
+if not store.results_of(sweep):
+    show_failures(viewer, whole, status)
     st.info("No configuration of this sweep has finished, so there are no mistakes to show.")
     st.stop()
 

@@ -32,8 +32,8 @@ def test_results_show_all_datasets_and_then_one_at_a_time(three_datasets, tmp_pa
     assert "Data: small," in text(choose(app, "Dataset", "2"))
     for view in VIEWS.keys() - {"channels", "curves"}:
         app = opened("results", sweep=sweep.id, dataset="3", view=view)
-        assert not app.exception
-        assert len(errors(app)) == 1
+        assert errors(app).startswith("gone could not")
+        assert len(app.error) == 1
     assert "tests on unequal" in text(opened("mistakes", sweep=sweep.id, dataset="3"))
     assert "best mean rank" in text(opened("", sweep=sweep.id))
 

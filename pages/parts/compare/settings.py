@@ -12,7 +12,7 @@ from bossa_core.experiments.parameters import parameters
 from bossa_core.experiments.spec import Spec, load_preset, make_spec
 from bossa_core.results.records import Sweep
 from bossa_core.serving.viewers import Viewer
-from pages.parts.widgets.dataset_list import available, choose_dataset, if_available
+from pages.parts.widgets.dataset_list import available, choose_dataset, choose_more_datasets, if_available
 from pages.parts.widgets.field_control import field_control, protocol_controls
 from pages.parts.widgets.lists import choose_preset
 from pages.parts.widgets.parameter_control import parameter_control
@@ -52,6 +52,7 @@ def choose_settings(viewer: Viewer, sweep: Sweep | None) -> tuple[Spec, DeltaGen
     now = if_available(viewer, DatasetSpec(source=dataset.source))
     if now and not dataset.saved_choices and dataset != now:
         st.caption("These are the sweep's classes and group. The dataset's present ones are also in the list.")
+    more = shown.more_datasets and choose_more_datasets(viewer, f"{key}-more-datasets", shown.more_datasets)
     in_view, action = st.container(gap="xsmall"), st.container(gap="xxsmall")
     methods, protocol, preset = _panel("More methods and presets"), _panel("Protocol and image size"), None
     if methods:
@@ -80,7 +81,9 @@ def choose_settings(viewer: Viewer, sweep: Sweep | None) -> tuple[Spec, DeltaGen
             dataset = dataset.model_copy(update={"near_copies": field_control(viewer, dataset, "near_copies", key)})
     with action, shown_to_user():
         chosen = {name: values for name, values in grid.items() if values}
-        return make_spec(fields | {"dataset": available(viewer, dataset), "grid": chosen}), action
+        return make_spec(
+            fields | {"dataset": available(viewer, dataset), "more_datasets": more, "grid": chosen}
+        ), action
 
 
 def _panel(label: str) -> DeltaGenerator | None:

@@ -23,6 +23,8 @@ def all_datasets(sweep: Sweep, metric: str, so_far: str) -> None:
 
     ranked = ranking(table := dataset_table(sweep, metric))
     st.markdown(f"##### {so_far}{plain(ranked.sentence())}", anchors=False)
+    if not table.datasets:
+        return
     if facts := dataset_cautions(sweep):
         st.warning("\n\n".join(map(plain, facts)), icon=":material/warning:")
     cells = [[f"**{text}**" if is_best else plain(text) for text, is_best in row] for row in ranked.text_rows()]
@@ -32,7 +34,11 @@ def all_datasets(sweep: Sweep, metric: str, so_far: str) -> None:
     ]
     with st.container(key="datasets-table"):
         st.markdown("\n".join(f"| {row} |" for row in rows))
-    st.caption(" ".join([TABLE_NOTE, *ranked.notes(), "Choose one dataset above for its other views, and for Share."]))
+    st.caption(
+        " ".join(
+            [TABLE_NOTE, *ranked.notes(), "On the Results page, choose one dataset for its other views, and for Share."]
+        )
+    )
     with st.container(horizontal=True):
         csv_button(
             "Table as CSV", partial(datasets_frame, table), "datasets.csv", help="The fractions that were ranked."

@@ -23,6 +23,8 @@ def baseline(shown: ShownResults) -> None:
 
 def show_comparisons(sweep: Sweep, metric: str, kept: Collection[str] | None = None) -> None:
     """Draw the forest plot and the table of verdicts, for all results or those whose ids are `kept`."""
+    if not sweep.spec.get("baseline"):
+        return
     from bossa_core.export.dataset_tables import comparisons_frame
 
     comparisons = baseline_comparisons(sweep, metric)

@@ -25,7 +25,7 @@ def share(shown: ShownResults) -> None:
     from bossa_core.export import tables
     from bossa_core.export.html import html_report
 
-    sweep, results, spec = shown.sweep, shown.results, shared_spec(shown.sweep)
+    sweep, results, spec = shown.whole, shown.results, shared_spec(shown.whole)
     stem = re.sub(r"\W+", "-", sweep.name).strip("-")[:60] or "sweep"
     whole, parts = st.columns(2, gap="large")
     with whole:
@@ -47,7 +47,7 @@ def share(shown: ShownResults) -> None:
         if only:
             st.caption(plain(f"Filtered to {only.describe()}. Each table says so."))
         cells = len(results) * max(
-            len(each.test_rows[0]) * (7 + 2 * len(each.classes)) for each in partitions_of(sweep)
+            len(each.test_rows[0]) * (7 + 2 * len(each.classes)) for each in partitions_of(shown.sweep)
         )
         with st.container(horizontal=True):
             table = partial(tables.results_table, results, choices, only)
@@ -64,7 +64,7 @@ def share(shown: ShownResults) -> None:
     place = f", with the path of your images in place of {words}" if (words := placeholders(spec)) else ""
     st.markdown(f"**To run it again**{place}:")
     st.code(rerun_command(spec, sweep.plugins), language=None, wrap_lines=True)
-    _imported_images(sweep)
+    _imported_images(shown.sweep)
 
 
 def _kit(sweep: Sweep) -> bytes:
@@ -84,7 +84,8 @@ def _extras(shown: ShownResults) -> tuple[bool, bool]:
         )
     if images:
         with shown_to_user(stop=False):  # Now, because a download that fails cannot say why.
-            samples(shown.sweep, partitions_of(shown.sweep)[0])
+            for own in shown.whole.by_dataset():
+                samples(own, partitions_of(own)[0])
             return names, True
     return names, False
 

@@ -12,11 +12,12 @@ class ShownResults(NamedTuple):
     """A sweep's results as the Results page shows them: to one viewer, filtered, and by one metric."""
 
     viewer: Viewer
-    sweep: Sweep
+    sweep: Sweep  # Of one dataset.
     titles: dict[str, str]  # Of every sweep that the viewer may see, by id.
     results: list[Result]  # Those that pass the filter.
     metric: str
     only: Filter
+    whole: Sweep  # As it is stored, with all of its datasets.
 
     def choices(self) -> list[Choice]:
         """The validated choices, whose scores the conclusion quotes."""

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 import streamlit as st
 
 from bossa_core.analysis.condition_curves import curve_axes
+from bossa_core.analysis.dataset_table import sweep_metric
 from bossa_core.analysis.filters import NO_FILTER, Filter
 from bossa_core.analysis.labels import flatten, format_value, in_order, parameter_title, varying
-from bossa_core.analysis.measures import metric_of, metric_titles
+from bossa_core.analysis.measures import metric_titles
 from bossa_core.results.records import Result, Sweep
 from pages.parts.results.views import VIEWS
 from pages.parts.widgets.address import check_address, choose_in_address
@@ -16,7 +17,7 @@ from pages.parts.widgets.address import check_address, choose_in_address
 def choose_metric(sweep: Sweep) -> str:
     """The name of the metric that the page shows: at first, the one that leads the sweep."""
     explanation = "Balanced accuracy weighs every class equally. MAP is the mean average precision of classification."
-    lead = metric_of(sweep.entries)
+    lead = sweep_metric(sweep)
     return choose_in_address(st.segmented_control, "Score", "metric", metric_titles(), default=lead, help=explanation)
 
 
@@ -48,9 +49,10 @@ def filtered(sweep: Sweep, results: list[Result]) -> tuple[list[Result], Filter]
     return kept, only
 
 
-def choose_view(results: Sequence[Result]) -> str:
+def choose_view(sweep: Sweep, results: Sequence[Result]) -> str:
     """The chosen key of `VIEWS`."""
     applies = {"channels": any(result.config.get("channels") for result in results), "curves": curve_axes(results)}
+    applies["baseline"] = bool(sweep.spec.get("baseline"))
     titles = {name: title for name, (title, _) in VIEWS.items() if applies.get(name, True)}
     explanation = "Ways to look at these results."
     return choose_in_address(

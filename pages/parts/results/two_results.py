@@ -68,7 +68,9 @@ def _choose_two(shown: ShownResults) -> tuple[Result, Result | None]:
         }
         explanation = "Only sweeps with the same images and folds can be paired."
         other = choose_in_address(st.selectbox, "B's sweep", "with", titles, default=shown.sweep.id, help=explanation)
-    results = shown.results if other == shown.sweep.id else store.results_of(store.load_sweep(other))
+    results = shown.results
+    if other != shown.sweep.id:
+        results = store.results_of(store.load_sweep(other).with_partition(first.partition))
     if not (rivals := [result for result in results if result.partition == first.partition and result.id != first.id]):
         return first, None
     with right:

@@ -23,6 +23,7 @@ from bossa_core.plots.parallel import PARALLEL, parallel_figure
 from bossa_core.results import store
 from bossa_core.results.records import Result
 from bossa_core.wording import counted
+from pages.parts.results.baseline import baseline
 from pages.parts.results.measures import measures
 from pages.parts.results.share import share
 from pages.parts.results.shown_results import ShownResults
@@ -200,6 +201,7 @@ def _machines(shown: ShownResults) -> None:
 # By the name in the address: each view's title, and the function that draws it.
 VIEWS = {
     "overview": ("Overview", overview),
+    "baseline": ("Baseline", baseline),
     "table": ("Table", table),
     "measures": ("Measures", measures),
     "curves": ("Shots and corruptions", curves),

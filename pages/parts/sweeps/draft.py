@@ -78,7 +78,7 @@ def _toml_side(viewer: Viewer, draft: _Draft, spec: Spec) -> None:
         return (file := st.session_state[upload]) and _parse(file.getvalue(), file.name)
 
     preset, upload = f"{draft.revision}-preset", f"{draft.revision}-file"
-    choose_preset(preset, "Replaces every setting but the dataset.", on_change=lambda: load(from_preset))
+    choose_preset(preset, "Replaces every setting but the datasets.", on_change=lambda: load(from_preset))
     if not draft.problem:
         st.session_state["toml"] = spec.to_toml()
     st.text_area(
@@ -105,9 +105,9 @@ def _parse(content: bytes, name: str) -> Spec:
 
 
 def _permitted(viewer: Viewer, new: Spec, old: Spec) -> Spec:
-    """`new`, with the dataset of `old` if it names none. Raises InputError if the viewer may not use its own."""
+    """`new`, with the datasets of `old` if it names none. Raises InputError if the viewer may not use its own."""
     if "dataset" not in new.model_fields_set:
-        new = new.model_copy(update={"dataset": old.dataset})
+        new = new.model_copy(update={"dataset": old.dataset, "more_datasets": old.more_datasets})
     elif "source" not in new.dataset.model_fields_set:
         new = new.model_copy(update={"dataset": new.dataset.model_copy(update={"source": old.dataset.source})})
     if not all(viewer.may_use(each) for each in new.datasets if each not in old.sources):

@@ -10,7 +10,7 @@ from bossa_core.datasets.spec import READING_FIELDS, DatasetSpec
 from bossa_core.experiments.parameters import CLASSIFIER_PARAMETERS, parameters
 from bossa_core.experiments.spec import Spec, make_spec
 from bossa_core.serving.viewers import Viewer
-from pages.parts.widgets.dataset_list import choose_dataset, if_available
+from pages.parts.widgets.dataset_list import choose_dataset, choose_more_datasets, if_available
 from pages.parts.widgets.field_control import field_control, protocol_controls
 from pages.parts.widgets.parameter_control import MAIN_PARAMETERS, parameter_control
 from pages.parts.widgets.problems import shown_to_user
@@ -23,6 +23,11 @@ def spec_form(viewer: Viewer, start: Spec, key: str) -> Spec:
         dataset = _dataset(viewer, start.dataset, key)
     with right:
         fields = {"name": field_control(viewer, start, "name", key)}
+    left, right = st.columns(2)
+    with left:
+        fields["more_datasets"] = choose_more_datasets(viewer, f"{key}-more-datasets", start.more_datasets)
+    with right:
+        fields["baseline"] = field_control(viewer, start, "baseline", key)
     grid = _grid(MAIN_PARAMETERS, start, key, columns=2)
     others = [name for name in parameters() if name not in MAIN_PARAMETERS]
     with st.expander("More parameters", expanded=any(name in start.grid for name in others)):
@@ -30,7 +35,7 @@ def spec_form(viewer: Viewer, start: Spec, key: str) -> Spec:
     with st.expander("Combine channels", expanded=bool(start.channels)):
         channels = _channels(start.channels, key)
     with st.expander("Protocol, data and notes", expanded=bool(dataset.choices() or start.test)):
-        fields |= protocol_controls(viewer, start, key)
+        fields |= protocol_controls(viewer, start, key, but=["baseline"])
         own = {name: field_control(viewer, dataset, name, f"{key}-{dataset.source}") for name in READING_FIELDS}
         fields["notes"] = field_control(viewer, start, "notes", key)
     with shown_to_user():

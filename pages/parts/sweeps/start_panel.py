@@ -10,7 +10,7 @@ from bossa_core.experiments.spec import Spec
 from bossa_core.results.records import Sweep
 from bossa_core.serving.allowance import allowed_plan
 from bossa_core.serving.viewers import Viewer
-from pages.parts.widgets.jobs import reading, start
+from pages.parts.widgets.jobs import reading, show_failed_datasets, start
 from pages.parts.widgets.problems import shown_to_user
 from pages.parts.widgets.text import plain
 
@@ -44,6 +44,7 @@ def offer_to_start(viewer: Viewer, spec: Spec, *, widens: Sweep | None = None) -
             )
             label = "Start" if missing else "Show results"
             clicked = st.button(label, type="primary", help="It goes on if you close this tab or restart the server.")
+        show_failed_datasets(plan.sweep)
         for reason, count in objections.most_common(3):
             st.warning(plain(viewer.redact(f"{count:,} of the configurations cannot run. {reason}")))
         if clicked:

@@ -6,6 +6,7 @@ import streamlit as st
 
 from bossa_core.analysis.labels import format_value, in_order, parameter_title
 from bossa_core.errors import InputError
+from bossa_core.experiments.baseline import CONDITIONS, baseline_settings, baseline_text
 from bossa_core.experiments.parameters import parameters
 from bossa_core.experiments.spec import Spec, make_spec
 from bossa_core.results import store
@@ -49,9 +50,9 @@ def manage(viewer: Viewer, sweep: Sweep) -> None:
 
 
 def _edit_copy(sweep: Sweep) -> None:
-    absent = {name: each | {"saved_choices": False} for name, each in sweep.datasets.items() if not each["source"]}
+    spec = sweep.spec_with(lambda each: each if each["source"] else each | {"saved_choices": False})
     notice = f"This sweep was imported without its images. Choose your copy of {sweep.dataset} as the dataset."
-    load_draft(make_spec(sweep.spec | {"name": "", "notes": sweep.notes} | absent), notice * bool(absent))
+    load_draft(make_spec(spec | {"name": "", "notes": sweep.notes}), "" if sweep.has_sources else notice)
     go_to(view="new")
     st.rerun()
 
@@ -74,7 +75,16 @@ def _add_values(viewer: Viewer, sweep: Sweep) -> None:
     if added:
         title = f"{sweep.name[:140]} + {name} {', '.join(map(str, added))}"[:200]
         grid = spec.grid | {name: in_order(present[name] + added)}
-        offer_to_start(viewer, spec.override(name=title, notes=sweep.notes, grid=grid), widens=sweep)
+        wider = spec.override(name=title, notes=sweep.notes, grid=grid, baseline=_same_baseline(sweep, name))
+        offer_to_start(viewer, wider, widens=sweep)
+
+
+def _same_baseline(sweep: Sweep, name: str) -> str | None:
+    """The sweep's baseline, with its value of this parameter, so that it fits no added configuration."""
+    if not (text := sweep.spec.get("baseline")) or name in CONDITIONS:
+        return None
+    value = next(entry.config.get(name) for entry in sweep.entries if not entry.baseline)
+    return None if value is None else baseline_text({name: value} | baseline_settings(text))
 
 
 def _values(sweep: Sweep, spec: Spec, name: str) -> list[Any]:

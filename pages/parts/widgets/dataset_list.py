@@ -1,6 +1,7 @@
 """The list that a dataset is chosen from, and the check that the viewer can use the choice."""
 
 import contextlib
+from collections.abc import Sequence
 
 import streamlit as st
 
@@ -11,7 +12,7 @@ from bossa_core.datasets.spec import DatasetSpec
 from bossa_core.errors import InputError
 from bossa_core.serving.viewers import Viewer
 from pages.parts.widgets.download import require_download
-from pages.parts.widgets.lists import choose_named
+from pages.parts.widgets.lists import choose_named, told_apart
 from pages.parts.widgets.problems import shown_to_user
 
 _AS_GIVEN = "as given"  # In the list of datasets, one that comes with its own classes and group.
@@ -74,3 +75,33 @@ def choose_dataset(
         with shown_to_user():
             available(viewer, dataset)
     return dataset
+
+
+def choose_more_datasets(viewer: Viewer, key: str, start: Sequence[DatasetSpec]) -> list[DatasetSpec]:
+    """The further datasets of a sweep. Those of `start` keep their own classes and rules."""
+    names = dataset_names(viewer)
+    options, chosen = {source: DatasetSpec(source=source) for source in names}, []
+    for number, given in enumerate(start, 2):
+        resolved = if_available(viewer, given)
+        if resolved and resolved.source in names and resolved == resolve_spec(options[resolved.source]):
+            chosen.append(resolved.source)
+        else:
+            chosen.append(option := f"#{number}")
+            options[option] = given
+            names[option] = names.get(resolved.source, resolved.source) if resolved else "Not available"
+    # One that has left the list, as when it is removed in another tab, stays chosen and fails by name.
+    for source in {*st.session_state.get(key, ())} - names.keys():
+        names[source], options[source] = "Not available", DatasetSpec(source=source)
+    picked = st.multiselect(
+        "More datasets",
+        list(names),
+        list(dict.fromkeys(chosen)),
+        told_apart(names).__getitem__,
+        key=key,
+        placeholder="Optional",
+        help="Run the same grid on these too, and rank the configurations over all of them. "
+        "Each is read with its own classes and rules.",
+    )
+    for option in picked:
+        require_download(viewer, options[option].source)
+    return [options[option] for option in picked]

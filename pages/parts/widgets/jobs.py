@@ -53,6 +53,7 @@ def reading() -> Iterator[Progress]:
 def watch(viewer: Viewer, sweep: Sweep) -> SweepStatus:
     """Progress while the sweep runs, and Resume if it stopped. The page reruns as results arrive."""
     status = sweep_status(sweep)
+    show_failed_datasets(sweep)
     if status.state in ("queued", "running"):
         # Those far back in the queue ask less often, or a class's polling would slow the work that it waits for.
         interval = _POLL_SECONDS * min(max(status.job.place, 1), 4)
@@ -65,6 +66,12 @@ def watch(viewer: Viewer, sweep: Sweep) -> SweepStatus:
         st.info(f"Stopped with {status.done} of {status.total} configurations done. Finished results are kept.")
         _resume_button(viewer, sweep, "Resume", "Compute the configurations that are left.")
     return status
+
+
+def show_failed_datasets(sweep: Sweep) -> None:
+    """Draw an alert for each of a sweep's datasets on which nothing can run."""
+    for name, reason in sweep.failed_datasets.items():
+        show_problem(f"{name} could not be used, and is left out. {reason}")
 
 
 def show_failures(viewer: Viewer, sweep: Sweep, status: SweepStatus) -> None:

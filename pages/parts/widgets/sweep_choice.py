@@ -9,7 +9,7 @@ from bossa_core.errors import InputError
 from bossa_core.results import store
 from bossa_core.results.records import Sweep
 from bossa_core.serving.viewers import Viewer
-from pages.parts.widgets.address import go_to
+from pages.parts.widgets.address import choose_in_address, go_to
 from pages.parts.widgets.lists import choose_named, told_apart
 from pages.parts.widgets.problems import shown_to_user
 
@@ -33,6 +33,16 @@ def choose_sweep(viewer: Viewer) -> tuple[Sweep, dict[str, str]]:
     explanation = "Every stored sweep, also those from the Compare page and the command line."
     choose_named("Sweep", titles, key=_KEY, on_change=lambda: go_to(sweep=st.session_state[_KEY]), help=explanation)
     return sweep, titles
+
+
+def choose_section(sweep: Sweep, *, together: bool = False) -> Sweep:
+    """The chosen one of `Sweep.by_dataset`. With `together` the list begins with all of them, as the sweep itself."""
+    if not sweep.sections:
+        return sweep
+    numbers = (str(number) for number, section in enumerate(sweep.sections, 1) if not section.failure)
+    options = ({"all": sweep} if together else {}) | dict(zip(numbers, sweep.by_dataset(), strict=True))
+    names = {key: "All datasets" if each.sections else each.dataset for key, each in options.items()}
+    return options[choose_in_address(st.selectbox, "Dataset", "dataset", names, help="This sweep has several.")]
 
 
 def _titles(sweeps: Sequence[Sweep]) -> dict[str, str]:
