@@ -4,6 +4,8 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+from tests.support.needs import need
+
 pytest_plugins = [
     "tests.support.clinic",
     "tests.support.runs",
@@ -42,8 +44,7 @@ def real_data():
 def vlfeat():
     from tests.support import vlfeat
 
-    if vlfeat.library() is None:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("VLFeat is not installed (Debian: libvlfeat-dev)")
+    need(vlfeat.library(), "VLFeat is not installed (Debian: libvlfeat-dev)")
     return vlfeat
 
 

@@ -5,12 +5,12 @@ with the engine. `owner` and `visitor` are pages in browsers of their own: `owne
 """
 
 import contextlib
-import os
 
 import pytest
 from playwright.sync_api import expect
 
 from tests.support.browser import chromium, find_chromium
+from tests.support.needs import need
 from tests.support.server import running_server
 
 PATIENCE_MS = 120_000  # The first run on a machine compiles the kernels.
@@ -18,8 +18,7 @@ PATIENCE_MS = 120_000  # The first run on a machine compiles the kernels.
 
 @pytest.fixture(scope="session")
 def browser():
-    if not find_chromium():
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("No Chromium or Chrome was found on PATH")
+    need(find_chromium(), "No Chromium or Chrome was found on PATH")
     expect.set_options(timeout=PATIENCE_MS)
     with chromium() as launched:
         yield launched

@@ -6,6 +6,7 @@ import subprocess
 import sys
 import threading
 from collections import Counter
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -57,11 +58,22 @@ def published(tmp_path):
     return publish_flowers(tmp_path)
 
 
+class Handler(http.server.SimpleHTTPRequestHandler):
+    """Hangs up halfway through a file, as often as the server's `drops` says."""
+
+    def copyfile(self, source, output):
+        content = source.read()
+        self.server.drops -= 1
+        output.write(content[: len(content) // 2] if self.server.drops >= 0 else content)
+
+
 @pytest.fixture
 def server(tmp_path, published, monkeypatch):
     """Serves `published` on the loopback interface, and points the catalogue at it."""
-    handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=tmp_path)
+    handler = functools.partial(Handler, directory=tmp_path)
     with http.server.HTTPServer(("127.0.0.1", 0), handler) as running:
+        running.drops = 0
+        monkeypatch.setattr("pooch.core.time", SimpleNamespace(sleep=lambda seconds: None))
         threading.Thread(target=running.serve_forever, args=(0.01,), daemon=True).start()
         files = [
             {"name": name, "bytes": len(content), "sha256": hashlib.sha256(content).hexdigest()}
@@ -122,6 +134,15 @@ def test_a_wrong_download_is_refused_and_not_kept(server, tmp_path):
     with pytest.raises(InputError, match="answered 404"):
         load("flowers17")
     assert not list(download_folder("flowers17").iterdir())
+
+
+def test_a_dropped_download_is_tried_again_and_is_not_called_offline(server):
+    server.drops = 7
+    with pytest.raises(InputError, match="the connection broke off, in 4 attempts"):
+        load("flowers17")
+    assert not list(download_folder("flowers17").iterdir())
+    assert len(load("flowers17").images) == COUNT
+    assert server.drops < 0
 
 
 def test_a_cancelled_download_leaves_nothing(server):

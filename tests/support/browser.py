@@ -5,7 +5,7 @@ import shutil
 from collections.abc import Iterator
 from functools import partial
 
-from playwright.sync_api import Browser, Locator, Page, WebSocket, sync_playwright
+from playwright.sync_api import Browser, BrowserType, Locator, Page, WebSocket, sync_playwright
 from streamlit.proto.BackMsg_pb2 import BackMsg
 from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 
@@ -42,13 +42,15 @@ def find_chromium() -> str | None:
 
 @contextlib.contextmanager
 def chromium() -> Iterator[Browser]:
-    # Without a graphics card Chromium would emulate one, on the cores that the server needs.
-    options = {"executable_path": find_chromium(), "args": ["--disable-gpu"]}
-    with sync_playwright() as playwright, playwright.chromium.launch(**options) as browser:
-        browser.on(
-            "context", lambda context: context.on("page", lambda page: page.on("websocket", partial(_follow, page)))
-        )
+    with sync_playwright() as playwright, launch(playwright.chromium, find_chromium()) as browser:
         yield browser
+
+
+def launch(kind: BrowserType, program: str | None) -> Browser:
+    # Without a graphics card Chromium would emulate one, on the cores that the server needs.
+    browser = kind.launch(executable_path=program, args=["--disable-gpu"])
+    browser.on("context", lambda context: context.on("page", lambda page: page.on("websocket", partial(_follow, page))))
+    return browser
 
 
 def _follow(page: Page, socket: WebSocket) -> None:

@@ -36,15 +36,17 @@ def running_server(
     environment: Mapping[str, str] | None = None,
     cwd: Path = CHECKOUT,
     announcement: str = r"(http://\S+)/\?token=\S+(?=\s)",
+    wrapper: Sequence[str] = (),
 ) -> Iterator[Server]:
     """Runs Python with `arguments`, on a free port, with `folder`/home as its BOSSA_HOME.
 
-    The server is up once it prints `announcement`, a pattern whose first group is its address.
+    The server is up once it prints `announcement`, a pattern whose first group is its address. `wrapper` is a command
+    that starts Python, such as a tracer.
     """
     home, log = folder / "home", folder / "server.log"
     with log.open("wb") as output:
         started = subprocess.Popen(
-            [sys.executable, *arguments],
+            [*wrapper, sys.executable, *arguments],
             cwd=cwd,
             env={**os.environ, "BOSSA_HOME": str(home), **(environment or {})},
             stdout=output,

@@ -8,6 +8,7 @@ from bossa_core.progress import Progress
 from bossa_core.storage.places import data_folder
 
 _TIMEOUT_SECONDS = 20
+_ATTEMPTS = 4
 
 
 class _ProgressBar:
@@ -40,26 +41,37 @@ def fetch(name: str, record: dict[str, Any], progress: Progress) -> list[Path]:
     """The paths of a dataset's files, after downloading those that are missing."""
     folder = download_folder(name)
     for file in missing_files(name, record):
-        import pooch
-        import requests
-
-        pooch.get_logger().setLevel("WARNING")
-        bar = _ProgressBar(f"Downloading {file['name']}", file["bytes"], progress)
-        downloader = pooch.HTTPDownloader(progressbar=bar, chunk_size=1 << 18, timeout=_TIMEOUT_SECONDS)
-        by_hand = (
-            f"You can also fetch {' and '.join(other['name'] for other in record['files'])} from {record['url']} "
-            f"yourself, and put them in {folder}."
-        )
-        failed = f"Cannot download {file['name']}"
-        try:
-            pooch.retrieve(record["url"] + file["name"], file["sha256"], file["name"], folder, downloader=downloader)
-        except requests.HTTPError as error:
-            status = getattr(error.response, "status_code", "an error")
-            raise InputError(f"{failed}: the server answered {status}. {by_hand}") from error
-        except requests.RequestException as error:
-            raise InputError(f"{failed}: you seem to be offline, or the server is down. {by_hand}") from error
-        except OSError as error:
-            raise InputError(f"{failed} into {folder}: {error.strerror or error}.") from error
-        except ValueError as error:
-            raise InputError(f"{failed}: what arrived has the wrong checksum, and was deleted. {by_hand}") from error
+        _download(file, record, folder, progress)
     return [folder / file["name"] for file in record["files"]]
+
+
+def _download(file: dict[str, Any], record: dict[str, Any], folder: Path, progress: Progress) -> None:
+    import pooch
+    import requests
+
+    bars: list[_ProgressBar] = []
+
+    def attempt(*arguments: Any) -> None:
+        bars.append(_ProgressBar(f"Downloading {file['name']}", file["bytes"], progress))
+        pooch.HTTPDownloader(progressbar=bars[-1], chunk_size=1 << 18, timeout=_TIMEOUT_SECONDS)(*arguments)
+
+    pooch.get_logger().setLevel("WARNING")
+    source = pooch.Pooch(folder, record["url"], {file["name"]: file["sha256"]}, retry_if_failed=_ATTEMPTS - 1)
+    by_hand = (
+        f"You can also fetch {' and '.join(other['name'] for other in record['files'])} from {record['url']} "
+        f"yourself, and put them in {folder}."
+    )
+    failed = f"Cannot download {file['name']}"
+    try:
+        source.fetch(file["name"], downloader=attempt)
+    except requests.HTTPError as error:
+        status = getattr(error.response, "status_code", "an error")
+        raise InputError(f"{failed}: the server answered {status}. {by_hand}") from error
+    except requests.RequestException as error:
+        if any(bar.total or bar.done for bar in bars):
+            raise InputError(f"{failed}: the connection broke off, in {_ATTEMPTS} attempts. {by_hand}") from error
+        raise InputError(f"{failed}: you seem to be offline, or the server is down. {by_hand}") from error
+    except OSError as error:
+        raise InputError(f"{failed} into {folder}: {error.strerror or error}.") from error
+    except ValueError as error:
+        raise InputError(f"{failed}: what arrived has the wrong checksum, and was deleted. {by_hand}") from error
