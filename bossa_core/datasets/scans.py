@@ -17,7 +17,7 @@ from bossa_core.storage import cache
 from bossa_core.storage.files import content_id
 from bossa_core.threads import parallel_map
 
-_VERSION = 3
+_VERSION = 4
 _BATCH = 256
 
 

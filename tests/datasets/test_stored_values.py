@@ -139,6 +139,14 @@ CASES = {
     "1-bit tiff where white is zero": (tiff(SHAPE == 0, photometric="miniswhite"), SHAPE),
     "1-bit jpeg 2000": (imagecodecs.jpeg2k_encode(SHAPE // 255, bitspersample=1, reversible=True), SHAPE),
     "many bands": (bands(RAMP * 0, *[RAMP] * 4), (RAMP * 0.8).round()),
+    "channels as ImageJ's pages": (
+        tiff(np.array([[RAMP * 0, *[RAMP] * 4], [SHAPE] * 5]), imagej=True, metadata={"axes": "ZCYX"}),
+        (RAMP * 0.8).round(),
+    ),
+    "channels as OME's pages": (
+        tiff(np.array([RAMP * 0, *[RAMP] * 4]), ome=True, metadata={"axes": "CYX"}),
+        (RAMP * 0.8).round(),
+    ),
     "a marked thumbnail first": (paged((RAMP[::2, ::2], {"subfiletype": 1}), (RAMP, {})), RAMP),
     "an unmarked thumbnail first": (paged((RAMP[::4, ::4], {}), (RAMP, {})), RAMP),
     "a thumbnail above the picture": (paged((RAMP[::4, ::4], {"subfiletype": 1, "subifds": 1}), (RAMP, {})), RAMP),

@@ -1,6 +1,7 @@
 """The TIFF decoder: the main page at its full depth, with all its bands."""
 
 import io
+import re
 import struct
 from collections.abc import Callable
 from typing import Any
@@ -20,9 +21,11 @@ def decode_tiff(content: bytes, with_pillow: Callable[[bytes, str], Picture], as
     """The file's picture. `with_pillow` decodes palettes, other colour spaces and old scanners' forms."""
     with TiffFile(io.BytesIO(content)) as tiff:
         page, pages = (tiff.pages.first, 1) if as_format1 else _main_page(tiff)
+        used = [page] if as_format1 else _channel_pages(tiff, page)
         limits.check_pixels(page.imagewidth, page.imagelength)
-        limits.check_bytes(page.nbytes, limits.MAX_IMAGE_BYTES, "unpacked, it")
-        if any(start + size > len(content) for start, size in zip(page.dataoffsets, page.databytecounts, strict=True)):
+        limits.check_bytes(page.nbytes * len(used), limits.MAX_IMAGE_BYTES, "unpacked, it")
+        strips = (strip for each in used for strip in zip(each.dataoffsets, each.databytecounts, strict=True))
+        if any(start + size > len(content) for start, size in strips):
             raise EOFError
         channels = _CHANNELS.get(page.photometric)
         if channels is None or page.bitspersample < 8 or page.compression == COMPRESSION.OJPEG:
@@ -32,7 +35,7 @@ def decode_tiff(content: bytes, with_pillow: Callable[[bytes, str], Picture], as
             return with_pillow(content, "TIFF")._replace(pages=pages)
         if page.compression not in TIFF.DECOMPRESSORS or page.dtype is None or page.dtype.kind == "c":
             raise NotImplementedError("its compression or its type of sample")
-        planes = page.asarray(squeeze=False, maxworkers=1)[:, 0]
+        planes = np.concatenate([each.asarray(squeeze=False, maxworkers=1)[:, 0] for each in used])
         samples = np.moveaxis(planes, 0, -1).reshape(page.imagelength, page.imagewidth, -1)
         no_data, orientation = page.tags.valueof(_NO_DATA_TAG), page.tags.valueof(ORIENTATION_TAG, 1)
 
@@ -49,7 +52,7 @@ def decode_tiff(content: bytes, with_pillow: Callable[[bytes, str], Picture], as
         alpha=None if alpha is None else samples[..., alpha],
         is_premultiplied=alpha is not None and extras[alpha] == EXTRASAMPLE.ASSOCALPHA,
         orientation=int(orientation) if orientation in range(1, 9) else 1,
-        pages=pages * page.imagedepth,
+        pages=-(-pages // len(used)) * page.imagedepth,
     )
 
 
@@ -66,6 +69,19 @@ def _main_page(tiff: TiffFile) -> tuple[Any, int]:
     largest = max(areas)
     first = next(index for index, area in enumerate(areas) if 4 * area > largest)
     return pages[first], len(pages) - first
+
+
+def _channel_pages(tiff: TiffFile, page: Any) -> list[Any]:
+    """The pages of the first plane's channels, which ImageJ and OME store one after another. Else the page alone."""
+    count = 1
+    if tiff.is_imagej:
+        count = int((tiff.imagej_metadata or {}).get("channels", 1))
+    elif tiff.is_ome and (size := re.search(r'SizeC="(\d+)"', page.description)):
+        are_adjacent = 'DimensionOrder="XYC' in page.description or int(size[1]) == len(tiff.pages)
+        count = int(size[1]) if are_adjacent else 1
+    pages: list[Any] = [each.aspage() for each in tiff.pages[:count]]
+    are_alike = all((each.shape, each.dtype) == (page.shape, page.dtype) for each in pages)
+    return pages if len(pages) == count > 1 and page.samplesperpixel == 1 and are_alike else [page]
 
 
 def _missing(bands: np.ndarray, no_data: str | None) -> np.ndarray | None:
