@@ -7,6 +7,7 @@ import subprocess
 import sys
 import time
 import urllib.request
+import venv
 from pathlib import Path
 
 import psutil
@@ -15,32 +16,53 @@ import pytest
 from tests.support.student import Tab, new_visitor
 
 PROJECT = Path(__file__).parents[1]
+PLATFORMS = {
+    "Linux with glibc 2.28 or later on x86-64 and Arm": ["x86_64-manylinux_2_28", "aarch64-manylinux_2_28"],
+    "Windows on x86-64": ["x86_64-pc-windows-msvc"],
+    "macOS 15 or later on Apple silicon": ["aarch64-apple-darwin"],
+}
 
 
-def pip(*words):
-    subprocess.run([sys.executable, "-m", "pip", "-q", *map(str, words)], check=True)
+def pip(*words, python=sys.executable):
+    subprocess.run([python, "-m", "pip", "-q", *map(str, words)], check=True)
 
 
-@pytest.fixture(params=["wheel", "git"])
-def installed(request, tmp_path):
+def test_a_wheel_holds_one_package_that_runs_and_serves(tmp_path):
     """Only the project is installed anew; its dependencies are those of this environment."""
-    if request.param == "wheel":
-        pip("wheel", "--no-deps", "--no-build-isolation", "-w", tmp_path, PROJECT)
-        [source] = tmp_path.glob("*.whl")
-    elif (PROJECT / ".git").exists():
-        source = f"git+{PROJECT.as_uri()}"
-    else:
-        pytest.skip("This copy is not a git checkout")
-    pip("install", "--no-deps", "--no-build-isolation", "--target", tmp_path / "site", source)
-    return tmp_path / "site"
-
-
-def test_an_installed_copy_runs_and_serves(installed, tmp_path):
-    assert {path.name.split("-")[0] for path in installed.iterdir()} == {"bossa_core", "bossa_lab", "bin"}
-    options = {"cwd": tmp_path, "env": os.environ | {"PYTHONPATH": str(installed)}}
+    pip("wheel", "--no-deps", "--no-build-isolation", "-w", tmp_path, PROJECT)
+    site = tmp_path / "site"
+    pip("install", "--no-deps", "--target", site, *tmp_path.glob("*.whl"))
+    assert {path.name.split("-")[0] for path in site.iterdir()} == {"bossa_core", "bossa_lab", "bin"}
+    options = {"cwd": tmp_path, "env": os.environ | {"PYTHONPATH": str(site)}}
     where = subprocess.check_output([sys.executable, "-c", "import bossa_core; print(bossa_core.__file__)"], **options)
-    assert Path(where.decode().strip()).is_relative_to(installed)
-    [command] = (installed / "bin").glob("bossa-lab*")
+    assert Path(where.decode().strip()).is_relative_to(site)
+    check_that_it_runs_and_serves(site, options)
+
+
+@pytest.mark.installs
+def test_a_git_address_installs_with_its_dependencies(tmp_path, monkeypatch):
+    monkeypatch.delenv("PYTHONPATH", raising=False)
+    venv.create(tmp_path / "env", with_pip=True)
+    pip("install", f"git+{PROJECT.as_uri()}", python=next(tmp_path.glob("env/*/python*")))
+    check_that_it_runs_and_serves(tmp_path / "env", {"cwd": tmp_path})
+
+
+@pytest.mark.installs
+@pytest.mark.parametrize("python", ["3.11", "3.12", "3.13", "3.14"])
+@pytest.mark.parametrize("platform", PLATFORMS)
+def test_every_pinned_package_has_a_wheel_where_the_readme_says(platform, python):
+    readme = " ".join((PROJECT / "README.md").read_text(encoding="utf-8").split())
+    assert platform in readme and "Python 3.11 to 3.14" in readme
+    for target in PLATFORMS[platform]:
+        words = (
+            f"pip compile -q requirements.txt --only-binary :all: --python-platform {target} --python-version {python}"
+        )
+        environment = os.environ | {"MACOSX_DEPLOYMENT_TARGET": "15.0"}
+        subprocess.run([sys.executable, "-m", "uv", *words.split()], cwd=PROJECT, env=environment, check=True)
+
+
+def check_that_it_runs_and_serves(installed, options):
+    [command] = installed.glob("*/bossa-lab*")
     output = json.loads(subprocess.check_output([command, "run", "tiles", "--preset", "fast", "--json"], **options))
     assert 0.6 < output["results"][0]["accuracy"] < 0.95
 

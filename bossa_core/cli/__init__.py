@@ -48,10 +48,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         check_environment()
         if words[0] in own:
-            if words[0] not in _WITHOUT_METHODS:
-                _load_plugins(own[words[0]], words[1:])
-            add_options = pkgutil.resolve_name(f"bossa_core.cli.{COMMANDS[words[0]][0]}")
-            own[words[0]].set_defaults(action=add_options(own[words[0]]))
+            add_options(own[words[0]], words[0], words[1:])
         options = parser.parse_args(words)
         return int(options.action(options) or 0)
     except InputError as error:
@@ -66,7 +63,14 @@ def main(arguments: Sequence[str] | None = None) -> int:
         gc.freeze()  # Spares the exit a last collection over Numba's many objects.
 
 
-def _load_plugins(parser: argparse.ArgumentParser, words: list[str]) -> None:
+def add_options(parser: argparse.ArgumentParser, command: str, words: Sequence[str] = ()) -> None:
+    """Add a command's options, among them those of the plug-ins that `words` name, and the action that runs it."""
+    if command not in _WITHOUT_METHODS:
+        _load_plugins(parser, words)
+    parser.set_defaults(action=pkgutil.resolve_name(f"bossa_core.cli.{COMMANDS[command][0]}")(parser))
+
+
+def _load_plugins(parser: argparse.ArgumentParser, words: Sequence[str]) -> None:
     """Add --plugin, and load what it names. That comes first, since a plug-in's parameters become options."""
     from bossa_core.experiments.plugins import load_plugin, load_plugins
 

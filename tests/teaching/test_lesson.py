@@ -1,6 +1,7 @@
 """The answers in docs/classroom.md are read from that page, and checked against the engine."""
 
 import re
+import textwrap
 from pathlib import Path
 
 import numpy as np
@@ -85,3 +86,9 @@ def test_comparing_mistakes_and_searching():
 
 def test_leakage():
     assert answer(10) == pytest.approx(percent(compare(dataset={"group": "none"})), abs=2.5)
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_near_copies(capsys):
+    exec(textwrap.dedent(re.search(r"```python\n(.*?) *```", LESSON, re.DOTALL)[1]), {})
+    assert answer(11) == pytest.approx([100 * float(line) for line in capsys.readouterr().out.split()], abs=2.5)
