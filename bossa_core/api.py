@@ -214,7 +214,8 @@ def train(
     if result is None:
         wanted = _spec(dataset, labels, preset, spec, settings)
     else:
-        check_type("dataset", dataset, str | os.PathLike | None, "a name or a path, when a result is given")
+        if not isinstance(dataset, str | os.PathLike | None):
+            raise InputError("With a result, dataset is a name or a path.")
         _load_plugins(settings)
         given = {"source": dataset and os.fspath(dataset), "labels": labels, "preset": preset, "spec": spec}
         wanted = spec_of_id(result, settings | given)
@@ -261,7 +262,7 @@ def predict(model: Model | str | os.PathLike[str], files: Files, *, csv: Source 
         check_type("Each of files", path, str | os.PathLike, "a path")
     if csv:
         PREDICTIONS.check(Path(csv))
-    loaded, (images, skipped) = _loaded(model), load_files(map(os.fspath, paths))
+    loaded, (images, skipped) = _loaded(model), load_files(os.fspath(path) for path in paths)
     if not images:
         raise InputError(f"There is nothing to label. Skipped: {reasons_of(skipped) or 'nothing'}.")
     with single_threaded_libraries():

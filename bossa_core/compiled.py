@@ -39,7 +39,7 @@ class _InCacheFolder(caching.InTreeCacheLocator):
 
 
 class _CodeFiles(caching.CompileResultCacheImpl):
-    _locator_classes = [*caching.CompileResultCacheImpl._locator_classes, _InCacheFolder]  # type: ignore[attr-defined]  # noqa: RUF012
+    _locator_classes = [*caching.CompileResultCacheImpl._locator_classes, _InCacheFolder]  # noqa: RUF012
 
 
 class _CodeCache(caching.FunctionCache):
@@ -50,7 +50,7 @@ class _CodeCache(caching.FunctionCache):
     def _index_key(self, sig: Any, codegen: Any) -> Any:
         """Numba watches only the function's own file, though callees and constants of other files are built in."""
         fields = [getattr(argument, "fields", None) for argument in sig]  # Of named tuples.
-        return sig, codegen.magic_tuple(), code_digest(self._py_func, _OPTIONS, fields)  # type: ignore[attr-defined]
+        return sig, codegen.magic_tuple(), code_digest(self._py_func, _OPTIONS, fields)
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         try:

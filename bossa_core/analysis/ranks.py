@@ -117,5 +117,9 @@ def ranking(table: DatasetTable) -> Ranking:
         return Ranking(table, [], [])
     ranks, test = mean_ranks(table.scores[rows]), rank_test(table.scores[rows])
     order = np.argsort(ranks, kind="stable")
-    ranked = table, rows[order].tolist(), ranks[order].tolist()
-    return Ranking(*ranked, *test) if test else Ranking(*ranked)
+    ranked = Ranking(table, rows[order].tolist(), ranks[order].tolist())
+    if not test:
+        return ranked
+    return ranked._replace(
+        test=test.name, statistic=test.statistic, p=test.p, critical_difference=test.critical_difference
+    )

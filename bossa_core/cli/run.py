@@ -118,7 +118,8 @@ def as_json(
         "failures": [{"dataset": name, "config": config, "reason": reason} for name, config, reason in failed],
         "warnings": [*plan.warnings(), *dataset_cautions(sweep, cautions), *notes],
     }
-    for own, place in zip(sweep.by_dataset(), found.get("datasets", [found]), strict=True):
+    places: Any = found.get("datasets", [found])
+    for own, place in zip(sweep.by_dataset(), places, strict=True):
         if preset and (finished := store.results_of(own)):
             place["claims"] = [claim._asdict() for claim in check_claims(preset, finished, own.entries)]
     return found

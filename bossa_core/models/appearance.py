@@ -25,11 +25,12 @@ def appearance(rgb: np.ndarray) -> np.ndarray:
     """
     pixels = cv2.resize(rgb, (_SIDE, _SIDE), interpolation=cv2.INTER_AREA).astype(np.float32)
     red, green, blue = cv2.split(pixels)
-    grey, chroma = (red + green + blue) / 3, np.hypot(red - green, (red + green) / 2 - blue)
+    grey: np.ndarray = (red + green + blue) / 3
+    chroma = np.hypot(red - green, (red + green) / 2 - blue)
     numbers = [_quantiles(grey, 0.05, 0.25, 0.5, 0.75, 0.95) / 64, np.log1p(_quantiles(chroma, 0.5, 0.9) / 8)]
     for _ in range(_OCTAVES):
         dy, dx = np.gradient(grey)
-        xx, yy, xy = (cv2.blur(product, (5, 5)) for product in (dx * dx, dy * dy, dx * dy))
+        xx, yy, xy = (cv2.blur(np.asarray(product), (5, 5)) for product in (dx * dx, dy * dy, dx * dy))
         coherence = np.hypot(xx - yy, 2 * xy).sum() / ((xx + yy).sum() + 1)
         upright = np.log1p(np.abs(dx).mean()) - np.log1p(np.abs(dy).mean())
         numbers += [np.log1p(_quantiles(np.hypot(dx, dy), 0.1, 0.3, 0.5, 0.7, 0.9, 0.98)), [upright, 4 * coherence]]

@@ -49,7 +49,7 @@ _SCALES: TypeAdapter[tuple[GreyScale, ...] | None] = TypeAdapter(
 )
 
 
-def save_model(model: Model, path: str | Path, *, names: bool = False) -> None:
+def save_model(model: Model, path: str | os.PathLike[str], *, names: bool = False) -> None:
     """Write a model to one file.
 
     Parameters

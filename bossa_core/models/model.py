@@ -309,7 +309,7 @@ class Model:
     def _colours(self) -> set[bool]:
         """Whether its channels take RGB, grey or both. It loads their pretrained weights."""
         if [channel.extractor.load_weights() for channel in self.config.channels] != [c.network for c in self.channels]:
-            raise InputError("This model was trained with other DINOv2 weights. Point BOSSA_DINOV2 at those.")
+            raise InputError("This model was trained with other weights than its network now has.")
         return {channel.extractor.method.colour for channel in self.config.channels}
 
     def _features(self, pixels: dict[bool, np.ndarray]) -> list[LocalFeatures]:
