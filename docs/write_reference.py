@@ -40,8 +40,8 @@ def options_page() -> str:
         for title, rows in takers.items()
     ]
     introduction = (
-        f"{NOTE} In `run`, a method's option takes a comma-separated list. In Python and in sweep files, an option has the\n"
-        "same name with `_` for `-`."
+        f"{NOTE} In `run`, a method's option takes a comma-separated list. In Python and in sweep files,\n"
+        "an option has the same name with `_` for `-`."
     )
     return (
         "\n\n".join(["# Commands and options", introduction, table(["Command", "Purpose"], usages), *sections]) + "\n"

@@ -4,6 +4,7 @@ import argparse
 import statistics
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 from typing import TYPE_CHECKING
 
 from bossa_core.analysis.labels import entry_labels, format_bytes, format_seconds, labels_for
