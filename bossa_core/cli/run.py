@@ -4,8 +4,7 @@ import argparse
 import statistics
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from bossa_core.analysis.labels import entry_labels, format_bytes, format_seconds, labels_for
 from bossa_core.analysis.measures import headline_metrics, metric_of, score_titles
