@@ -19,6 +19,8 @@ from bossa_core.threads import parallel_map
 C_GRID = (0.1, 1.0, 10.0, 100.0, 1000.0)
 USUAL_C = 10.0  # For weighing channels, and where there is nothing to validate on.
 AMPLE = 10_000  # Held-out items that measure an accuracy to within a point, with 95% confidence.
+# Bytes. It is fixed, and no share of the machine's memory, so that one command gives one result everywhere.
+LARGEST_KERNEL = 1e9
 _ROWS = 512  # Of a kernel, handled at once to bound the copies.
 NOT_CONVERGED = "The SVM's solver stopped at its limit of steps, so its scores are approximate. A smaller C converges."
 
@@ -32,10 +34,11 @@ C = Parameter(
 )
 SOLVER = Parameter(
     "Solver",
-    f"exact uses the whole kernel. map, for large sets, is a linear SVM on a feature map of {LANDMARKS:,} landmarks.",
+    f"exact uses the whole kernel. map is a linear SVM on a feature map of {LANDMARKS:,} landmarks. "
+    f"auto is map where the whole kernel would be over {LARGEST_KERNEL / 1e9:g} GB, from about 18,000 images.",
     str,
-    "exact",
-    choices=lambda: ("exact", "map"),
+    "auto",
+    choices=lambda: ("auto", "exact", "map"),
     form="{} solver",
 )
 WEIGHTS = Parameter(

@@ -1,12 +1,17 @@
 """A configuration: one method to evaluate."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Self
 
+import numpy as np
+
 from bossa_core.channel import Channel
+from bossa_core.classify.classifier import LARGEST_KERNEL
+from bossa_core.classify.feature_map import LANDMARKS
 from bossa_core.classify.objective import Objective
 from bossa_core.datasets.dataset import Caution
+from bossa_core.evaluation import splits
 from bossa_core.experiments.image_sizes import suited
 from bossa_core.experiments.parameters import CLASSIFIER_PARAMETERS, parameters
 from bossa_core.experiments.plugins import plugins_of
@@ -29,6 +34,7 @@ class Config:
     limit: int | None
     shots: int | None  # None for all of the training items.
     corrupt: str
+    has_default_solver: bool = field(default=False, compare=False)  # Whether `settled` has chosen it.
 
     @classmethod
     def of(cls, shared: Mapping[str, Any], channels: Sequence[Mapping[str, Any]] = ({},)) -> Self:
@@ -73,18 +79,43 @@ class Config:
     def settled(self, partition: Partition) -> Self:
         """The configuration with the defaults that follow from the data decided, once for all folds.
 
-        The objective follows the first fold's training labels, and the step and vocabulary the images' sizes.
+        The objective follows the first fold's training labels, the step and vocabulary the images' sizes, and the
+        solver their number.
         """
         train = partition.folds[0].train
-        channels = tuple(suited(channel, partition, self.shots) for channel in self.channels)
         return replace(
-            self, channels=channels, **asdict(self.objective.settled(partition.labels[train], partition.items[train]))
+            self,
+            channels=tuple(suited(channel, partition, self.shots) for channel in self.channels),
+            solver=self.solver_on(partition),
+            has_default_solver=self.solver == "auto",
+            **asdict(self.objective.settled(partition.labels[train], partition.items[train])),
         )
 
-    def shrinkages(self) -> list[Caution]:
-        """A note for each default vocabulary that `settled` has shrunk."""
+    def solver_on(self, partition: Partition) -> str:
+        """The solver, with "auto" decided by the size of the first fold's whole kernel."""
+        if self.solver != "auto":
+            return self.solver
+        n_train = self.training_count(partition)
+        return "map" if n_train > LANDMARKS and 4 * len(partition.labels) * n_train > LARGEST_KERNEL else "exact"
+
+    def training_count(self, partition: Partition) -> int:
+        """How many images the first fold trains on. With shots of videos, about how many."""
+        n_train = int((partition.parts[0] == splits.TRAIN).sum())
+        if not self.shots:
+            return n_train
+        frames = len(partition.items) // len(np.unique(partition.items))
+        return min(n_train, self.shots * len(partition.classes) * frames)
+
+    def adjustments(self) -> list[Caution]:
+        """A note for each default vocabulary that `settled` has shrunk, and one if it has chosen the map solver."""
         shrunk = ((each.extractor.level, each.encoder.shrinkage()) for each in self.channels)
-        return [Caution(f"{sentence} at level {level}") for level, sentence in shrunk if sentence]
+        facts = [f"{sentence} at level {level}" for level, sentence in shrunk if sentence]
+        if self.has_default_solver and self.solver == "map":
+            facts.append(
+                f"The map solver was chosen, since the exact kernel would be over {LARGEST_KERNEL / 1e9:g} GB. "
+                "Set the solver to exact to use that even so"
+            )
+        return [Caution(fact) for fact in facts]
 
     @property
     def reads_pixels(self) -> bool:

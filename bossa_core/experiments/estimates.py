@@ -15,7 +15,6 @@ from bossa_core.errors import InputError
 from bossa_core.evaluation import splits
 from bossa_core.experiments.config import Config
 from bossa_core.features.corruption import CLEAN, kind_and_amount
-from bossa_core.results.machine import usable_memory
 from bossa_core.results.partition import Partition
 from bossa_core.storage import cache
 from bossa_core.storage.files import write_atomically
@@ -23,6 +22,7 @@ from bossa_core.storage.places import data_folder
 from bossa_core.threads import thread_count
 
 _BASE_MEMORY = 0.7e9  # The libraries, and the bounded buffers of the earlier stages.
+_TELLING_SECONDS = 10  # Of processor time. A shorter run is mostly overhead, and says little about the pace.
 # Processor seconds per unit of work on the reference machine of docs/speed.md. `pace` adapts them to this one.
 _READ, _REDUCE = 2e-9, 1.5e-9  # Per pixel and colour.
 _INTEGER_PRODUCT, _FLOAT_PRODUCT = 2.2e-12, 2e-11  # Per multiplication.
@@ -57,17 +57,21 @@ def reference_seconds(work: Iterable[tuple[Config, Partition]]) -> float:
 def pace() -> float:
     """How long runs have taken on this machine, against the reference machine."""
     with contextlib.suppress(OSError, ValueError):
-        return float(json.loads((data_folder() / "pace.json").read_bytes()))
+        if 0.01 <= (stored := float((data_folder() / "pace.json").read_text())) <= 100:
+            return stored
     return 1.0
 
 
-def learn_pace(expected: float, taken: float) -> None:
-    """Short runs are mostly start-up, and one far under its estimate has hit the cache: neither says anything."""
-    if taken > 15 and taken > expected / 2 > 0:
+def learn_pace(reference: float, taken: float, *, warm: bool) -> None:
+    """Move `pace` towards that of a run which took `taken` processor seconds for `reference` seconds of work.
+
+    A `warm` run found some of its work in the cache, so it can show only that the pace is too low.
+    """
+    expected = reference * pace()
+    if expected and max(taken, expected) > _TELLING_SECONDS and (taken > expected or not warm):
+        learned = np.clip(pace() * np.clip(taken / expected, 0.1, 10) ** 0.8, 0.01, 100)
         with contextlib.suppress(InputError):
-            write_atomically(
-                data_folder() / "pace.json", json.dumps(pace() * min(taken / expected, 10) ** 0.7).encode()
-            )
+            write_atomically(data_folder() / "pace.json", json.dumps(float(learned)).encode())
 
 
 def fold_memory(config: Config, partition: Partition) -> float:
@@ -75,9 +79,14 @@ def fold_memory(config: Config, partition: Partition) -> float:
     n, n_train, n_reference = _counts(config, partition)
     channels = config.channels
     signatures = max(channel.signature_length() * (5 if channel.encoder.method.signed else 10) for channel in channels)
-    matrices = len(channels) + (1.3 if len(channels) == 1 else 2.3)
-    mapping = 4 * n_train * n_reference + 40 * n_reference**2 if config.solver == "map" else 0
-    return n * signatures + 4 * n * n_reference * matrices + mapping
+    if n_reference == n_train:
+        return n * signatures + 4 * n * n_reference * (len(channels) + (1.3 if len(channels) == 1 else 2.3))
+    # The map solver streams the signatures, and keeps large matrices of distances on disk.
+    n_tested, distances = int((partition.parts[0] == splits.TEST).sum()), 4 * n * n_reference
+    held = len(channels) * distances * (distances <= cache.LARGEST_VALUE)
+    streamed = min(n, 2 * n_reference) * signatures
+    training = 4 * n_reference * (n - n_tested) + 32 * n * len(partition.classes) + 32 * n_reference**2
+    return held + max(streamed, training, 4 * n_reference * n_tested * (len(channels) + 2))
 
 
 def folds_at_once(configs: Iterable[Config], partition: Partition) -> int:
@@ -85,9 +94,9 @@ def folds_at_once(configs: Iterable[Config], partition: Partition) -> int:
     return max(1, int(0.8e9 // max(fold_memory(config, partition) for config in configs)))
 
 
-def memory_objection(config: Config, partition: Partition) -> str | None:
-    """Why this will not fit in memory, with a setting that would."""
-    needed, usable = fold_memory(config, partition), usable_memory()
+def memory_objection(config: Config, partition: Partition, usable: float) -> str | None:
+    """Why this will not fit in the `usable` bytes of memory, with a setting that would."""
+    needed = fold_memory(config, partition)
     room = max(usable - _BASE_MEMORY, usable / 4)
     if needed <= room:
         return None
@@ -102,11 +111,9 @@ def memory_objection(config: Config, partition: Partition) -> str | None:
 
 
 def _counts(config: Config, partition: Partition) -> tuple[int, int, int]:
-    n_train = int((partition.parts[0] == splits.TRAIN).sum())
-    if config.shots:
-        frames = len(partition.items) // len(np.unique(partition.items))
-        n_train = min(n_train, config.shots * len(partition.classes) * frames)
-    return len(partition.labels), n_train, min(n_train, LANDMARKS) if config.solver == "map" else n_train
+    """How many images there are, how many of them train, and how many of those are the kernel's columns."""
+    n_train, is_mapped = config.training_count(partition), config.solver_on(partition) == "map"
+    return len(partition.labels), n_train, min(n_train, LANDMARKS) if is_mapped else n_train
 
 
 def _stages(config: Config, partition: Partition) -> dict[object, tuple[float, float]]:

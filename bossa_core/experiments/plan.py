@@ -27,6 +27,7 @@ from bossa_core.features.places import absolute_name, renamed
 from bossa_core.progress import Progress, no_progress
 from bossa_core.results import store
 from bossa_core.results.decision_values import check_operating_point
+from bossa_core.results.machine import usable_memory
 from bossa_core.results.partition import Partition
 from bossa_core.results.records import ENGINE_VERSION, Entry, Sweep
 from bossa_core.results.subgroups import find_subgroups
@@ -53,7 +54,7 @@ class Plan:
         for own in self.sweep.by_dataset():
             partitions = (self.partitions[entry.partition] for entry in own.entries if entry.partition)
             largest = max(partitions, key=lambda partition: len(partition.labels))
-            cautions = [*largest.cautions, *_shrinkages(self.configs[entry.result] for entry in own.entries)]
+            cautions = [*largest.cautions, *_adjustments(self.configs[entry.result] for entry in own.entries)]
             found += [self.sweep.about(own, sentence) for sentence in sentences(cautions)]
         return found
 
@@ -210,12 +211,12 @@ def _new_plan(spec: Spec, progress: Progress, here: bool = True) -> tuple[Plan, 
     configs, entries = list(made), list(made.values())
     if all(entry.objection for entry in entries):
         raise InputError(entries[0].objection)
-    for partition in by_limit.values():
-        if isinstance(partition, Partition):
-            check_operating_point(OperatingPoint.of(dict(spec)), partition)
+    partitions = {each.id: each for each in by_limit.values() if isinstance(each, Partition)}
+    for partition in partitions.values():
+        check_operating_point(OperatingPoint.of(dict(spec)), partition)
     work = work_id(entries, spec.select)
     size = f"the best in {spec.budget:g} s" if spec.budget else counted(len(entries), "configuration")
-    notes = next(partition.notes for partition in by_limit.values() if isinstance(partition, Partition))
+    notes = next(iter(partitions.values())).notes
     sweep = Sweep(
         id=work,  # Until the caller gives it its own.
         work=work,
@@ -225,18 +226,17 @@ def _new_plan(spec: Spec, progress: Progress, here: bool = True) -> tuple[Plan, 
         spec=pinned(spec).model_dump(mode="json"),
         entries=entries,
         plugins={name: digest for config in configs for name, digest in config.plugins().items()},
-        cautions=[*notes, *_shrinkages(configs)],
+        cautions=[*notes, *_adjustments(configs)],
         next_budget=search.next_budget,
         subgroups={key: find_subgroups(dataset, own, spec.by) for key, own in images.items()} if spec.by else {},
         created=datetime.now(UTC).isoformat(),
     )
-    partitions = {partition.id: partition for partition in by_limit.values() if isinstance(partition, Partition)}
     plan = Plan(sweep, partitions, images, {entry.result: config for config, entry in made.items()})
     return plan, [made[config].result for config in points]
 
 
-def _shrinkages(configs: Iterable[Config]) -> list[Caution]:
-    return list(dict.fromkeys(note for config in configs for note in config.shrinkages()))
+def _adjustments(configs: Iterable[Config]) -> list[Caution]:
+    return list(dict.fromkeys(note for config in configs for note in config.adjustments()))
 
 
 def _settled(config: Config, partition: Partition | str) -> Config:
@@ -269,7 +269,8 @@ def plan_again(sweep: Sweep, progress: Progress = no_progress) -> Plan:
 
 def _several_again(sweep: Sweep, progress: Progress) -> Plan:
     """The plan of the datasets that are still as they were. What is missing on the others will fail."""
-    plans, sweeps, lost = [], [], {}
+    plans, sweeps = [], []
+    lost: dict[str, str] = {}
     for own in sweep.by_dataset():
         try:
             plans.append(plan_again(own, progress))
@@ -283,6 +284,13 @@ def _several_again(sweep: Sweep, progress: Progress) -> Plan:
 def pinned(spec: Spec) -> Spec:
     """The spec with sources that mean the same to a worker, or to a later run started in another folder."""
     return spec.model_copy(update=renamed(spec.model_dump(), absolute_name)).with_datasets(resolve_spec)
+
+
+def machine_objection(config: Config, partition: Partition, memory: float) -> str | None:
+    """Why this machine cannot run the configuration in `memory` bytes, if it cannot."""
+    networks = filter(None, (channel.extractor.method.source for channel in config.channels))
+    objections = *(network.objection() for network in networks), memory_objection(config, partition, memory)
+    return next(filter(None, objections), None)
 
 
 def make_entry(config: Config, partition: Partition | str, here: bool = True) -> Entry:
@@ -301,8 +309,7 @@ def make_entry(config: Config, partition: Partition | str, here: bool = True) ->
             f"shots. Use {most:,} or fewer, or all."
         )
     if here:
-        networks = filter(None, (channel.extractor.method.source for channel in config.channels))
-        objections += [*(network.objection() for network in networks), memory_objection(config, partition)]
+        objections.append(machine_objection(config, partition, usable_memory()))
     identifier = content_id(ENGINE_VERSION, partition.id, config.identity())
     objection = next(filter(None, objections), None)
     return Entry(result=identifier, partition=partition.id, config=config.record(), objection=objection)

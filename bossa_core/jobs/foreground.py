@@ -1,8 +1,5 @@
 """Run a sweep in this process, where the dashboard can watch and cancel it."""
 
-import time
-
-from bossa_core.experiments.estimates import learn_pace
 from bossa_core.experiments.plan import Plan
 from bossa_core.jobs import board
 from bossa_core.pipeline import runner
@@ -10,7 +7,6 @@ from bossa_core.pipeline.deadline import run_in_time
 from bossa_core.progress import Progress, no_progress
 from bossa_core.results import store
 from bossa_core.results.records import Sweep
-from bossa_core.threads import thread_count
 
 
 def run_here(
@@ -29,7 +25,6 @@ def run_here(
     if not plan.missing():
         return sweep
     with board.working_on(sweep.work, progress) as shared:
-        expected, start = plan.estimate().seconds, time.process_time()
         store.clear_failures(entry.result for entry in plan.missing())
         if scheduler:
             from bossa_core.jobs.cluster import run_on_cluster
@@ -37,6 +32,4 @@ def run_here(
             run_on_cluster(plan, scheduler, shared)
         else:
             run_in_time(plan, shared, deadline=deadline, deliver=deliver)
-            if not plan.sweep.spec.get("budget"):  # It may have been cut short.
-                learn_pace(expected, (time.process_time() - start) / thread_count())
     return sweep

@@ -26,6 +26,7 @@ from bossa_core.models.trainer import ModelPlan, train_planned
 from bossa_core.pipeline.descriptors import read_corrupted
 from bossa_core.progress import Progress
 from bossa_core.results import store
+from bossa_core.results.machine import usable_memory
 from bossa_core.results.partition import Partition
 from bossa_core.results.records import ENGINE_VERSION, Sweep
 from bossa_core.storage import cache
@@ -86,7 +87,7 @@ def plan_fold(sweep: Sweep, result: str, number: int) -> FoldPlan:
 
 def submit_fold(plan: FoldPlan, requester: str) -> None:
     """Have a worker fit the fold's classifier again."""
-    if objection := memory_objection(plan.config, plan.partition):
+    if objection := memory_objection(plan.config, plan.partition, usable_memory()):
         raise InputError(objection)
     task = {"kind": "fold", "sweep": plan.sweep.id, "result": plan.result, "fold": plan.number}
     submit(plan.id, task, estimate([(plan.config, plan.partition)]).seconds, requester)

@@ -89,7 +89,7 @@ def train_model(
 def train_planned(plan: ModelPlan, progress: Progress, *, notify: Callable[[str], None]) -> Model:
     """Train a model on the training part of the plan's one fold."""
     config, _, partition, images, trained_on, _ = plan
-    for warning in sentences([*partition.cautions, *config.shrinkages()]):
+    for warning in sentences([*partition.cautions, *config.adjustments()]):
         notify(warning)
     stage = DistanceStage(partition, images)
     [fold] = stage.folds(config)

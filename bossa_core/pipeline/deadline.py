@@ -4,11 +4,12 @@ import contextlib
 import time
 
 from bossa_core.errors import Cancelled
-from bossa_core.experiments.estimates import reference_seconds
+from bossa_core.experiments.estimates import learn_pace, reference_seconds
 from bossa_core.experiments.plan import Plan
 from bossa_core.pipeline import runner
 from bossa_core.progress import Progress
 from bossa_core.results import store
+from bossa_core.threads import timed
 
 
 class _OutOfTime(Cancelled):
@@ -18,11 +19,23 @@ class _OutOfTime(Cancelled):
 def run_in_time(
     plan: Plan, progress: Progress, *, deadline: float | None = None, deliver: runner.Deliver = runner.keep
 ) -> None:
-    """Run what is missing. With a budget, stop at `deadline`, on `time.monotonic`, or else that long from now."""
+    """Run what is missing. With a budget, stop at `deadline`, on `time.monotonic`, or else that long from now.
+
+    A run without a budget, in which nothing fails, also corrects later estimates of time.
+    """
     if budget := plan.sweep.spec.get("budget"):
         _run_until(plan, deadline or time.monotonic() + budget, progress, deliver)
-    else:
-        runner.run(plan, progress, deliver=deliver)
+        return
+    reference, failed = reference_seconds(plan.work()), set()
+
+    def noted(identifier: str, outcome: runner.Outcome) -> None:
+        if isinstance(outcome, str):
+            failed.add(identifier)
+        deliver(identifier, outcome)
+
+    warm, taken = timed(runner.run, plan, progress, deliver=noted)
+    if not failed:
+        learn_pace(reference, taken, warm=warm)
 
 
 def _run_until(plan: Plan, deadline: float, progress: Progress, deliver: runner.Deliver) -> None:

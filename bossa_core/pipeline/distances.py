@@ -41,7 +41,8 @@ class DistanceStage:
         self._stages: dict[tuple[Extractor, str], SignatureStage] = {}
         self._locks: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
         self._orders: dict[Fold, np.ndarray] = {}
-        self._held: dict[str, Output] = {}  # The last problem's matrices that are too large for the cache.
+        # The last problem's matrices that are too large for the cache, by the key of the clean one and corruption.
+        self._held: dict[tuple[str, str], Output] = {}
 
     def folds(self, config: Config) -> list[Fold]:
         """The partition's folds, with as many training items as the configuration may use."""
@@ -79,8 +80,10 @@ class DistanceStage:
         self.signature_stage(extractor).descriptors.png_share()
 
     def release(self) -> None:
-        """Drop the held matrices."""
+        """Drop the held matrices and descriptors."""
         self._held = {}
+        for stage in self._stages.values():
+            stage.descriptors.release()
 
     def rows(self, fold: Fold, solver: str) -> tuple[np.ndarray, int]:
         """The images in the order of a `Problem`'s rows, and how many of them are its columns."""
@@ -90,7 +93,7 @@ class DistanceStage:
     def problem(self, config: Config, fold: Fold) -> tuple[Problem, list[Output]]:
         """What the classifier may see, and each channel's `distances`, block `weights` and cost."""
         keys = [self._key(channel, fold, config.solver) for channel in config.channels]
-        self._held = {key: output for key, output in list(self._held.items()) if key in keys}
+        self._held = {key: output for key, output in list(self._held.items()) if key[0] in keys}
         outputs = [
             self._distances(channel, fold, config.solver, key)
             for channel, key in zip(config.channels, keys, strict=True)
@@ -113,11 +116,14 @@ class DistanceStage:
         (rows, n_reference), found = self.rows(fold, config.solver), []
         for channel, weights in zip(config.channels, (each.arrays["weights"] for each in clean), strict=True):
             key = self._key(channel, fold, config.solver, config.corrupt)
-            if not (output := self.cache.get(key, remember=False)):
+            place = self._key(channel, fold, config.solver), config.corrupt
+            if not (output := self._held.get(place) or self.cache.get(key, remember=False)):
                 stage = self.signature_stage(channel.extractor, config.corrupt)
                 reference = self.signature_stage(channel.extractor).signatures(channel, fold, rows[:n_reference])[0]
                 output = _streamed(stage, channel, fold, self._tested.searchsorted(fold.test), reference, weights)
-                if isinstance(output.arrays["distances"], np.ndarray):
+                if _is_large(len(fold.test), n_reference):
+                    self._held[place] = output
+                else:
                     self.cache.put(key, output, remember=False)
             found.append(output)
         return found
@@ -140,7 +146,7 @@ class DistanceStage:
 
     def _distances(self, channel: Channel, fold: Fold, solver: str, key: str) -> Output:
         with self._locks[key]:  # Configurations that differ only in C wait for the first, and then share its matrix.
-            if known := self._held.get(key) or self.cache.get(key, remember=False):
+            if known := self._held.get((key, CLEAN)) or self.cache.get(key, remember=False):
                 return known
             stage, (rows, n_reference) = self.signature_stage(channel.extractor), self.rows(fold, solver)
             if n_reference == len(fold.train):
@@ -153,7 +159,7 @@ class DistanceStage:
             output.ledger["length"] = sum(block.shape[1] for block in blocks)
             output.ledger["files"] = output.ledger["images"] * stage.descriptors.png_share()
             if _is_large(len(rows), n_reference):
-                self._held[key] = output
+                self._held[key, CLEAN] = output
             else:
                 self.cache.put(key, output, remember=False)
             return output

@@ -16,6 +16,7 @@ from bossa_core.pipeline.scores import FoldOutcome, make_result, score_fold
 from bossa_core.progress import Progress, no_progress
 from bossa_core.results import store
 from bossa_core.results.decision_values import DecisionValues
+from bossa_core.results.partition import Partition
 from bossa_core.results.records import Entry, Result
 from bossa_core.threads import tracked_map
 
@@ -45,20 +46,41 @@ def batches(plan: Plan, entries: Sequence[Entry]) -> list[dict[str, Config]]:
     return list(grouped.values())
 
 
+def by_distances(configs: dict[str, Config]) -> list[dict[str, Config]]:
+    """The configurations by result id, in groups that share each fold's distances."""
+    return _grouped(configs, lambda config: (config.channels, config.solver, config.shots))
+
+
+def _grouped(configs: dict[str, Config], key: Callable[[Config], object]) -> list[dict[str, Config]]:
+    groups: dict[object, dict[str, Config]] = defaultdict(dict)
+    for identifier, config in configs.items():
+        groups[key(config)][identifier] = config
+    return list(groups.values())
+
+
 def run(
     plan: Plan, progress: Progress = no_progress, *, entries: Sequence[Entry] | None = None, deliver: Deliver = keep
-) -> None:
-    """Run the missing `entries`, and deliver each as it finishes. One that fails stops no other."""
-    entries = plan.missing() if entries is None else entries
-    for entry in entries:
-        # An objection here is a worker's own, where the plan was made elsewhere.
-        if reason := entry.objection or plan.lost.get(entry.result):
-            deliver(entry.result, reason)
-    entries = [entry for entry in entries if not (entry.objection or entry.result in plan.lost)]
+) -> bool:
+    """Run the missing `entries`, and deliver each as it finishes. One that fails stops no other.
+
+    Returns whether some of the work was found in the cache.
+    """
+    entries, was_warm = runnable(plan, plan.missing() if entries is None else entries, deliver), False
     with single_threaded_libraries():
         for partition in dict.fromkeys(entry.partition for entry in entries if entry.partition):
+            stage = DistanceStage(plan.partitions[partition], plan.images[partition])
             own = batches(plan, [entry for entry in entries if entry.partition == partition])
-            _run_partition(DistanceStage(plan.partitions[partition], plan.images[partition]), own, progress, deliver)
+            _run_partition(stage, own, progress, deliver)
+            was_warm |= stage.cache.was_warm
+    return was_warm
+
+
+def runnable(plan: Plan, entries: Sequence[Entry], deliver: Deliver) -> list[Entry]:
+    """The entries that can run. Each of the others is delivered as a failure."""
+    for entry in entries:
+        if reason := entry.objection or plan.lost.get(entry.result):
+            deliver(entry.result, reason)
+    return [entry for entry in entries if not (entry.objection or entry.result in plan.lost)]
 
 
 def _run_partition(stage: DistanceStage, own: list[dict[str, Config]], progress: Progress, deliver: Deliver) -> None:
@@ -76,37 +98,55 @@ def _run_partition(stage: DistanceStage, own: list[dict[str, Config]], progress:
             for identifier in batch:
                 deliver(identifier, explain(error))
         else:
-            _score(stage, batch, progress, deliver)
+            folds = range(len(stage.partition.parts))
+            score_folds(stage, batch, folds, progress, FoldCollector(stage.partition, batch, deliver).add)
 
 
-def _score(stage: DistanceStage, configs: dict[str, Config], progress: Progress, deliver: Deliver) -> None:
-    n_folds, lock = len(stage.partition.parts), threading.Lock()
-    sharing: dict[Config, dict[str, Config]] = defaultdict(dict)  # Those that share a trained classifier.
-    for identifier, config in configs.items():
-        sharing[config.uncorrupted][identifier] = config
-    outcomes: dict[Config, dict[int, list[FoldOutcome] | str]] = {trained: {} for trained in sharing}
+class FoldCollector:
+    """Gathers folds in any order and from any thread, and delivers each configuration once it has them all."""
 
-    def score(task: tuple[Config, int]) -> None:
-        trained, number = task
-        outcome: list[FoldOutcome] | str
-        try:
-            outcome = score_fold(stage, [*sharing[trained].values()], stage.folds(trained)[number])
-        except Exception as error:
-            outcome = explain(error)
-        with lock:
-            outcomes[trained][number] = outcome
-            if len(outcomes[trained]) < n_folds:
+    def __init__(self, partition: Partition, configs: dict[str, Config], deliver: Deliver) -> None:
+        self.partition, self.configs, self.deliver = partition, configs, deliver
+        self._folds: dict[str, dict[int, FoldOutcome | str]] = defaultdict(dict)
+        self._lock = threading.Lock()
+
+    def add(self, identifier: str, number: int, outcome: FoldOutcome | str) -> None:
+        """Take the outcome of the fold `number`, or the reason that it failed."""
+        with self._lock:
+            self._folds[identifier][number] = outcome
+            if len(self._folds[identifier]) < len(self.partition.parts):
                 return
-        in_order = [outcome for _, outcome in sorted(outcomes.pop(trained).items())]
+            in_order = [outcome for _, outcome in sorted(self._folds.pop(identifier).items())]
         scored = [outcome for outcome in in_order if not isinstance(outcome, str)]
         reason = next((outcome for outcome in in_order if isinstance(outcome, str)), None)
-        for (identifier, config), *folds in zip(sharing[trained].items(), *scored, strict=True):
-            deliver(identifier, reason or make_result(identifier, stage.partition, config, folds))
+        self.deliver(identifier, reason or make_result(identifier, self.partition, self.configs[identifier], scored))
 
-    tasks = [(trained, number) for trained in sharing for number in range(n_folds)]
-    tracked_map(
-        score, tasks, "Training and testing", progress, at_once=folds_at_once(configs.values(), stage.partition)
-    )
+
+def score_folds(
+    stage: DistanceStage,
+    configs: dict[str, Config],
+    numbers: Sequence[int],
+    progress: Progress,
+    take: Callable[[str, int, FoldOutcome | str], None],
+) -> None:
+    """Train and test each configuration in these folds, and hand `take` its id, the fold's number and the outcome."""
+
+    def score(task: tuple[dict[str, Config], int]) -> None:
+        own, number = task
+        listed = list(own.values())
+        outcomes: Sequence[FoldOutcome | str]
+        try:
+            outcomes = score_fold(stage, listed, stage.folds(listed[0])[number])
+        except Exception as error:
+            outcomes = [explain(error)] * len(own)
+        for at, identifier in enumerate(own):
+            take(identifier, number, outcomes[at])
+
+    # A fold serves every C before the next begins, since only the latest large matrices are held.
+    trained = [_grouped(alike, lambda config: config.uncorrupted) for alike in by_distances(configs)]
+    tasks = [(own, number) for alike in trained for number in numbers for own in alike]
+    at_once = folds_at_once(configs.values(), stage.partition)
+    tracked_map(score, tasks, "Training and testing", progress, at_once=at_once)
 
 
 def explain(error: Exception) -> str:

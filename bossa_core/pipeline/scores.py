@@ -20,13 +20,15 @@ from bossa_core.pipeline.stage_cache import Output
 from bossa_core.results.decision_values import DecisionValues, FoldValues, measured, metric_versions, positive_class
 from bossa_core.results.machine import this_machine, versions
 from bossa_core.results.partition import Fold, Partition
-from bossa_core.results.records import STAGES, ChannelScore, FoldScore, Result
+from bossa_core.results.records import STAGES, ChannelScore, FoldScore, Machine, Result
 
 
 class FoldOutcome(NamedTuple):
     score: FoldScore
     values: FoldValues
     ledger: Ledger
+    machine: Machine
+    versions: dict[str, str]
 
 
 def score_fold(stage: DistanceStage, configs: Sequence[Config], fold: Fold) -> list[FoldOutcome]:
@@ -62,7 +64,7 @@ def score_fold(stage: DistanceStage, configs: Sequence[Config], fold: Fold) -> l
         )
         _add_derived_costs(ledger, outputs, partition, n_test, int(classifier.coefficients.any(axis=1).sum()))
         ledger["empty"] = max(output.ledger["empty"] for output in (*outputs, *tested))
-        return FoldOutcome(score, values, ledger)
+        return FoldOutcome(score, values, ledger, this_machine(), _versions(config))
 
     return [test(config) for config in configs]
 
@@ -71,7 +73,6 @@ def make_result(
     identifier: str, partition: Partition, config: Config, outcomes: list[FoldOutcome]
 ) -> tuple[Result, DecisionValues]:
     mean = {name: amount / len(outcomes) for name, amount in total(outcome.ledger for outcome in outcomes).items()}
-    sources = {public_name(each.extractor.descriptor): each.extractor.method.source for each in config.channels}
     result = Result(
         id=identifier,
         partition=partition.id,
@@ -84,12 +85,18 @@ def make_result(
         seconds={stage: mean[stage] for stage in STAGES},
         query_seconds=mean["query"],
         bytes={name: round(mean[name]) for name in ("images", "files", "descriptors", "signatures", "model")},
-        machine=this_machine(),
-        versions=versions() | {name: source.provenance() for name, source in sources.items() if source},
+        machine=outcomes[0].machine,
+        versions=outcomes[0].versions,
         plugins=config.plugins(),
         created=datetime.now(UTC).isoformat(),
     )
     return result, DecisionValues.of([outcome.values for outcome in outcomes])
+
+
+def _versions(config: Config) -> dict[str, str]:
+    """The versions of the libraries, and of the configuration's networks."""
+    sources = {public_name(each.extractor.descriptor): each.extractor.method.source for each in config.channels}
+    return versions() | {name: source.provenance() for name, source in sources.items() if source}
 
 
 def _add_derived_costs(

@@ -41,8 +41,8 @@ class StageCache:
                 return self._recent[key]
         if (arrays := cache.get_arrays(key)) is None:
             return None
-        self.was_warm |= key not in self._written
         output = Output(arrays, Ledger(array_to_json(arrays.pop("_cost"))))
+        self.was_warm |= bool(arrays) and key not in self._written
         if remember:
             self._remember(key, output)
         return output
