@@ -60,6 +60,11 @@ class CodebookStage:
             self._learn(missing, progress)
         return [use for use, key in keys.items() if not isinstance(self._learned[key], InputError)]
 
+    def export(self, uses: Iterable[Use]) -> dict[str, Output]:
+        """By cache key, the codebooks that can be learned, for another machine."""
+        learned = {self.key(*use): self.fitted(*use) for use in self.prepare(uses, no_progress)}
+        return {key: Output(fitted.codebook.arrays, ledger) for key, (fitted, ledger) in learned.items()}
+
     def _learn(self, uses: dict[str, Use], progress: Progress) -> None:
         requests = {key: channel.sample_request(fold.train.tolist()) for key, (channel, fold) in uses.items()}
         described, at_most = itertools.count(), len({image for each in requests.values() for image in each.images})

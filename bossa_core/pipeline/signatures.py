@@ -13,13 +13,14 @@ from bossa_core.pipeline.codebooks import CodebookStage, Use
 from bossa_core.pipeline.costs import Ledger, total
 from bossa_core.pipeline.descriptors import DescriptorStage
 from bossa_core.pipeline.stage_cache import Output
-from bossa_core.progress import Progress
+from bossa_core.progress import Progress, no_progress
 from bossa_core.results.partition import Fold
 from bossa_core.storage.files import Arrays, content_id
 from bossa_core.threads import parallel_map, tracked_map
 
 CHUNK = 32  # Images per cache entry.
 _MOST_CACHED_NEIGHBOURS = 10
+_ALL = slice(None)
 
 
 class SignatureStage:
@@ -40,10 +41,10 @@ class SignatureStage:
         encoder = channel.encoder
         return content_id(self._coded_key(channel, fold), encoder.identity("pool"), encoder.pyramid, self._images_key)
 
-    def prepare(self, uses: Collection[Use], progress: Progress, chunks: range | None = None) -> None:
+    def prepare(self, uses: Collection[Use], progress: Progress, share: slice = _ALL) -> None:
         """Learn every missing codebook, then describe each image once and code it against all of them.
 
-        With `chunks`, only their images are coded.
+        Only this `share` of the chunks is coded.
         """
 
         def code_missing(chunk: int) -> None:
@@ -52,7 +53,7 @@ class SignatureStage:
             }:
                 self._code(chunk, missing)
 
-        chunks = range(len(self._chunks)) if chunks is None else chunks
+        chunks = range(len(self._chunks))[share]
         try:
             if uses:
                 self.descriptors.prepare([image for chunk in chunks for image in self._chunks[chunk]], progress)
@@ -62,13 +63,13 @@ class SignatureStage:
         finally:
             self.descriptors.release()
 
-    def export(self, uses: Collection[Use], chunks: range) -> dict[str, Output]:
-        """By cache key, what another machine needs for these chunks' signatures: them, or their codes if smaller."""
+    def export(self, uses: Collection[Use], share: slice) -> dict[str, Output]:
+        """By cache key, what another machine needs for a share of the chunks: their signatures, or codes if smaller."""
         sharing: dict[str, dict[str, Use]] = defaultdict(dict)
-        for use in uses:
+        for use in self.codebooks.prepare(uses, no_progress):
             sharing[self._coded_key(*use)][self.key(*use)] = use
-        exported = {}
-        for (key, own), chunk in itertools.product(sharing.items(), chunks):
+        exported: dict[str, Output] = {}
+        for (key, own), chunk in itertools.product(sharing.items(), range(len(self._chunks))[share]):
             coded = self._coded(key, self.codebooks.fitted(*next(iter(own.values())))[0], chunk)
             size = 4 * CHUNK * sum(channel.signature_length() for channel, _ in own.values())
             if size < sum(array.nbytes for array in coded.arrays.values()):

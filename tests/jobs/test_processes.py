@@ -10,6 +10,7 @@ import numpy as np
 import psutil
 import pytest
 
+from bossa_core.datasets.cached_files import clear_cache
 from bossa_core.experiments.plan import make_plan
 from bossa_core.experiments.spec import make_spec
 from bossa_core.jobs import board
@@ -128,36 +129,72 @@ def test_a_terminals_sweep_can_be_cancelled_from_elsewhere(home):
     assert process.wait() == 130
 
 
-def test_dask_gives_the_local_scores_though_a_worker_is_killed(home, unbroken, tmp_path):
-    distributed = pytest.importorskip("distributed")
-    with distributed.LocalCluster(
-        n_workers=0, host="127.0.0.1", dashboard_address="127.0.0.1:0", processes=True
-    ) as cluster:
-        address, homes = cluster.scheduler_address, [tmp_path / "first", tmp_path / "second"]
-        words = [
-            sys.executable,
-            "-m",
-            "dask",
-            "worker",
-            address,
-            "--no-nanny",
-            "--no-dashboard",
-            "--host",
-            "127.0.0.1",
-            "--nthreads",
-            "1",
-        ]
-        doomed = subprocess.Popen(words, env=os.environ | {"BOSSA_HOME": str(homes[0])})
-        client, spare = start(scheduler=address), None
-        try:
-            wait_until(lambda: stored(home) and len(list(homes[0].rglob("*.val"))))
-            doomed.kill()
-            assert stored(home) < len(unbroken)
-            spare = subprocess.Popen(words, env=os.environ | {"BOSSA_HOME": str(homes[1])})
-            assert client.wait(180) == 0
-        finally:
-            for process in filter(None, (doomed, spare, client)):
-                process.kill()
-                process.wait()
-    assert not list((home / "cache").glob("stages/*/*/*.val"))[3:]  # Nothing but the scan was computed here.
+@pytest.fixture
+def cluster(tmp_path):
+    """A scheduler on loopback, and a function that starts a worker with a home and a local disk of its own."""
+    distributed, started = pytest.importorskip("distributed"), []
+
+    def start_worker(name, *options):
+        words = ["dask", "worker", scheduler.scheduler_address, "--no-nanny", "--no-dashboard", "--nthreads", "1"]
+        words += ["--host", "127.0.0.1", "--local-directory", tmp_path / name, *options]
+        started.append(subprocess.Popen([sys.executable, "-m", *words], env=os.environ | {"BOSSA_HOME": str(shared)}))
+        return started[-1]
+
+    shared = tmp_path / "shared-home"
+    options = {"n_workers": 0, "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "processes": True}
+    with distributed.LocalCluster(**options) as scheduler:
+        yield scheduler, start_worker
+        for process in started:
+            process.kill()
+            process.wait()
+
+
+def cached(folder):
+    return len(list(folder.glob("**/stages/*/*/*.val")))
+
+
+def test_dask_gives_the_local_scores_though_a_worker_is_killed(home, unbroken, cluster, tmp_path):
+    scheduler, start_worker = cluster
+    doomed, client = start_worker("first"), start(scheduler=scheduler.scheduler_address)
+    try:
+        wait_until(lambda: stored(home))
+        doomed.kill()
+        assert stored(home) < len(unbroken)
+        start_worker("second")
+        assert client.wait(180) == 0
+    finally:
+        client.kill()
+        client.wait()
+    assert cached(home) <= 3  # Nothing but the scan was computed here.
+    assert cached(tmp_path / "second") > 0 == cached(tmp_path / "shared-home")
     np.testing.assert_array_equal(all_scores(plan().sweep), unbroken)
+
+
+def test_two_workers_share_one_configuration_and_one_finishes_it_alone(cluster, tmp_path, monkeypatch):
+    scheduler, start_worker = cluster
+    spec = make_spec({"pooling": "bossa", "words": 32, "level": 1, "repeats": 2})
+    workers = [start_worker(name) for name in ("first", "second")]
+    wait_until(lambda: len(scheduler.scheduler.workers) == 2)
+
+    def kill_one_once_both_have_coded(*_):
+        if min(cached(tmp_path / name) for name in ("first", "second")) > 8:  # More than the vocabularies.
+            workers[0].kill()
+
+    remote = all_scores(
+        run_here(make_plan(spec, here=False), kill_one_once_both_have_coded, scheduler=scheduler.scheduler_address)
+    )
+    assert [worker.poll() is None for worker in workers] == [False, True]
+    monkeypatch.setenv("BOSSA_HOME", str(tmp_path / "local"))
+    np.testing.assert_array_equal(remote, all_scores(run_here(make_plan(spec))))
+
+
+def test_a_worker_plans_by_its_memory_limit_and_finds_its_own_copy_of_the_images(home, cluster):
+    scheduler, start_worker = cluster
+    start_worker("small", "--memory-limit", "1.5GB")
+    planned = make_plan(make_spec({"pooling": "bossa", "words": [8, 60_000], "level": 1, "c": 1}), here=False)
+    clear_cache()  # The tiles are no longer where the plan has them.
+    sweep = run_here(planned, scheduler=scheduler.scheduler_address)
+    assert [result.signature_length for result in store.results_of(sweep)] == [56]
+    [reason] = store.failures_of(sweep).values()
+    assert reason.startswith("On a Dask worker: This needs about")
+    assert "1.2 GB can be used" in reason
