@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from bossa_core.arithmetic.elementary import powers
+from bossa_core.arithmetic.products import squared_norms
 from bossa_core.parameter import Parameter, ranged
 
 
@@ -10,12 +12,12 @@ def l1(values: np.ndarray) -> np.ndarray:
 
 
 def l2(values: np.ndarray) -> np.ndarray:
-    return values / np.maximum(np.sqrt(np.einsum("...i,...i->...", values, values))[..., None], 1e-30)
+    return values / np.maximum(np.sqrt(squared_norms(values))[..., None], 1e-30)
 
 
 def signed_power(values: np.ndarray, power: float) -> np.ndarray:
     """sign(z)·|z|^power, which tames words that come in bursts."""
-    return values if power == 1 else np.copysign(np.abs(values) ** power, values)
+    return values if power == 1 else np.copysign(powers(np.abs(values), power), values)
 
 
 def power_l2(values: np.ndarray, *, power: float) -> np.ndarray:

@@ -1,6 +1,7 @@
 """How a pooling declares itself."""
 
 import functools
+import inspect
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -8,6 +9,7 @@ from typing import Any
 from bossa_core.encoding.vocabulary.kmeans import WORDS, learn_words
 from bossa_core.encoding.vocabulary.nearest import assign
 from bossa_core.encoding.vocabulary.sampling import SAMPLE
+from bossa_core.encoding.vocabulary.shortlists import SEARCH
 from bossa_core.parameter import Parameter, declared
 
 
@@ -78,4 +80,6 @@ class Pooling:
     @functools.cached_property
     def parameters(self) -> dict[str, Parameter]:
         vocabulary = {"words": replace(WORDS, default=self.words), "sample": SAMPLE} if self.learn else {}
+        if self.learn and "search" in inspect.signature(self.learn).parameters:
+            vocabulary["search"] = SEARCH
         return vocabulary | declared(self.settings)

@@ -53,7 +53,8 @@ def _gathered(*revisions: int) -> dict[str, Parameter]:
     pooled = _merged(
         (each.label, each.parameters | {"kernel": replace(KERNEL, default=each.kernel)}) for each in POOLINGS.values()
     )
-    vocabulary, kernel = ({name: pooled.pop(name) for name in names} for names in (("words", "sample"), ("kernel",)))
+    vocabulary = {name: pooled.pop(name) for name in ("words", "sample", "search")}
+    kernel = {"kernel": pooled.pop("kernel")}
     return {
         **common(level=LEVEL, wavelet=WAVELET, descriptor=DESCRIPTOR),
         **_merged((each.label, each.parameters) for each in DESCRIPTORS.values()),

@@ -9,6 +9,7 @@ import math
 
 import numpy as np
 
+from bossa_core.arithmetic.vectors import fma
 from bossa_core.compiled import Scalar, compiled
 from bossa_core.features.local import grid_positions
 
@@ -53,9 +54,9 @@ def turns(y: Scalar, x: Scalar) -> Scalar:
     ratio = min(abs(x), abs(y)) / max(abs(x), abs(y), np.float32(1e-20))
     square = ratio * ratio
     # Abramowitz and Stegun, 4.4.47.
-    series = np.float32(0.0208351) * square - np.float32(0.085133)
-    series = (series * square + np.float32(0.180141)) * square - np.float32(0.3302995)
-    angle = (series * square + np.float32(0.999866)) * ratio * np.float32(0.5 / math.pi)
+    series = fma(np.float32(0.0208351), square, np.float32(-0.085133))
+    series = fma(fma(series, square, np.float32(0.180141)), square, np.float32(-0.3302995))
+    angle = fma(series, square, np.float32(0.999866)) * ratio * np.float32(0.5 / math.pi)
     angle = np.float32(0.25) - angle if abs(y) > abs(x) else angle
     angle = np.float32(0.5) - angle if x < 0 else angle
     return np.float32(1) - angle if y < 0 else angle

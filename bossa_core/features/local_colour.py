@@ -13,7 +13,6 @@ CELLS = 3
 MEAN_GAIN = np.array([0.4, 0.7, 0.7], np.float32)
 MEAN_OFFSET = np.array([0, -26, -26], np.float32)
 DEVIATION_GAIN = 2 * MEAN_GAIN
-_MEAN_MAP = np.column_stack([np.diag(MEAN_GAIN), MEAN_OFFSET])
 
 
 def local_colour(rgb: np.ndarray, step: int) -> LocalFeatures:
@@ -23,17 +22,15 @@ def local_colour(rgb: np.ndarray, step: int) -> LocalFeatures:
     positions = grid_positions(rows, columns, rgb.shape)
     if not len(positions):
         return LocalFeatures(np.empty((0, 6 * CELLS**2), np.uint8), positions)
-    mean, deviation = _cell_moments(cv2.cvtColor(rgb, cv2.COLOR_RGB2Lab).reshape(len(rgb), -1), step, n_rows, n_columns)
-    stored = [cv2.transform(mean, _MEAN_MAP), cv2.transform(deviation, np.diag(DEVIATION_GAIN))]
-    cells = cv2.merge([quantise(part) for part in stored])
+    cells = quantise(_cell_moments(cv2.cvtColor(rgb, cv2.COLOR_RGB2Lab).reshape(len(rgb), -1), step, n_rows, n_columns))
     patches = sliding_window_view(cells.reshape(n_rows, -1), (CELLS, 6 * CELLS))[:, ::6]
     return LocalFeatures(np.ascontiguousarray(patches).reshape(len(positions), -1), positions)
 
 
 @compiled
-def _cell_moments(lab: np.ndarray, step: int, n_rows: int, n_columns: int) -> tuple[np.ndarray, np.ndarray]:
-    """Sum down each band of cells first, which vectorises, and then across."""
-    mean, deviation = np.empty((n_rows, n_columns, 3), np.float32), np.empty((n_rows, n_columns, 3), np.float32)
+def _cell_moments(lab: np.ndarray, step: int, n_rows: int, n_columns: int) -> np.ndarray:
+    """Each cell's three means and three deviations, with their gains. Summing down a band of cells first vectorises."""
+    moments = np.empty((n_rows, n_columns, 6), np.float32)
     sums, squares, area = np.empty(lab.shape[1], np.int32), np.empty(lab.shape[1], np.int32), step * step
     for row in range(n_rows):
         sums[:], squares[:] = 0, 0
@@ -48,9 +45,11 @@ def _cell_moments(lab: np.ndarray, step: int, n_rows: int, n_columns: int) -> tu
                 for x in range(column * step, (column + 1) * step):
                     total += sums[np.uint64(3 * x + channel)]
                     square += squares[np.uint64(3 * x + channel)]
-                mean[row, column, channel] = np.float32(total) / np.float32(area)
-                deviation[row, column, channel] = np.sqrt(np.float32(area * square - total * total)) / np.float32(area)
-    return mean, deviation
+                mean = np.float32(total) / np.float32(area)
+                deviation = np.sqrt(np.float32(area * square - total * total)) / np.float32(area)
+                moments[row, column, channel] = mean * MEAN_GAIN[channel] + MEAN_OFFSET[channel]
+                moments[row, column, 3 + channel] = deviation * DEVIATION_GAIN[channel]
+    return moments
 
 
 COLOUR = Descriptor(

@@ -64,7 +64,7 @@ def _patches(rgb: np.ndarray, tops: np.ndarray, lefts: np.ndarray, grey: np.ndar
             values[i] = _ZERO + gain * (values[i] - mean)
         for i in range(n_grey, LENGTH - 2):
             values[i] = _ZERO + _COLOUR_GAIN / 2 * values[i]
-        values[-2], values[-1] = _MEAN_GAIN * mean, _CONTRAST_GAIN * variance**0.25
+        values[-2], values[-1] = _MEAN_GAIN * mean, _CONTRAST_GAIN * np.sqrt(np.sqrt(variance))
     return out
 
 

@@ -2,9 +2,9 @@
 
 import functools
 
-import cv2
 import numpy as np
 
+from bossa_core.arithmetic.vectors import fma
 from bossa_core.compiled import Scalar, compiled
 from bossa_core.features.descriptor import SCALES, Descriptor, step_parameter
 from bossa_core.features.lattice import CELLS, cell_shares, descriptor_positions, lattice_extent, turns, window
@@ -22,8 +22,8 @@ def dense_sift(grey: np.ndarray, step: int, *, root: bool = False, scale: float 
     positions = descriptor_positions(grey.shape, step)
     if not len(positions):
         return LocalFeatures(np.empty((0, 128), np.uint8), positions)
-    smooth = cv2.sepFilter2D(grey, cv2.CV_32F, _gaussian(step), _gaussian(step))
-    cells = _gradient_cells(smooth, step, cell_shares(grey.shape[0], step), cell_shares(grey.shape[1], step))
+    shares = cell_shares(grey.shape[0], step), cell_shares(grey.shape[1], step)
+    cells = _gradient_cells(np.ascontiguousarray(grey), _gaussian(step), step, *shares)
     return LocalFeatures(_descriptors(cells, window(step), root, np.float32(scale)).view(np.uint8), positions)
 
 
@@ -34,28 +34,32 @@ def root_sift(grey: np.ndarray, step: int) -> LocalFeatures:
 
 @functools.cache
 def _gaussian(step: int) -> np.ndarray:
-    return cv2.getGaussianKernel(2 * -(-step // 2) + 1, step / 6, cv2.CV_32F)
+    """The smoothing filter, of σ = step/6, from its centre outwards."""
+    taps = np.exp(-0.5 * (np.arange(-(-step // 2) + 1) / (step / 6)) ** 2)
+    return (taps / (2 * taps.sum() - 1)).astype(np.float32)
 
 
 @compiled
-def _gradient_cells(image: np.ndarray, step: int, row_shares: np.ndarray, column_shares: np.ndarray) -> np.ndarray:
-    """Shape (orientations, cell rows, cell columns): gradient magnitude, shared between the nearest bins and cells."""
+def _gradient_cells(
+    image: np.ndarray, taps: np.ndarray, step: int, row_shares: np.ndarray, column_shares: np.ndarray
+) -> np.ndarray:
+    """Shape (orientations, cell rows, cell columns): gradient magnitude, shared between the nearest bins and cells.
+
+    Rows are smoothed just before they are needed, so that all the work stays in the processor's cache.
+    """
     height, width = image.shape
     n_rows, n_columns = (height - 1) // step + 1, (width - 1) // step + 1
     cells = np.empty((ORIENTATIONS, n_rows, n_columns), np.float32)
     this, following = np.zeros((ORIENTATIONS, width), np.float32), np.zeros((ORIENTATIONS, width), np.float32)
-    magnitude, angle = np.empty(width, np.float32), np.empty(width, np.float32)
+    magnitude, turned = np.empty(width, np.float32), np.empty(width, np.float32)
+    smooth, line = np.empty((3, width), np.float32), np.empty(width + 2 * len(taps) - 2, np.float32)
+    _smooth_row(image, 0, taps, line, smooth[0])
     for row in range(n_rows):
         for y in range(row * step, min((row + 1) * step, height)):
-            _gradient_row(image, y, magnitude, angle)
-            share, next_share = row_shares[0, y], row_shares[1, y]
-            for orientation in range(ORIENTATIONS):
-                upper, lower, centre = this[orientation], following[orientation], np.float32(orientation)
-                for x in range(width):
-                    gap = abs(angle[x] - centre)
-                    vote = magnitude[x] * max(np.float32(1) - gap, gap - np.float32(ORIENTATIONS - 1), np.float32(0))
-                    upper[x] += share * vote
-                    lower[x] += next_share * vote
+            top, bottom = max(y - 1, 0), min(y + 1, height - 1)
+            _smooth_row(image, bottom, taps, line, smooth[bottom % 3])
+            _gradient_row(smooth[top % 3], smooth[y % 3], smooth[bottom % 3], bottom - top, magnitude, turned)
+            _vote(magnitude, turned, row_shares[0, y], row_shares[1, y], this, following)
         for first in range(0, ORIENTATIONS, 4):
             _gather_columns(this[first : first + 4], step, column_shares, cells[first : first + 4], row)
         this, following = following, this
@@ -64,18 +68,56 @@ def _gradient_cells(image: np.ndarray, step: int, row_shares: np.ndarray, column
 
 
 @compiled
-def _gradient_row(image: np.ndarray, y: int, magnitude: np.ndarray, angle: np.ndarray) -> None:
-    """Central differences, one-sided at the edges. The angle is in orientation bins."""
-    top, bottom = max(y - 1, 0), min(y + 1, len(image) - 1)
-    above, here, below, spacing = image[top], image[y], image[bottom], np.float32(1 / (bottom - top))
-    right, across = here[2:], magnitude[1:]
+def _smooth_row(image: np.ndarray, y: int, taps: np.ndarray, line: np.ndarray, out: np.ndarray) -> None:
+    """Filter down the columns into `line`, and then along it. The image is mirrored about its edge pixels."""
+    (height, width), reach, centre = image.shape, np.uint64(len(taps) - 1), taps[0]
+    for x in range(np.uint64(width)):
+        line[reach + x] = centre * np.float32(image[y, x])
+    for k in range(1, len(taps)):
+        up, down, tap = np.uint64(abs(y - k)), np.uint64(height - 1 - abs(height - 1 - y - k)), taps[k]
+        for x in range(np.uint64(width)):
+            line[reach + x] = fma(tap, np.float32(image[up, x]) + np.float32(image[down, x]), line[reach + x])
+    for k in range(1, len(taps)):
+        line[len(taps) - 1 - k], line[k - len(taps)] = line[len(taps) - 1 + k], line[-k - len(taps)]
+    for x in range(np.uint64(width)):
+        out[x] = centre * line[reach + x]
+    for k in range(1, len(taps)):
+        left, right, tap = reach - np.uint64(k), reach + np.uint64(k), taps[k]
+        for x in range(np.uint64(width)):
+            out[x] = fma(tap, line[left + x] + line[right + x], out[x])
+
+
+@compiled
+def _gradient_row(
+    above: np.ndarray, here: np.ndarray, below: np.ndarray, apart: int, magnitude: np.ndarray, turned: np.ndarray
+) -> None:
+    """Central differences, one-sided at the edges. `turned` is the magnitude times the angle in orientation bins."""
+    right, across, spacing = here[2:], magnitude[1:], np.float32(1 / apart)
     for x in range(len(right)):
         across[x] = np.float32(0.5) * (right[x] - here[x])
     magnitude[0], magnitude[-1] = here[1] - here[0], here[-1] - here[-2]
     for x in range(len(here)):
         dx, dy = magnitude[x], spacing * (below[x] - above[x])
-        magnitude[x] = np.sqrt(dx * dx + dy * dy)
-        angle[x] = turns(dy, dx) * np.float32(ORIENTATIONS)
+        magnitude[x] = length = np.sqrt(fma(dx, dx, dy * dy))
+        turned[x] = length * (turns(dy, dx) * np.float32(ORIENTATIONS))
+
+
+@compiled
+def _vote(
+    magnitude: np.ndarray,
+    turned: np.ndarray,
+    share: Scalar,
+    next_share: Scalar,
+    this: np.ndarray,
+    following: np.ndarray,
+) -> None:
+    """Add magnitude × max(1 − |angle − orientation|, 0) to two rows of cells. Orientation 8 is orientation 0."""
+    for centre in range(ORIENTATIONS + 1):
+        plane, offset = np.uint64(centre % ORIENTATIONS), np.float32(-centre)
+        for x in range(len(magnitude)):
+            vote = max(magnitude[x] - abs(fma(offset, magnitude[x], turned[x])), np.float32(0))
+            this[plane, x] = fma(share, vote, this[plane, x])
+            following[plane, x] = fma(next_share, vote, following[plane, x])
 
 
 @compiled

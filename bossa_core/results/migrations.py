@@ -49,6 +49,23 @@ def _model_with_objective(fields: Fields) -> Fields:
     return _with_objective(fields) | {"validation_score": fields["validation_accuracy"]}
 
 
+def _with_exact_search(fields: Fields) -> Fields:
+    """In format 1, every word was searched. `fields` are a result's, an entry's or a model's."""
+
+    def exact(channel: Fields) -> Fields:
+        return {**channel, "search": "exact" if channel["sample"] else None}
+
+    config = fields["config"]
+    return fields | {"config": exact(config) | {"channels": list(map(exact, config["channels"]))}}
+
+
+def _sweep_with_exact_search(fields: Fields) -> Fields:
+    entries = list(map(_with_exact_search, fields["entries"]))
+    channels = (each for entry in entries for each in (entry["config"], *entry["config"]["channels"]))
+    search = {"search": ["exact"]} if any(each["search"] for each in channels) else {}
+    return fields | {"spec": fields["spec"] | {"grid": fields["spec"]["grid"] | search}, "entries": entries}
+
+
 def _sweep_with_measures(fields: Fields) -> Fields:
     """In format 1, a sweep named no positive class, threshold or subgroups."""
     return fields | {"spec": dict.fromkeys(("positive", "at_specificity", "at_sensitivity", "by")) | fields["spec"]}
@@ -56,10 +73,10 @@ def _sweep_with_measures(fields: Fields) -> Fields:
 
 # By kind of record and by format, the steps to the next format. A record without any has not changed.
 _STEPS: dict[tuple[str, int], list[Callable[[Fields], Fields]]] = {
-    ("model", 1): [_model_with_origin, _model_with_objective],
+    ("model", 1): [_model_with_origin, _model_with_objective, _with_exact_search],
     ("partition", 1): [_partition_with_cautions],
-    ("result", 1): [_with_objective],
-    ("sweep", 1): [_sweep_with_work, _sweep_with_measures, _sweep_with_objective],
+    ("result", 1): [_with_objective, _with_exact_search],
+    ("sweep", 1): [_sweep_with_work, _sweep_with_measures, _sweep_with_objective, _sweep_with_exact_search],
 }
 
 

@@ -10,7 +10,7 @@ from bossa_core.evaluation.thresholds import USUAL_POINT, OperatingPoint
 
 FORMAT = 2
 # Raise this with any change that alters a stage's output. It is part of every cache key and result id.
-ENGINE_VERSION = 2
+ENGINE_VERSION = 3
 STAGES = ("read", "reduce", "describe", "vocabulary", "encode", "kernel", "train", "predict")
 Id = Annotated[str, Field(pattern=r"^[0-9a-f]{20}$")]
 _STORED_AS_STUDY = Field(validation_alias="study", serialization_alias="study")  # The key in files and in JSON.

@@ -1,19 +1,15 @@
-import os
-import subprocess
-import sys
 from contextlib import closing
 
 import numpy as np
 import pytest
-from hypothesis import assume, example, given
+from hypothesis import example, given
 from hypothesis import strategies as st
-from numba.core.codegen import get_host_cpu_features
 from scipy.spatial.distance import cdist
 from skimage import data
 from sklearn.cluster import KMeans
 from sklearn.mixture import GaussianMixture
 
-from bossa_core.encoding.vocabulary import sampling, tile_search
+from bossa_core.encoding.vocabulary import sampling
 from bossa_core.encoding.vocabulary.codebook import Codebook
 from bossa_core.encoding.vocabulary.kmeans import learn_words
 from bossa_core.encoding.vocabulary.mixture import learn_mixture
@@ -35,9 +31,7 @@ def test_nearest_word_is_exact_and_takes_the_first_of_equals(n, words, length, l
 
 @pytest.mark.parametrize(("length", "words"), [(128, 513), (128, 1030), (384, 300), (8192, 21)])
 @pytest.mark.parametrize("neighbours", [1, 5])
-def test_nearest_words_are_exact_at_the_extremes_and_across_pages(length, words, neighbours):
-    if length > 384 and not tile_search.INSTRUCTIONS:
-        pytest.skip("Float products of this length are rounded")
+def test_nearest_words_are_exact_at_the_extremes(length, words, neighbours):
     rng = np.random.default_rng(length)
     striped = np.arange(length) // 4 % 2
     extremes = 127 * np.array([0 * striped, striped, 1 - striped, 0 * striped + 1])
@@ -49,19 +43,13 @@ def test_nearest_words_are_exact_at_the_extremes_and_across_pages(length, words,
         np.testing.assert_array_equal(codes["word"], expected.argsort(kind="stable")[:, :neighbours])
 
 
-@pytest.mark.parametrize("processor", ["plain x86", "AVX2", "the other use of VNNI"])
-def test_other_processors_find_the_same_words(processor, tmp_path):
-    if not tile_search.INSTRUCTIONS:
-        pytest.skip("This processor has no x86 vector instructions to leave out")
-    name, features = {
-        "plain x86": ("x86-64", ""),
-        "AVX2": ("x86-64", "+avx2"),
-        "the other use of VNNI": ("x86-64" if tile_search.PAIRED else "znver5", get_host_cpu_features()),
-    }[processor]
-    other = {"NUMBA_CPU_NAME": name, "NUMBA_CPU_FEATURES": features, "NUMBA_CACHE_DIR": str(tmp_path)}
-    command = [sys.executable, "-m", "pytest", "-q", __file__, "-k", "exact or ties"]
-    finished = subprocess.run(command, env=os.environ | other, capture_output=True, text=True)
-    assert finished.returncode == 0, finished.stdout
+@pytest.mark.parametrize("value", range(30, 35))
+def test_sums_at_the_edge_of_16_bits_are_exact(value):
+    # Half of such a descriptor's product with itself is 64 × value², which is 2¹⁶ at 32.
+    halves = np.array([np.arange(128) // 2 % 2 == half for half in (0, 1)])
+    centres = np.vstack([value * halves, 20 * halves]).astype(np.uint8)
+    codes = assign(centres, Codebook({"centres": centres}), neighbours=4)
+    np.testing.assert_allclose(codes["distance"], np.sort(cdist(centres, centres)), rtol=1e-6)
 
 
 @pytest.mark.parametrize("neighbours", [3, 20, "all"])
@@ -79,9 +67,6 @@ def test_several_neighbours(neighbours):
 @example(9, 9, 2)
 @given(st.integers(2, 9), st.integers(9, 40), st.sampled_from([2, 128]))
 def test_several_neighbours_of_bytes_come_in_order_also_with_ties(neighbours, words, levels):
-    assume(
-        neighbours < words or tile_search.INSTRUCTIONS
-    )  # Given every word, the float product places only the nearest.
     points = np.random.default_rng(words).integers(levels, size=(100 + words, 6), dtype=np.uint8)
     expected = cdist(points[words:], points[:words])
     codes = assign(points[words:], Codebook({"centres": points[:words]}), neighbours=neighbours)
@@ -127,7 +112,7 @@ def test_the_mixture_fits_as_well_as_scikit_learns():
     points = describe(data.camera(), "rootsift").values
     arrays = learn_mixture(np.array_split(points, 3), 0, words=8, pca=12).arrays
     projected = (points @ arrays["axes"] - arrays["shift"]).astype(float)
-    np.testing.assert_allclose(np.corrcoef(projected.T), np.eye(12), atol=1e-3)
+    np.testing.assert_allclose(np.corrcoef(projected.T), np.eye(12), atol=0.02)  # The axes are rounded to bytes.
     reference = GaussianMixture(8, covariance_type="diag", random_state=0).fit(projected)
     theirs = reference.score(projected)
     reference.weights_, reference.means_, reference.precisions_cholesky_ = (

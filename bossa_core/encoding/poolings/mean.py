@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from bossa_core.arithmetic.products import matmul
 from bossa_core.encoding.pooling import Pooling
 from bossa_core.encoding.vocabulary.codebook import Codebook
 from bossa_core.encoding.vocabulary.nearest import Codes
@@ -13,7 +14,7 @@ def keep(descriptors: np.ndarray, codebook: Codebook) -> Codes:
 
 def pool_mean(codes: Codes, region: np.ndarray, n_regions: int, codebook: Codebook) -> list[np.ndarray]:
     members = (region == np.arange(n_regions)[:, None]).astype(np.float32)
-    return [members @ codes["descriptors"].astype(np.float32) / np.maximum(members.sum(axis=1, keepdims=True), 1)]
+    return [matmul(members, codes["descriptors"]) / np.maximum(members.sum(axis=1, keepdims=True), 1)]
 
 
 MEAN = Pooling(

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from bossa_core.arithmetic.elementary import exponentials
 from bossa_core.compiled import compiled
 from bossa_core.encoding.pooling import Pooling
 from bossa_core.encoding.vocabulary.codebook import Codebook
@@ -27,7 +28,7 @@ def _shares(codes: Codes, codebook: Codebook, softness: float) -> np.ndarray:
     """α_{m,j} ∝ exp(−d² / (softness · mean σ²)), summing to 1 over each descriptor's neighbours."""
     squared = np.square(codes["distance"].T, order="C")  # With neighbours first, NumPy's loops are the long ones.
     width = np.float32(max(softness * float(np.mean(codebook.sigma**2)), 1e-12))
-    weights = np.exp(np.maximum((squared[0] - squared) / width, -50))
+    weights = exponentials(np.maximum((squared[0] - squared) / width, -50), overwrite=True)
     return (weights / weights.sum(axis=0)).T
 
 

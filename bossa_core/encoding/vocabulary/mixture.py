@@ -1,84 +1,118 @@
 """The Fisher vector's codebook: PCA, then a mixture of Gaussians with diagonal covariances."""
 
-import math
 from collections.abc import Sequence
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
 
-from bossa_core.compiled import Scalar, compiled
+from bossa_core.arithmetic.eigen import eigh
+from bossa_core.arithmetic.elementary import logarithms
+from bossa_core.arithmetic.products import matmul
+from bossa_core.compiled import compiled
+from bossa_core.encoding.vocabulary import integer_search
 from bossa_core.encoding.vocabulary.codebook import Codebook
-from bossa_core.encoding.vocabulary.kmeans import learn_words
+from bossa_core.encoding.vocabulary.kmeans import learn_cells, learn_words
 from bossa_core.encoding.vocabulary.nearest import Codes
+from bossa_core.encoding.vocabulary.posteriors import sparse_posteriors
+from bossa_core.encoding.vocabulary.sampling import summed
+from bossa_core.encoding.vocabulary.shortlists import CODING_SHARE, Cells
 from bossa_core.threads import parallel_map
 
 EM_ITERATIONS = 15
-# A Gaussian whose posterior is below this share of the largest is left out, as in Sánchez et al. (2013).
-NEGLIGIBLE = 1e-4
 # No variance falls below this share of the mean variance: flat regions would shrink a Gaussian to a point.
 VARIANCE_FLOOR = 1e-2
-_BLOCK_ROWS = 512
+_FEWEST_LISTED = 128  # Fewer Gaussians are scored as quickly without shortlists.
+_LISTING_ITERATIONS, _LEARNING_VOTERS = (0, 3), 4  # The Gaussians start wide, and soon need shorter lists.
+_LONGEST_OWN_EIGH = 1024  # Only networks give longer descriptors, whose last bits depend on the processor anyway.
+Arrays = dict[str, np.ndarray]
 
 
-def learn_mixture(sample: Sequence[np.ndarray], seed: int, *, words: int, pca: int) -> Codebook:
+def learn_mixture(sample: Sequence[np.ndarray], seed: int, *, words: int, pca: int, search: str = "exact") -> Codebook:
     """Start from k-means, then run expectation–maximisation in the first `pca` principal components."""
-    centres = learn_words(sample, seed, words=words, iterations=5).float_centres
-    total = sum(len(block) for block in sample)
-    origin = np.sum([block.sum(axis=0, dtype=np.float64) for block in sample], axis=0) / total
-    spreads, axes = np.linalg.eigh(sum((block - origin).T @ (block - origin) for block in sample) / total)
-    spreads, axes = np.maximum(spreads[::-1][:pca], 1e-12), axes[:, ::-1][:, :pca]
+    centres = learn_words(sample, seed, words=words, iterations=5).centres
+    projection, spreads = _principal_axes(sample, pca)
     floor = VARIANCE_FLOOR * spreads.mean()
-    means, variances = (centres - origin) @ axes, np.tile(np.maximum(spreads / 2, floor), (words, 1))
-    codebook = mixture_codebook(origin, axes, np.full(words, 1 / words), means, variances)
-    for _ in range(EM_ITERATIONS):
-        mass, first, second = _expectations(sample, codebook)
+    means = matmul(centres, projection["axes"]) - projection["shift"]
+    variances = np.tile(np.maximum(spreads / 2, floor), (words, 1))
+    mixture, lists = projection | _gaussians(np.full(words, 1 / words), means, variances), {}
+    cells = learn_cells(sample, seed, words) if search == "shortlist" and words >= _FEWEST_LISTED else None
+    for iteration in range(EM_ITERATIONS):
+        if cells and iteration in _LISTING_ITERATIONS:
+            lists = _shortlists(sample, cells, Codebook(mixture), _LEARNING_VOTERS)
+        mass, first, second = _expectations(sample, Codebook(mixture | lists))
         shift = first / mass[:, None]
         means = means + shift * np.sqrt(variances)
         variances = np.maximum(variances * (second / mass[:, None] + 1 - shift**2), floor)
-        codebook = mixture_codebook(origin, axes, mass / mass.sum(), means, variances)
-    return codebook
-
-
-def mixture_codebook(
-    origin: np.ndarray, axes: np.ndarray, priors: np.ndarray, means: np.ndarray, variances: np.ndarray
-) -> Codebook:
-    """Besides the parameters, keep log(prior × density) as a linear function of [x, x²]."""
-    arrays = {
-        "shift": origin @ axes,
-        "axes": axes,
-        "priors": priors,
-        "centres": means,
-        "precision": variances**-0.5,
-        "slopes": np.hstack([means / variances, -0.5 / variances]).T,
-        "intercepts": np.log(priors) - 0.5 * (np.log(variances) + means**2 / variances).sum(axis=1),
-    }
-    return Codebook({name: np.ascontiguousarray(array, np.float32) for name, array in arrays.items()})
+        mixture = projection | _gaussians(mass / mass.sum(), means, variances)
+    return Codebook(mixture | (_shortlists(sample, cells, Codebook(mixture), 1) if cells else {}))
 
 
 def posteriors(descriptors: np.ndarray, codebook: Codebook) -> Codes:
-    """The projected descriptors, and their posteriors: descriptor j's lie between `start[j]` and `start[j + 1]`."""
+    """The descriptors in the `order` of their cells: `projected`, and the jth's posteriors from `start[j]` onwards."""
     arrays, n = codebook.arrays, len(descriptors)
-    n_words, length = codebook.centres.shape
-    projected, start = np.empty((n, length), np.float32), np.zeros(n + 1, np.int64)
-    terms = np.empty((_BLOCK_ROWS, 2 * length), np.float32)
-    word, weight = np.empty(_BLOCK_ROWS * n_words, np.uint16), np.empty(_BLOCK_ROWS * n_words, np.float32)
-    words, weights = [word[:0]], [weight[:0]]
-    for first in range(0, n, _BLOCK_ROWS):
-        part = slice(first, first + _BLOCK_ROWS)
-        block = np.matmul(descriptors[part].astype(np.float32, copy=False), arrays["axes"], out=projected[part])
-        _centre_and_square(block, arrays["shift"], terms)
-        kept = _sparse_softmax(
-            terms[: len(block)] @ arrays["slopes"], arrays["intercepts"], start[first:], word, weight
-        )
-        words.append(word[:kept].copy())
-        weights.append(weight[:kept].copy())
-    return {"projected": projected, "start": start, "word": np.concatenate(words), "weight": np.concatenate(weights)}
+    order, bounds, gaussians = np.arange(n), np.array([0, n]), codebook.gaussians
+    if "axis_steps" in arrays and integer_search.takes(descriptors):
+        descriptors = integer_search.padded(descriptors)
+        if "shortlists" in arrays:
+            cell = integer_search.nearest(descriptors, codebook.packed_cells)
+            (order, bounds), gaussians = integer_search.by_cell(cell, len(arrays["cells"])), codebook.listed_gaussians
+        points = integer_search.project(descriptors, order, codebook.packed_axes, arrays["axis_steps"], arrays["shift"])
+    else:
+        points = matmul(descriptors, arrays["axes"]) - arrays["shift"]
+    start, word, weight = sparse_posteriors(points, bounds, *gaussians)
+    return {"order": order, "projected": points, "start": start, "word": word, "weight": weight}
 
 
 def statistics(codes: Codes, region: np.ndarray, n_regions: int, codebook: Codebook) -> tuple[np.ndarray, np.ndarray]:
     """Per region and Gaussian: Σγ, and Σγu with Σγ(u² − 1), where u = (x − μ)/σ and γ is the posterior."""
-    sparse = codes["start"], codes["word"], codes["weight"]
-    return _accumulate(codes["projected"], *sparse, region, n_regions, codebook.centres, codebook.arrays["precision"])
+    sparse, precision = (codes["start"], codes["word"], codes["weight"]), codebook.arrays["precision"]
+    return _accumulate(codes["projected"], *sparse, region[codes["order"]], n_regions, codebook.centres, precision)
+
+
+def _principal_axes(sample: Sequence[np.ndarray], count: int) -> tuple[Arrays, np.ndarray]:
+    """The projection x @ `axes` − `shift`, and the variance along each axis.
+
+    For 7-bit descriptors each axis is rounded to 255 multiples of its `axis_steps`, so that projecting takes integers.
+    """
+
+    def scatter(index: int) -> np.ndarray:
+        centred = sample[index] - origin.astype(np.float32)
+        return matmul(centred.T, centred).astype(np.float64)
+
+    total = sum(len(block) for block in sample)
+    origin = np.sum([block.sum(axis=0, dtype=np.float64) for block in sample], axis=0) / total
+    covariance = summed(scatter, len(sample)) / total
+    spreads, axes = eigh(covariance) if len(origin) <= _LONGEST_OWN_EIGH else np.linalg.eigh(covariance)
+    spreads, axes, arrays = np.maximum(spreads[::-1][:count], 1e-12), axes[:, ::-1][:, :count], {}
+    if all(map(integer_search.takes, sample)):
+        arrays["axis_steps"] = steps = np.abs(axes).max(axis=0) / 127
+        axes = np.rint(axes / steps) * steps
+    return _as_floats(arrays | {"axes": axes, "shift": (origin[:, None] * axes).sum(axis=0)}), spreads
+
+
+def _gaussians(priors: np.ndarray, means: np.ndarray, variances: np.ndarray) -> Arrays:
+    """Besides the parameters, keep log(prior × density) as a linear function of [x, x²]."""
+    return _as_floats(
+        {
+            "priors": priors,
+            "centres": means,
+            "precision": 1 / np.sqrt(variances),
+            "slopes": np.hstack([means / variances, -0.5 / variances]).T,
+            "intercepts": logarithms(priors) - 0.5 * (logarithms(variances) + means**2 / variances).sum(axis=1),
+        }
+    )
+
+
+def _as_floats(arrays: Arrays) -> Arrays:
+    return {name: np.ascontiguousarray(array, np.float32) for name, array in arrays.items()}
+
+
+def _shortlists(sample: Sequence[np.ndarray], cells: Cells, codebook: Codebook, every: int) -> Arrays:
+    def ballot(block: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        codes = posteriors(block, codebook)
+        return codes["order"].repeat(np.diff(codes["start"])), codes["word"], codes["weight"]
+
+    lists = cells.shortlists(sample, ballot, len(codebook.centres), CODING_SHARE, every)
+    return {"cells": cells.centres, "shortlists": lists}
 
 
 def _expectations(sample: Sequence[np.ndarray], codebook: Codebook) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -89,52 +123,6 @@ def _expectations(sample: Sequence[np.ndarray], codebook: Codebook) -> tuple[np.
     parts = parallel_map(of_block, range(len(sample)))
     mass, moments = (np.concatenate(part).sum(axis=0, dtype=np.float64) for part in zip(*parts, strict=True))
     return mass + 1e-3, moments[0], moments[1]
-
-
-@compiled
-def _centre_and_square(block: np.ndarray, shift: np.ndarray, terms: np.ndarray) -> None:
-    for row in range(len(block)):
-        values, plain, squared = block[row], terms[row], terms[row, len(shift) :]
-        for i in range(len(shift)):
-            values[i] -= shift[i]
-        for i in range(len(shift)):
-            plain[i], squared[i] = values[i], values[i] * values[i]
-
-
-@compiled
-def _sparse_softmax(
-    scores: np.ndarray, intercepts: np.ndarray, start: np.ndarray, word: np.ndarray, weight: np.ndarray
-) -> Scalar:
-    kept = np.uint64(0)
-    for row in range(len(scores)):
-        score, first = scores[row], kept
-        for m in range(len(score)):
-            score[m] += intercepts[m]
-        top = _largest(score)
-        cutoff, total = top + np.float32(math.log(NEGLIGIBLE)), np.float32(0)
-        for base in range(0, len(score), 64):
-            # Few pass the cutoff. Marking them in a word's bits vectorises, where testing each in turn does not.
-            part, marks = score[base : base + 64], np.uint64(0)
-            for m in range(len(part)):
-                marks |= np.uint64(part[m] >= cutoff) << np.uint64(m)
-            while marks:
-                m = trailing_zeros(marks)  # type: ignore[call-arg]
-                word[kept], weight[kept] = base + np.int64(m), np.exp(part[m] - top)
-                total += weight[kept]
-                kept, marks = kept + np.uint64(1), marks & (marks - np.uint64(1))
-        for at in range(first, kept):
-            weight[at] /= total
-        start[row + 1] = start[row] + np.int64(kept - first)
-    return np.int64(kept)
-
-
-@compiled
-def _largest(values: np.ndarray) -> Scalar:
-    """By way of the floats' bits, since only an integer maximum vectorises."""
-    bits, top = values.view(np.int32), np.int32(-(2**31))
-    for i in range(len(bits)):
-        top = max(top, np.int32(bits[i] ^ (bits[i] >> 31 & 0x7FFFFFFF)))
-    return np.int32(top ^ (top >> 31 & 0x7FFFFFFF)).view(np.float32)
 
 
 @compiled

@@ -4,6 +4,7 @@ from typing import Literal
 
 import numpy as np
 
+from bossa_core.arithmetic.products import matmul, squared_norms
 from bossa_core.compiled import Scalar, compiled
 from bossa_core.encoding.vocabulary import integer_search
 from bossa_core.encoding.vocabulary.codebook import Codebook
@@ -21,20 +22,32 @@ def neighbours_parameter(default: int) -> Parameter:
 
 
 def assign(descriptors: np.ndarray, codebook: Codebook, *, neighbours: int | str = 1) -> Codes:
-    """Each descriptor's nearest words, nearest first: `word` and `distance`, of shape (n_descriptors, neighbours)."""
+    """Each descriptor's nearest words, nearest first: `word` and `distance`, of shape (n_descriptors, neighbours).
+
+    A codebook's shortlists are made for the nearest word alone, so several neighbours are sought among all the words.
+    """
     n_words = len(codebook.centres)
     k = n_words if neighbours == "all" else min(int(neighbours), n_words)
+    if k == 1 and "shortlists" in codebook.arrays and integer_search.takes(descriptors):
+        descriptors = integer_search.padded(descriptors)
+        cell = integer_search.nearest(descriptors, codebook.packed_cells)
+        word, distance = integer_search.search(descriptors, codebook.packed_shortlists, 1, cell)
+    elif k <= _FEW and codebook.packed and integer_search.takes(descriptors):
+        word, distance = integer_search.search(descriptors, codebook.packed, k)
+    else:
+        word, distance = _search_floats(descriptors, codebook, k)
+    return {"word": word, "distance": distance}
+
+
+def _search_floats(descriptors: np.ndarray, codebook: Codebook, k: int) -> tuple[np.ndarray, np.ndarray]:
     word, distance = np.empty((len(descriptors), k), np.uint16), np.empty((len(descriptors), k), np.float32)
-    if k <= _FEW and codebook.packed and integer_search.takes(descriptors):
-        integer_search.search(descriptors, codebook.packed, word, distance)
-        return {"word": word, "distance": distance}
-    rows = max(64, _BLOCK_VALUES // n_words)
+    rows = max(64, _BLOCK_VALUES // len(codebook.centres))
     for start in range(0, len(descriptors), rows):
         # For 7-bit values every sum here stays below 2²⁴, so float32 is exact.
         block, part = descriptors[start : start + rows].astype(np.float32), slice(start, start + rows)
-        squares = np.einsum("ij,ij->i", block, block)
-        _keep_nearest(block @ codebook.float_centres.T, squares, codebook.squared_norms, word[part], distance[part])
-    return {"word": word, "distance": distance}
+        products = matmul(block, codebook.float_columns)
+        _keep_nearest(products, squared_norms(block), codebook.squared_norms, word[part], distance[part])
+    return word, distance
 
 
 @compiled

@@ -1,5 +1,6 @@
 """Which training descriptors a codebook learns from."""
 
+import functools
 import itertools
 import math
 import zlib
@@ -31,6 +32,12 @@ SAMPLE = Parameter(
     200,
     (50, 200, 0.8),
 )
+
+
+def summed(of_block: Callable[[int], np.ndarray], n_blocks: int) -> np.ndarray:
+    """The sum of an array for each block of a sample, in their order. Only a few of those are in memory at once."""
+    batches = (range(n_blocks)[start : start + 16] for start in range(0, n_blocks, 16))
+    return functools.reduce(np.add, (part for batch in batches for part in parallel_map(of_block, batch)))
 
 
 class SampleRequest(NamedTuple):

@@ -1,133 +1,181 @@
-"""The innermost loop of `integer_search.py`, as a Numba intrinsic: its vectoriser does not find these instructions."""
+"""The innermost loops of `integer_search.py`, as Numba intrinsics: its vectoriser does not find these instructions.
+
+Each vector lane holds four bytes of one word, and meets the same four bytes of a descriptor, spread over all lanes.
+"""
 
 from collections.abc import Callable
 from typing import Any
 
-from llvmlite import binding, ir
-from numba import config, types
+from llvmlite import ir
+from numba import types
 from numba.core import cgutils
-from numba.core.codegen import get_host_cpu_features
 from numba.extending import intrinsic
 
-_CHOSEN_NAME, _CHOSEN_FEATURES = config.CPU_NAME, config.CPU_FEATURES  # type: ignore[attr-defined]
-_FEATURES = (get_host_cpu_features() if _CHOSEN_FEATURES is None else _CHOSEN_FEATURES).split(",")
-INSTRUCTIONS = next((name for name in ("avx512vnni", "avxvnni", "avx2") if f"+{name}" in _FEATURES), None)
-# Winograd's inner product trades half of the multiplications for additions, which pays where adders stand idle:
-# x₁c₁ + x₂c₂ = (x₁ + c₂)(x₂ + c₁′) − x₁(x₂ − 128) − c₂c₁′, with c₁′ = c₁ − 128 so that each factor fits a byte.
-PAIRED = INSTRUCTIONS == "avx512vnni" and (_CHOSEN_NAME or binding.get_host_cpu_name()) == "znver5"
-# A tile of VECTORS × LANES descriptors meets WORDS words at a time, which just fills the vector registers.
-_LANES, _VECTORS = (16, 4) if INSTRUCTIONS == "avx512vnni" else (8, 2)
-WORDS = 4
-TILE = _LANES * _VECTORS
+from bossa_core.compiled import FEATURES
+
+# A tile is ROWS descriptors by a block of _VECTORS × _LANES words, whose sums just fill the vector registers.
+_TILES = {"avx512vnni": (8, 2, 16), "avxvnni": (6, 2, 8), "avx2": (4, 2, 8), "dotprod": (5, 4, 4), None: (4, 2, 4)}
+INSTRUCTIONS = next((name for name in _TILES if name in FEATURES), None)
+ROWS, _VECTORS, _LANES = _TILES[INSTRUCTIONS]
+BLOCK = _VECTORS * _LANES
+_HAS_DOT_PRODUCT = INSTRUCTIONS not in ("avx2", None)
 _INT = ir.IntType(32)
-_VECTOR, _BYTES = ir.VectorType(_INT, _LANES), ir.VectorType(ir.IntType(8), 4 * _LANES)
-_ZERO, _MINUS_128 = _VECTOR([0] * _LANES), _VECTOR([0x80808080] * _LANES)
-# Given a place along the descriptor and the tile's vectors there: the sets of vectors to multiply those with.
-Others = Callable[[Any, list[Any]], list[list[Any]]]
+_VECTOR, _SHORTS, _BYTES = (ir.VectorType(ir.IntType(32 // parts), _LANES * parts) for parts in (1, 2, 4))
+_ZERO, _LARGEST = _VECTOR([0] * _LANES), _VECTOR([2**31 - 1] * _LANES)
 
 
 @intrinsic
-def search_tile(typing: Any, tile: Any, words: Any, keys: Any, bits: Any, smallest: Any, own_terms: Any) -> Any:
-    """Write each descriptor's `smallest` keys among `words`, and `own_terms`: |x|², which keys leave out."""
+def multiply_tile(
+    typing: Any, descriptors: Any, picks: Any, blocks: Any, first: Any, last: Any, limits: Any, square: Any, out: Any
+) -> Any:
+    """Write the dot products of `descriptors[picks[:ROWS]]` with the words of `blocks[first:last]` to `out`.
+
+    Where `square < limits[block]`, the caller vouches that each half of a product fits 16 unsigned bits. A half is
+    over the first two bytes of every four, or over the last two. The next ROWS of `picks` are fetched ahead.
+    """
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        writer = _Writer(context, builder)
+        descriptors, picks, blocks, first, last, limits, square, out = map(writer.opened, signature.args, values)
+        depth, zero = builder.extract_value(descriptors.shape, 1), writer.index(0)
+        numbers = [builder.load(writer.address(picks, writer.index(row))) for row in range(2 * ROWS)]
+        rows = [writer.address(descriptors, number, zero) for number in numbers]
+        writer.prefetch(rows[ROWS:], depth)
+        with cgutils.for_range(builder, last, first) as loop:
+            words = writer.address(blocks, loop.index, zero, zero)
+            column = builder.mul(builder.sub(loop.index, first), writer.index(BLOCK))
+
+            def write(add: Callable[..., Any], finish: Callable[[Any], Any] = lambda total: total) -> None:
+                for (row, vector), total in writer.sums(rows[:ROWS], words, depth, add).items():
+                    place = writer.vector_at(writer.address(out, writer.index(row), column), vector)
+                    builder.store(finish(builder.load(total)), place, align=4)
+
+            if _HAS_DOT_PRODUCT:
+                write(writer.add_dot_products)
+            else:
+                fits = builder.icmp_signed("<", square, builder.load(writer.address(limits, loop.index)))
+                with builder.if_else(fits) as (then, otherwise):
+                    with then:
+                        write(writer.add_narrow, writer.joined_halves)
+                    with otherwise:
+                        write(writer.add_wide)
+
+    return types.void(descriptors, picks, blocks, first, last, limits, square, out), emit
+
+
+@intrinsic
+def first_smallest(typing: Any, products: Any, row: Any, norms: Any, start: Any, count: Any) -> Any:
+    """The first i below `count` with the smallest `norms[start + i] − 2 products[row, i]`, and that value."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        def opened(kind: Any, value: Any) -> Any:
-            return context.make_array(kind)(context, builder, value) if isinstance(kind, types.Array) else value
+        writer = _Writer(context, builder)
+        products, row, norms, start, count = map(writer.opened, signature.args, values)
+        smallest, places = (cgutils.alloca_once_value(builder, value) for value in (_LARGEST, _ZERO))
+        current = cgutils.alloca_once_value(builder, _VECTOR(list(range(_LANES))))
+        with cgutils.for_range_slice(builder, writer.index(0), count, writer.index(BLOCK)) as (i, _):
+            for vector in range(_VECTORS):
+                product = writer.load(writer.address(products, row, i), vector)
+                norm = writer.load(writer.address(norms, builder.add(start, i)), vector)
+                value = builder.sub(norm, builder.add(product, product))
+                best, place = builder.load(smallest), builder.load(current)
+                is_smaller = builder.icmp_signed("<", value, best)
+                builder.store(builder.select(is_smaller, value, best), smallest)
+                builder.store(builder.select(is_smaller, place, builder.load(places)), places)
+                builder.store(builder.add(place, writer.spread(_INT(_LANES))), current)
+        least = writer.least(lanes := builder.load(smallest))
+        is_least = builder.icmp_signed("==", lanes, writer.spread(least))
+        first = writer.least(builder.select(is_least, builder.load(places), _LARGEST))
+        return context.make_tuple(builder, signature.return_type, [first, least])
 
-        tile, words, keys, bits, smallest, own_terms = map(opened, signature.args, values)
-        writer = _Writer(builder, tile)
-        writer.own_terms(own_terms)
-        writer.smallest_keys(words, keys, bits, smallest)
-        return context.get_dummy_value()
-
-    return types.void(tile, words, keys, bits, smallest, own_terms), emit
+    return types.UniTuple(types.int32, 2)(products, row, norms, start, count), emit
 
 
 class _Writer:
-    def __init__(self, builder: Any, tile: Any) -> None:
-        self.builder, self.tile, self.depth = builder, tile, builder.extract_value(tile.shape, 0)
-        self.index = self.depth.type
+    """Writes LLVM's instructions. Descriptors' bytes lie in 0..127, and words' bytes are signed."""
 
-    def own_terms(self, out: Any) -> None:
-        """|x|², and when paired also twice the product with a word of zeros."""
-        builder, [terms] = self.builder, self.products(lambda k, lanes: [lanes], 1, paired=False)
-        if PAIRED:
-            zeros = self.products(
-                lambda k, lanes: [[builder.select(builder.trunc(k, ir.IntType(1)), _ZERO, _MINUS_128)] * _VECTORS], 1
-            )
-            terms = [builder.add(term, builder.add(zero, zero)) for term, zero in zip(terms, *zeros, strict=True)]
-        for vector, term in enumerate(terms):
-            builder.store(term, self.address(out, self.index(0), vector))
+    def __init__(self, context: Any, builder: Any) -> None:
+        self.context, self.builder, self.index = context, builder, cgutils.intp_t
 
-    def smallest_keys(self, words: Any, keys: Any, bits: Any, out: Any) -> None:
-        builder, index = self.builder, self.index
-        shift = self.spread(builder.add(builder.trunc(bits, _INT), _INT(1)))
-
-        def part(number: Any, k: Any) -> list[Any]:
-            offset = builder.add(builder.mul(number, self.depth), k)
-            return [self.spread(builder.load(builder.gep(words.data, [offset])))] * _VECTORS
-
-        n_words = builder.extract_value(words.shape, 0)
-        with cgutils.for_range_slice(builder, index(0), n_words, index(WORDS)) as (first, _):
-            numbers = [builder.add(first, index(offset)) for offset in range(WORDS)]
-            products = self.products(lambda k, lanes: [part(number, k) for number in numbers], WORDS)
-            found = []
-            for number, totals in zip(numbers, products, strict=True):
-                start = self.spread(builder.load(builder.gep(keys.data, [number])))
-                found.append([builder.sub(start, builder.shl(total, shift)) for total in totals])
-            self.insert(found, out)
-
-    def products(self, others: Others, n_sets: int, *, paired: bool = PAIRED) -> list[list[Any]]:
-        """The dot products of the tile's vectors with each set of others, four bytes at a time, or eight if paired."""
-        builder, index, step = self.builder, self.index, 1 + paired
-        totals = [[cgutils.alloca_once_value(builder, _ZERO) for _ in range(_VECTORS)] for _ in range(n_sets)]
-        with cgutils.for_range_slice(builder, index(0), self.depth, index(step)) as (first, _):
-            places = [builder.add(first, index(offset)) for offset in range(step)]
-            x = [[builder.load(self.address(self.tile, k, vector)) for vector in range(_VECTORS)] for k in places]
-            for sums, *c in zip(totals, *map(others, places, x), strict=True):
-                left, right = (self.add_bytes(x[0], c[1]), self.add_bytes(x[1], c[0])) if paired else (x[0], c[0])
-                for total, *factors in zip(sums, left, right, strict=True):
-                    builder.store(self.add_products(builder.load(total), *factors), total)
-        return [[builder.load(total) for total in sums] for sums in totals]
-
-    def insert(self, keys: list[list[Any]], smallest: Any) -> None:
-        """Insertion sort in every lane at once: at each rank the smaller key stays, and the larger goes on."""
+    def sums(self, rows: list[Any], block: Any, depth: Any, add: Callable[..., Any]) -> dict[tuple[int, int], Any]:
+        """A variable for each row and vector of the tile, with `add` applied all along the descriptors."""
         builder = self.builder
-        carried = [[cgutils.alloca_once_value(builder, key) for key in same] for same in zip(*keys, strict=True)]
-        with cgutils.for_range(builder, builder.extract_value(smallest.shape, 0)) as rank:
-            for vector, variables in enumerate(carried):
-                holder = builder.load(place := self.address(smallest, rank.index, vector))
-                for variable in variables:
-                    arriving = builder.load(variable)
-                    is_smaller = builder.icmp_signed("<", arriving, holder)
-                    builder.store(builder.select(is_smaller, holder, arriving), variable)
-                    holder = builder.select(is_smaller, arriving, holder)
-                builder.store(holder, place)
+        totals = {(row, v): cgutils.alloca_once_value(builder, _ZERO) for row in range(ROWS) for v in range(_VECTORS)}
+        with cgutils.for_range(builder, depth) as loop:
+            start = builder.gep(block, [builder.mul(loop.index, self.index(BLOCK))])
+            words = [self.load(start, vector) for vector in range(_VECTORS)]
+            values = [self.spread(builder.load(builder.gep(row, [loop.index]))) for row in rows]
+            for (row, vector), total in totals.items():
+                builder.store(add(builder.load(total), values[row], words[vector]), total)
+        return totals
 
-    def add_products(self, total: Any, left: Any, right: Any) -> Any:
-        """In each lane, add the four products of `left`'s unsigned and `right`'s signed bytes to `total`."""
-        builder = self.builder
+    def prefetch(self, rows: list[Any], depth: Any) -> None:
+        """A cell's descriptors lie scattered, so the processor cannot foresee them."""
+        with cgutils.for_range_slice(self.builder, self.index(0), depth, self.index(16)) as (k, _):
+            for row in rows:
+                self.call("prefetch.p0", ir.VoidType(), self.builder.gep(row, [k]), _INT(0), _INT(3), _INT(1))
 
-        def call(name: str, result: Any, *arguments: Any) -> Any:
-            signature = ir.FunctionType(result, [argument.type for argument in arguments])
-            function = cgutils.get_or_insert_function(builder.module, signature, f"llvm.x86.{name}")
-            return builder.call(function, arguments)
+    def add_dot_products(self, total: Any, values: Any, words: Any) -> Any:
+        """In each lane, add the four products to `total`, in one instruction."""
+        if INSTRUCTIONS == "dotprod":
+            as_bytes = (self.builder.bitcast(each, _BYTES) for each in (values, words))
+            return self.call("aarch64.neon.sdot.v4i32.v16i8", _VECTOR, total, *as_bytes)
+        return self.call(f"x86.avx512.vpdpbusd.{32 * _LANES}", _VECTOR, total, values, words)
 
-        if INSTRUCTIONS != "avx2":
-            return call(f"avx512.vpdpbusd.{32 * _LANES}", _VECTOR, total, left, right)
-        # These 16-bit sums of pairs cannot saturate, because no value passes 127.
-        shorts = ir.VectorType(ir.IntType(16), 16)
-        pairs = call("avx2.pmadd.ub.sw", shorts, builder.bitcast(left, _BYTES), builder.bitcast(right, _BYTES))
-        return builder.add(total, call("avx2.pmadd.wd", _VECTOR, pairs, shorts([1] * 16)))
+    def add_wide(self, total: Any, values: Any, words: Any) -> Any:
+        """The same, by way of the sums of pairs."""
+        builder, pairs = self.builder, self.pairs(values, words)
+        if INSTRUCTIONS == "avx2":
+            return builder.add(total, self.call("x86.avx2.pmadd.wd", _VECTOR, pairs, _SHORTS([1] * _SHORTS.count)))
+        return builder.add(total, builder.add(*self.halves(pairs, _VECTOR, builder.ashr)))
 
-    def add_bytes(self, ones: list[Any], others: list[Any]) -> list[Any]:
+    def add_narrow(self, total: Any, values: Any, words: Any) -> Any:
+        """Keep two 16-bit sums in each lane, which saves the instruction that widens the pairs."""
         cast = self.builder.bitcast
-        pairs = zip(ones, others, strict=True)
-        return [cast(self.builder.add(cast(one, _BYTES), cast(other, _BYTES)), _VECTOR) for one, other in pairs]
+        return cast(self.builder.add(cast(total, _SHORTS), self.pairs(values, words)), _VECTOR)
 
-    def address(self, array: Any, row: Any, vector: int) -> Any:
-        offset = self.builder.add(self.builder.mul(row, self.index(TILE)), self.index(vector * _LANES))
-        return self.builder.bitcast(self.builder.gep(array.data, [offset]), _VECTOR.as_pointer())
+    def joined_halves(self, total: Any) -> Any:
+        return self.builder.add(*self.halves(total, _VECTOR, self.builder.lshr))
+
+    def pairs(self, values: Any, words: Any) -> Any:
+        """The 16-bit sums of neighbouring products. They cannot overflow, because no value passes 127."""
+        builder = self.builder
+        if INSTRUCTIONS == "avx2":
+            return self.call("x86.avx2.pmadd.ub.sw", _SHORTS, *(builder.bitcast(x, _BYTES) for x in (values, words)))
+        factors = self.halves(values, _SHORTS, builder.lshr), self.halves(words, _SHORTS, builder.ashr)
+        return builder.add(*map(builder.mul, *factors))
+
+    def halves(self, vector: Any, kind: Any, shift_right: Any) -> tuple[Any, Any]:
+        """The low and the high half of each of the vector's elements, read as `kind`."""
+        vector, half = self.builder.bitcast(vector, kind), kind([kind.element.width // 2] * kind.count)
+        return shift_right(self.builder.shl(vector, half), half), shift_right(vector, half)
+
+    def least(self, vector: Any) -> Any:
+        return self.call(f"vector.reduce.smin.v{_LANES}i32", _INT, vector)
+
+    def call(self, name: str, result: Any, *arguments: Any) -> Any:
+        signature = ir.FunctionType(result, [argument.type for argument in arguments])
+        return self.builder.call(
+            cgutils.get_or_insert_function(self.builder.module, signature, f"llvm.{name}"), arguments
+        )
+
+    def opened(self, kind: Any, value: Any) -> Any:
+        """An argument, with an array's fields laid open and an integer as an index."""
+        if isinstance(kind, types.Array):
+            assert kind.layout == "C"
+            return self.context.make_array(kind)(self.context, self.builder, value)
+        return self.context.cast(self.builder, value, kind, types.intp) if isinstance(kind, types.Integer) else value
+
+    def address(self, array: Any, *indices: Any) -> Any:
+        builder, offset = self.builder, indices[0]
+        for axis, index in enumerate(indices[1:], 1):
+            offset = builder.add(builder.mul(offset, builder.extract_value(array.shape, axis)), index)
+        return builder.gep(array.data, [offset])
+
+    def vector_at(self, start: Any, vector: int) -> Any:
+        return self.builder.bitcast(self.builder.gep(start, [self.index(vector * _LANES)]), _VECTOR.as_pointer())
+
+    def load(self, start: Any, vector: int) -> Any:
+        return self.builder.load(self.vector_at(start, vector), align=4)
 
     def spread(self, value: Any) -> Any:
         return self.builder.shuffle_vector(self.builder.insert_element(_ZERO, value, _INT(0)), _ZERO, _ZERO)

@@ -20,7 +20,7 @@ from bossa_core.results.records import Result
 
 _REGISTRIES: dict[str, Mapping[str, Any]] = {"descriptor": DESCRIPTORS, "pooling": POOLINGS}
 # These have sentences of their own, as a method's own parameters do not.
-_WORDED = {"level", "wavelet", "descriptor", "position", "pooling", "sample", "pyramid", "kernel", "channels"}
+_WORDED = {"level", "wavelet", "descriptor", "position", "pooling", "sample", "search", "pyramid", "kernel", "channels"}
 _WEIGHTS = {
     "equal": "equal",
     "learned": "learned by validation MAP",
@@ -136,6 +136,9 @@ def _vocabularies(poolings: Sequence[_Used]) -> Iterator[str]:
     yield f"Vocabularies were learned anew in each fold, from a sample of its training descriptors ({sizes})."
     if labels := [escape(each.method.label) for each in learning if each.method and each.method.learn is learn_words]:
         yield "They were found by $k$-means" + f" for {listed(labels)}" * (len(labels) < len(learning)) + "."
+    if "shortlist" in (searches := values_of("search", [channel for each in learning for channel in each.channels])):
+        where = "With the shortlist search, large" if len(searches) > 1 else "Large"
+        yield f"{where} vocabularies were searched approximately, through a shortlist of words for each coarse cell."
 
 
 def _classifier(configs: Sequence[dict[str, Any]]) -> Iterator[str]:

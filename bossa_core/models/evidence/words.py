@@ -93,7 +93,8 @@ def _nearest_words(codes: Codes) -> np.ndarray:
     count = len(codes["cell"])
     if "start" in codes:
         owner = np.repeat(np.arange(count), np.diff(codes["start"]))
-        return codes["word"][np.lexsort((-codes["weight"], owner))[codes["start"][:-1]]]
+        likeliest = codes["word"][np.lexsort((-codes["weight"], owner))[codes["start"][:-1]]]
+        return likeliest[np.argsort(codes["order"])]
     return codes["word"].reshape(count, -1)[:, 0]
 
 
