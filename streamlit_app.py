@@ -14,6 +14,7 @@ from pages.parts.results.baseline import show_comparisons
 from pages.parts.server import GATE, start_up
 from pages.parts.widgets.cautions import offer_cross_validation
 from pages.parts.widgets.frame import frame
+from pages.parts.widgets.headings import sidebar_title
 from pages.parts.widgets.jobs import show_failures, watch
 from pages.parts.widgets.problems import shown_to_user
 from pages.parts.widgets.text import plain
@@ -22,7 +23,7 @@ from pages.parts.widgets.text import plain
 def compare_page() -> None:
     """Draw the settings, and beside them the sweep that the address names."""
     viewer = frame("Compare")
-    st.sidebar.subheader("Settings", anchor=False)
+    sidebar_title("Settings")
     if sweep := sweep_to_show(viewer):
         with shown_to_user(stop=False):
             show_comparison(viewer, sweep)

@@ -42,7 +42,8 @@ def scaled(figure: go.Figure, letter: str, results: Sequence[Result], metric: st
     baseline = majority_score(results, metric)
     low, high = score_range(scores, baseline)
     margin = 0.08 * (high - low)
-    low, high = max(low - 1.5 * margin, 0), min(high + margin, 1.005)
+    # On a vertical axis, the baseline's label lies under the lowest score.
+    low, high = max(low - (1.5 if letter == "x" else 2.5) * margin, 0), min(high + margin, 1.005)
     axes = {trace[f"{letter}axis"] or letter for trace in figure.data}
     figure.update_layout({f"{letter}axis{name[1:]}": {"range": [low, high]} for name in axes})
     if baseline is None:

@@ -19,14 +19,15 @@ CHART_CONFIG = {
     "displaylogo": False,
     "showSendToCloud": False,
     "toImageButtonOptions": {"format": "svg"},
-    "modeBarButtonsToRemove": ["select2d", "lasso2d", "autoScale2d"],
+    "modeBarButtonsToRemove": ["select2d", "lasso2d", "autoScale2d", "zoomIn2d", "zoomOut2d"],
 }
 _LONGEST_NAME = 24
 _LAYOUT = {
     # The default one slows every drawing, and in the dashboard holds placeholders that a report would draw as black.
     "template": {},
     "height": 400,
-    "margin": {"l": 10, "r": 20, "t": 40, "b": 10},
+    "margin": {"l": 10, "r": 28, "t": 40, "b": 10},
+    "modebar": {"orientation": "v"},  # In the right margin, where it covers no legend.
     "legend": {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom", "traceorder": "normal"},
     "hovermode": "closest",
 }
@@ -45,7 +46,8 @@ def message(text: str) -> go.Figure:
 
 def axis(title: str = "", **more: Any) -> dict[str, Any]:
     """An axis with a title and a faint grid."""
-    return {"title": {"text": title}, "automargin": True, "showgrid": True, "gridcolor": GRID, "zeroline": False} | more
+    named = {"title": {"text": title}} if title else {}  # Plotly would leave room for an empty one.
+    return named | {"automargin": True, "showgrid": True, "gridcolor": GRID, "zeroline": False} | more
 
 
 def score_axis(title: str, **more: Any) -> dict[str, Any]:
@@ -55,15 +57,22 @@ def score_axis(title: str, **more: Any) -> dict[str, Any]:
 
 
 def log_axis(title: str, values: Sequence[float], *, in_bytes: bool = False) -> dict[str, Any]:
-    """A logarithmic axis for these values, with as many ticks, written in full, as its range has room for."""
+    """A logarithmic axis for these values, with as many ticks, written in full, as a phone has room for."""
     positive = [value for value in values if value > 0] or [1]
     ratio = max(positive) / min(positive)
     if in_bytes and not 1 < ratio < 2:  # Over a wide range, Plotly drops the unit between powers of ten.
-        steps = (1,) if ratio > 100 else (1, 1.5, 2, 3, 5, 7) if 1 < ratio < 5 else (1, 2, 5)
-        sizes = [step * 10**power for power in range(14) for step in steps]
+        steps = (1,) if ratio > 30 else (1, 3) if ratio > 10 else (1, 1.5, 2, 3, 5, 7) if 1 < ratio < 4 else (1, 2, 5)
+        sizes = [step * 10**power for power in range(0, 14, 2 if ratio > 5000 else 1) for step in steps]
         return axis(title, type="log", tickvals=sizes, ticktext=list(map(format_bytes, sizes)))
-    ticks = {"dtick": 1} if ratio > 100 else {"dtick": "D2"} if ratio > 5 else {"nticks": 6}
+    ticks = {"dtick": 1} if ratio > 100 else {"dtick": "D2"} if ratio > 5 else {"dtick": f"L{_even_step(positive):g}"}
     return axis(title, type="log", tickformat="~s" if in_bytes else ",~g", ticksuffix="B" * in_bytes, **ticks)
+
+
+def _even_step(values: Sequence[float]) -> float:
+    """A round step that puts two to four ticks among these values."""
+    least = (max(values) - min(values) or max(values)) / 4
+    unit = 10 ** np.floor(np.log10(least))
+    return float(next(step * unit for step in (1, 2, 2.5, 5, 10) if step * unit >= least))
 
 
 def row_axis(labels: Sequence[str]) -> dict[str, Any]:

@@ -26,8 +26,9 @@ def confusion_html(confusion: np.ndarray, classes: Sequence[str], chosen: tuple[
         for row, column in np.argwhere(confusion).tolist()
     )
     labels = "".join(map('<span title="{}">{}</span>'.format, names, class_labels(classes)))
+    digits = len(str(confusion.max())) if len(names) <= MOST_NUMBERED else 0
     return (
-        f'<div class="matrix" style="--classes: {len(names)}; --digits: {len(str(confusion.max()))}">'
+        f'<div class="matrix" style="--classes: {len(names)}; --digits: {digits}">'
         f'<div class="corner">Predicted →<br>True ↓</div>'
         f'<div class="predicted">{labels}</div><div class="true">{labels}</div>'
         f'<div class="cells">{cells}<div class="chosen" style="{_place(*chosen)}"></div></div></div>'

@@ -15,8 +15,8 @@ _SETS = (("Set A", PARTS[2], "circle"), ("Set B", PARTS[6], "diamond"))
 _CIRCLE = np.append(np.exp(2j * np.pi * np.linspace(0, 1, 49)), np.nan + 0j)  # The gap parts one ring from the next.
 
 
-def signature_figure(signatures: Signatures) -> go.Figure:
-    """The first image's BoW histogram beside its BOSSA histograms."""
+def signature_figures(signatures: Signatures) -> tuple[go.Figure, go.Figure]:
+    """The first image's BoW histogram, and its BOSSA histograms."""
     bow = {
         "type": "bar",
         "x0": 1,
@@ -34,50 +34,60 @@ def signature_figure(signatures: Signatures) -> go.Figure:
         "zmax": 1,
         "colorscale": SEQUENTIAL,
         "colorbar": {"tickformat": ".0%", "thickness": 12},
-        "xaxis": "x2",
-        "yaxis": "y2",
         "hovertemplate": "Word %{x}, bin %{y}: %{z:.0%} of the word<extra></extra>",
     }
-    return draw(
-        [bow, bossa],
-        xaxis=axis("BoW: a bar per word", domain=[0, 0.42], showgrid=False),
-        yaxis=axis("Share of descriptors", tickformat=".0%"),
-        xaxis2=axis("BOSSA: those bars, and a histogram per word", domain=[0.51, 1], anchor="y2", showgrid=False),
-        yaxis2=axis("Bin, from near to far", anchor="x2", dtick=1, showgrid=False),
-        showlegend=False,
-        height=260,
-        margin={"l": 10, "r": 10, "t": 10, "b": 10},
+    layout: dict[str, Any] = {"height": 260, "margin": {"l": 10, "r": 28, "t": 10, "b": 10}}
+    words = axis("BoW: a bar per word", showgrid=False), axis("BOSSA adds a histogram per word", showgrid=False)
+    return (
+        draw([bow], xaxis=words[0], yaxis=axis("Share of descriptors", tickformat=".0%"), **layout),
+        draw([bossa], xaxis=words[1], yaxis=axis("Bin, from near to far", dtick=1, showgrid=False), **layout),
     )
 
 
-def playground_figure(play: Play) -> go.Figure:
-    """The points with each word's rings, and beside them both sets' BoW and BOSSA bars."""
+def points_figure(play: Play) -> go.Figure:
+    """Both sets of points, with each word's rings."""
+    traces = _rings(play, play.signatures.histograms.shape[2], _word_names(play))
+    for (name, colour, symbol), points in zip(_SETS, play.points, strict=True):
+        traces.append(series(name, colour, symbol, size=6, mode="markers", x=points[:, 0], y=points[:, 1]))
+    # These ranges hold the usual rings, so the points stay in place as the sliders move. Wider rings extend them.
+    return draw(
+        traces,
+        xaxis={"autorangeoptions": {"include": [-5, 5]}, "visible": False},
+        yaxis={"autorangeoptions": {"include": [-4, 6]}, "scaleanchor": "x", "visible": False},
+        margin={"l": 8, "r": 8, "t": 30, "b": 0},
+        height=420,
+    )
+
+
+def bars_figure(play: Play) -> go.Figure:
+    """Both sets' BoW bars, above their BOSSA bars."""
     _, words, bins = play.signatures.histograms.shape
     # A spare place after each word's bins parts it from the next.
-    places = (np.arange(words)[:, None] * (bins + 1) + np.arange(bins)).ravel()
-    names = [f"Word {word}" for word in range(1, words + 1)]
-    traces = _rings(play, bins, names)
-    for index, (name, colour, symbol) in enumerate(_SETS):
-        x, y = play.points[index].T
-        bar = {"type": "bar", "name": name, "legendgroup": name, "marker": {"color": colour}, "showlegend": False}
+    places, names = (np.arange(words)[:, None] * (bins + 1) + np.arange(bins)).ravel(), _word_names(play)
+    traces = []
+    for index, (name, colour, _) in enumerate(_SETS):
+        bar = {"type": "bar", "name": name, "marker": {"color": colour}}
         traces += [
-            series(name, colour, symbol, size=7, mode="markers", x=x, y=y),
-            bar | {"x": names, "y": play.signatures.bow[index], "xaxis": "x2", "yaxis": "y2"},
-            bar | {"x": places, "y": play.signatures.histograms[index].ravel(), "xaxis": "x3", "yaxis": "y3"},
+            bar | {"x": names, "y": play.signatures.bow[index]},
+            bar | {"x": places, "y": play.signatures.histograms[index].ravel(), "xaxis": "x2", "yaxis": "y2"},
         ]
-    right: dict[str, Any] = {"domain": [0.58, 1], "showgrid": False}
     shares: dict[str, Any] = {"tickformat": ".0%", "fixedrange": True}
     middles = places.reshape(words, bins).mean(axis=1)
     return draw(
         traces,
-        xaxis={"domain": [0, 0.5], "range": [-5.6, 5.6], "visible": False},
-        yaxis={"range": [-4.3, 6.3], "scaleanchor": "x", "visible": False},
-        xaxis2=axis(anchor="y2", **right),
-        yaxis2=axis("BoW", domain=[0.62, 1], anchor="x2", **shares),
-        xaxis3=axis("Each word's bins, from near to far", anchor="y3", tickvals=middles, ticktext=names, **right),
-        yaxis3=axis("BOSSA", domain=[0, 0.48], anchor="x3", range=[0, 1.02], **shares),
-        height=450,
+        xaxis=axis(showgrid=False),
+        yaxis=axis("BoW", domain=[0.64, 1], **shares),
+        xaxis2=axis(
+            "Each word's bins, from near to far", anchor="y2", tickvals=middles, ticktext=names, showgrid=False
+        ),
+        yaxis2=axis("BOSSA", domain=[0, 0.46], anchor="x2", range=[0, 1.02], **shares),
+        showlegend=False,
+        height=420,
     )
+
+
+def _word_names(play: Play) -> list[str]:
+    return [f"Word {word}" for word in range(1, len(play.codebook.centres) + 1)]
 
 
 def _rings(play: Play, bins: int, names: list[str]) -> list[Trace]:

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from bossa_core.teaching.method_figures import playground_figure
+from bossa_core.teaching.method_figures import bars_figure, points_figure
 from bossa_core.teaching.playground import SCENES, play
 from pages.parts.how_it_works.sliders import bins_slider, radius_slider, slider
 from pages.parts.widgets.charts import show
@@ -36,4 +36,8 @@ def show_playground(scene: str, words: int, bins: int, radius: float) -> None:
             f"{played.outside} of {sum(map(len, played.points))}",
             help="They fall into no bin, but still count for their word's $N_m$.",
         )
-    show(playground_figure(played), "playground")
+    points, bars = st.columns(2, gap="medium")
+    with points:
+        show(points_figure(played), "points")
+    with bars:
+        show(bars_figure(played), "playground")

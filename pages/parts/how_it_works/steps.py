@@ -10,7 +10,7 @@ from bossa_core.datasets.dataset import Image
 from bossa_core.errors import InputError
 from bossa_core.models.evidence.words import heaviest_words
 from bossa_core.teaching import pictures, walkthrough
-from bossa_core.teaching.method_figures import signature_figure
+from bossa_core.teaching.method_figures import signature_figures
 from bossa_core.teaching.sample_classifier import SampleClassifier
 from bossa_core.teaching.walkthrough import Described, Vocabulary
 from bossa_core.threads import parallel_map
@@ -57,7 +57,7 @@ def wavelet_step(subject: Subject) -> None:
     picture.image(inline(mosaic), caption if subject.level else "Level 0 is the image itself.", width="stretch")
     text.write("Each level smooths the rows and columns with Le Gall's 5/3 filter and keeps every second one.")
     text.latex(
-        r"A_{\ell+1}[y,x]=\sum_{i,j} h_i\,h_j\,A_\ell[2y+i,\,2x+j],\quad h=\tfrac18\,[-1,2,6,2,-1]",
+        r"A_{\ell+1}[y,x]={\sum_{i,j} h_i\,h_j\,A_\ell[2y+i,\,2x+j],}\quad\allowbreak {h=\tfrac18\,[-1,2,6,2,-1]}",
     )
     rows = ["| Level | Size | Pixels left | SIFT descriptors |", "|--:|--:|--:|--:|"]
     for level in range(6):
@@ -71,13 +71,13 @@ def descriptor_step(subject: Subject) -> None:
     """Draw the grid of SIFT patches, and the descriptor of the one that the user chooses."""
     image = subject.described()
     rows, columns = image.grid_shape
-    grid, stars, text = st.columns(3, gap="medium")
+    grid, stars, text = st.columns([2, 2, 3], gap="medium")
     with text:
         st.write(
             f"Every {walkthrough.STEP} pixels, SIFT cuts a patch into 4×4 cells and sums each cell's gradients in 8 "
             "directions. Those 128 numbers, scaled to unit length, are one descriptor."
         )
-        st.latex(r"x_{c,o}=\sum_{p\,\in\,\text{cell }c} \lVert\nabla I(p)\rVert\; w_o\big(\angle\nabla I(p)\big)")
+        st.latex(r"x_{c,o}=\sum_{p\,\in\,\text{cell }c} \lVert\nabla I_p\rVert\;\allowbreak w_o(\angle\nabla I_p)")
         across = slider("Across", "across", 0, 100, 75, "Move the framed patch from left to right.", format="%d%%")
         down = slider("Down", "down", 0, 100, 50, "Move the framed patch from top to bottom.", format="%d%%")
     chosen = round(down / 100 * (rows - 1)) * columns + round(across / 100 * (columns - 1))
@@ -130,21 +130,25 @@ def signature_step(subject: Subject) -> None:
         f"bins by their distance from it, and scales those to sum to 1: **{subject.words * (bins + 1):,} numbers**."
     )
     st.latex(
-        r"N_m=\operatorname{card}\{j: m(x_j)=m\}\qquad z_{m,k}=\operatorname{card}\Big\{j: m(x_j)=m,\;"
-        r"\tfrac{\lVert x_j-c_m\rVert}{\lambda\sigma_m}\in\big[\tfrac kB,\tfrac{k+1}B\big)\Big\}"
+        r"{N_m=\operatorname{card}\{j: m(x_j)=m\}}\qquad\allowbreak "
+        r"{z_{m,k}=\operatorname{card}\Big\{j: m(x_j)=m,}\;\allowbreak "
+        r"{\tfrac{\lVert x_j-c_m\rVert}{\lambda\sigma_m}\in\big[\tfrac kB,\tfrac{k+1}B\big)\Big\}}"
     )
-    show(signature_figure(walkthrough.pool([vocabulary.code(image)], vocabulary.codebook, bins, radius)), "signature")
+    figures = signature_figures(walkthrough.pool([vocabulary.code(image)], vocabulary.codebook, bins, radius))
+    for column, figure, key in zip(st.columns(2, gap="medium"), figures, ("signature", "histograms"), strict=True):
+        with column:
+            show(figure, key)
     st.write(
         f"**BOSSA signatures by class**, as in the paper's figure 5. A row is an image, and shows the bins of the "
         f"{_STRIP_WORDS} commonest words, from empty (black) to full (white). Do the rows of a class look alike?"
     )
     sample = walkthrough.pool(vocabulary.codes, vocabulary.codebook, bins, radius)
     extracts = sample.histograms[:, np.argsort(-sample.bow.sum(axis=0), kind="stable")[:_STRIP_WORDS]]
-    with st.container(key="strips", horizontal=True):
+    with st.grid(key="strips", min_column_width=260):
         for label in dict.fromkeys(vocabulary.labels):
             own = [index for index, each in enumerate(vocabulary.labels) if each == label]
             strips = pictures.signature_strips([vocabulary.images[index] for index in own], extracts[own])
-            st.image(inline(strips), plain(label), width=310)
+            st.image(inline(strips), plain(label), width="stretch")
 
 
 def evidence_step(subject: Subject) -> None:

@@ -46,7 +46,7 @@ def choose_run(viewer: Viewer, preset: str, linked: Sweep | None) -> Sweep | Non
     elif linked and not sweep:
         del st.query_params["sweep"]
     st.caption("The same from a terminal:")
-    st.code(command_for(preset, spec), language=None)
+    st.code(command_for(preset, spec), language=None, wrap_lines=True)
     return sweep
 
 

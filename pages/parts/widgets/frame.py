@@ -23,6 +23,8 @@ _PAGES = {
     "Papers": "pages/papers.py",
     "Datasets": "pages/datasets.py",
 }
+_STYLE = "".join(Path(__file__).with_name(name).read_text(encoding="utf-8") for name in ("frame.css", "phone.css"))
+_SCRIPT = Path(__file__).with_name("swipes.js").read_text(encoding="utf-8")
 _ABOUT_A_SWEEP = ("Compare", "Results", "Mistakes")
 # Streamlit would fetch a named icon or an emoji from the network.
 _ICON = (
@@ -31,10 +33,13 @@ _ICON = (
 )
 
 
-def frame(title: str) -> Viewer:
-    """Draw the navigation, and return who is looking. The page ends here unless its request passed the gate."""
+def frame(title: str, sidebar: str = "Settings") -> Viewer:
+    """Draw the navigation, and return who is looking. The page ends here unless its request passed the gate.
+
+    `sidebar` names the button that opens the sidebar on a phone.
+    """
     st.set_page_config(page_title=f"{title} · BOSSA Lab", page_icon=_ICON, layout="wide")
-    st.html(Path(__file__).with_suffix(".css"))
+    st.html(f'<style>{_STYLE} :root {{ --sidebar-name: "{sidebar}"; }}</style>')
     viewer = admit()
     sweep = {"sweep": st.query_params["sweep"]} if "sweep" in st.query_params else None
     with st.container(horizontal=True, vertical_alignment="center", gap="xxsmall", key="navigation"):
@@ -42,6 +47,7 @@ def frame(title: str) -> Viewer:
         for label, file in _PAGES.items():
             st.page_link(file, label=label, query_params=sweep if label in _ABOUT_A_SWEEP else None)
         _rights_menu(viewer)
+        st.html(f"<script>{_SCRIPT}</script>", unsafe_allow_javascript=True)
     if not viewer.is_owner and not current_site().is_shared:
         st.caption(f"You are a visitor here. {_BECOMING_OWNER}")
     return viewer
@@ -50,7 +56,7 @@ def frame(title: str) -> Viewer:
 @fragment
 def _rights_menu(viewer: Viewer) -> None:
     """Draw the Owner or Visitor menu. It is filled in when opened, so that its link is the address of that moment."""
-    label, corner = "Owner" if viewer.is_owner else "Visitor", st.container(horizontal_alignment="right")
+    label, corner = "Owner" if viewer.is_owner else "Visitor", st.container(horizontal_alignment="right", key="corner")
     menu = corner.popover(label, type="tertiary", key="rights", on_change="rerun")
     if menu.open:
         with menu:
