@@ -37,26 +37,27 @@ GRIDS = (
     COMMON | {"bins": [3, 6], "c": 10},  # 12 configurations.
     COMMON | {"bins": range(1, 12), "radius": np.linspace(1, 3, 9).tolist(), "c": [0.3, 1, 3, 10, 30]},  # 2,000.
 )
-# Each view, and what shows that it is there.
 
 
 def time_views(page: Page, sweep: Sweep, repeats: int) -> None:
-    def wait_for(view: str) -> None:
+    def wait_for(view: tuple[str, ...]) -> None:
         page.wait_for_function("selector => document.querySelector(selector)", arg=VIEWS[view])
         wait_for_script(page)
 
-    def switch(view: str) -> None:
-        page.get_by_role("radio", name=view, exact=True).dispatch_event("click")
+    def switch(view: tuple[str, ...]) -> None:
+        for name in view:
+            if not (button := page.get_by_role("radio", name=name, exact=True)).is_checked():
+                button.dispatch_event("click")
         wait_for(view)
 
     def load() -> None:
         page.goto(f"/results?sweep={sweep.id}")
-        wait_for("Overview")
+        wait_for(("Answer",))
 
     print(f"  Loading its link, first: {timed(load):.2f} s; again: {timed(load):.2f} s")
     rounds = [[timed(partial(switch, view)) for view in VIEWS] for _ in range(repeats + 1)]
     for view, (first, *later) in zip(VIEWS, zip(*rounds, strict=True), strict=True):
-        print(f"  {view}: {statistics.median(later):.2f} s ({first:.2f} s the first time)")
+        print(f"  {view[-1]}: {statistics.median(later):.2f} s ({first:.2f} s the first time)")
 
 
 def time_exports(sweep: Sweep) -> None:

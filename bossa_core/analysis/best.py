@@ -28,11 +28,12 @@ class Best:
     cheapest: Selection  # The least processor time among those within a point of the best validation score.
 
     @classmethod
-    def of(cls, sweep: Sweep, results: Sequence[Result]) -> Self | None:
-        """None if there is no result with validation scores."""
-        if not (results and (chosen := choose(results))):
+    def of(cls, sweep: Sweep, results: Sequence[Result], metric: str | None = None) -> Self | None:
+        """None if there is no result with validation scores. Without a `metric`, the results' own decides."""
+        metric = metric or metric_of(results)
+        if not (results and (chosen := choose(results, metric))):
             return None
-        name, by_cost = validation_key(metric := metric_of(results), results)[0], sorted(results, key=_seconds)
+        name, by_cost = validation_key(metric, results)[0], sorted(results, key=_seconds)
         cheapest = tuple(
             next(each for each in by_cost if (each.folds[number].score(name) or 0) >= (best.score(name) or 0) - _POINT)
             for number, best in enumerate(chosen.folds)

@@ -41,6 +41,8 @@ HEAT_MAP = (
     "Each cell is the mean of the table's rows with those two values. n/a holds the results that lack the parameter, "
     "as level 0 lacks a wavelet. A star marks a cell that lacks results which others have, and is unfit to compare."
 )
+EFFECTS = "Each point is a mean of the table's rows, over the same other settings."
+CHANNELS = "What a channel adds is the test score lost without it, at the same C."
 LENGTH = (
     "BOSSA's signature is B + 1 times as long as BoW's with the same words. "
     "The lines join the choices made on validation data at each length; faint dots are all the results."
@@ -90,10 +92,36 @@ def heat_map_figure(results: Sequence[Result], metric: str, across: str, down: s
 
 def effects_figure(results: Sequence[Result], metric: str) -> go.Figure:
     """Mean score against each parameter: a panel each, the strongest first, with a line per pooling."""
-    if not (effects := _effects(results, metric)):
+    if not (panels := _effect_panels(results, metric)):
         return style.message(style.NOTHING_VARIES)
-    panels = []
-    for name, (found, _) in effects.items():
+    columns = 4 if len(panels) in (4, 7, 8) else 3
+    figure = style.side_by_side([*panels.values()], columns=columns, yaxis=_mean_axis(metric))
+    return scaled(figure, "y", results, metric)
+
+
+def effect_panels(results: Sequence[Result], metric: str) -> dict[str, go.Figure]:
+    """The panels of `effects_figure` by parameter, as figures of their own on one scale, which a page can stack."""
+    panels = _effect_panels(results, metric)
+    every_mean = {
+        "type": "scatter",
+        "y": [y for _, own in panels.values() for trace in own for y in trace.get("y", ())],
+    }
+    drawn = {}
+    for name, (x_axis, traces) in panels.items():
+        figure = style.draw([*traces, every_mean], xaxis=x_axis, yaxis=_mean_axis(metric), height=340, showlegend=True)
+        drawn[name] = scaled(figure, "y", results, metric)
+        drawn[name].data = drawn[name].data[:-1]  # That trace was there only to set the scale.
+    return drawn
+
+
+def _mean_axis(metric: str) -> dict[str, Any]:
+    return score_axis(f"Mean {in_a_sentence(metric)}")
+
+
+def _effect_panels(results: Sequence[Result], metric: str) -> dict[str, tuple[dict[str, Any], list[style.Trace]]]:
+    """The x axis and the traces of each varied parameter, the strongest first."""
+    panels, spans = {}, {}
+    for name, (found, _) in _effects(results, metric).items():
         place, traces = _places(value for _, value in found), []
         for method in dict.fromkeys(method for method, _ in found):
             curve = {at: found[method, value] for value, at in place.items() if (method, value) in found}
@@ -108,23 +136,18 @@ def effects_figure(results: Sequence[Result], metric: str) -> go.Figure:
                 )
             )
         means = [[y for trace in traces for y in trace["y"]]] if name == "pooling" else [t["y"] for t in traces]
-        span = max((max(each) - min(each) for each in means if each), default=-1)
+        spans[name] = span = max((max(each) - min(each) for each in means if each), default=-1)
         size = f"up to {percent(span, ' points')}" if found else "no settings in common"
         x_axis = axis(f"{parameter_title(name)}: {size}", range=[-0.4, len(place) - 0.6], **_ticks(name, place))
         # Plotly draws no axis, and so no title, without a trace.
-        panels.append((span, x_axis, traces or [{"type": "scatter", "name": "", "showlegend": False}]))
-    panels.sort(key=lambda panel: -panel[0])
-    columns = 4 if len(panels) in (4, 7, 8) else 3
-    y_axis = score_axis(f"Mean {in_a_sentence(metric)}")
-    return scaled(
-        style.side_by_side([panel[1:] for panel in panels], columns=columns, yaxis=y_axis), "y", results, metric
-    )
+        panels[name] = x_axis, traces or [{"type": "scatter", "name": "", "showlegend": False}]
+    return {name: panels[name] for name in sorted(panels, key=lambda name: -spans[name])}
 
 
 def effects_note(results: Sequence[Result], metric: str) -> str:
     """The effects figure's caption, as plain text: how to read it, and which results each panel leaves out."""
     labels = labels_by_id(results)
-    note = "Each point is a mean of the table's rows, over the same other settings. The strongest effect comes first."
+    note = f"{EFFECTS} The strongest effect comes first."
     for name, (_, left_out) in _effects(results, metric).items():
         if left_out:
             named = "; ".join(labels[point.result] for point in left_out[:_MOST_NAMED])

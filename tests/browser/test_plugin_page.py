@@ -30,7 +30,7 @@ def test_the_owner_loads_the_manuals_plugin_and_sweeps_its_setting(new_page, tmp
         for value in ("2", "3"):
             enter(owner, "Alpha", value)
         press(owner, "Start")
-        expect(owner.locator(".ytick").filter(has_text="Damped, alpha 3")).to_have_count(1)
+        expect(owner.locator(".leader").filter(has_text="Damped, alpha 3")).to_have_count(1)
         [sweep] = store.list_sweeps()
         assert [*sweep.plugins] == ["damped.py"]
         owner.close()

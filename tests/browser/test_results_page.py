@@ -45,12 +45,13 @@ def test_every_view_draws_and_a_filter_survives_a_reload(visitor, sweep):
     expect(visitor.get_by_text("The best test score of 12 configurations is optimistic")).to_be_visible()
     expect(visitor.get_by_test_id("stText")).to_have_text(HOSTILE)
     expect(visitor.get_by_text("Throughout: SIFT, λ=2, χ² kernel, C=10.")).to_be_visible()
-    click(visitor.get_by_text("Choose on validation data", exact=True))
-    expect(visitor.get_by_role("row", name="All (12)")).to_contain_text(percent(select(results)[0].mean("accuracy")))
     for view, drawn in VIEWS.items():
-        click(visitor.get_by_role("radio", name=view, exact=True))
+        for name in view:
+            click(visitor.get_by_role("radio", name=name, exact=True))
         expect(visitor.locator(drawn).first).to_be_attached()
-    click(visitor.get_by_role("radio", name="MAP", exact=True))
+    click(visitor.get_by_role("radio", name="How sure?"))
+    expect(visitor.get_by_role("row", name="All (12)")).to_contain_text(percent(select(results)[0].mean("accuracy")))
+    choose(visitor, "Score", "MAP")
     expect(visitor.get_by_role("heading", name=conclusion(results, "map"))).to_be_visible()
     click(visitor.get_by_role("button", name="Filter"))
     choose(visitor, "Bins (B)", "5")
@@ -58,6 +59,20 @@ def test_every_view_draws_and_a_filter_survives_a_reload(visitor, sweep):
     visitor.reload()
     expect(visitor.locator(".st-key-scores .ytick")).to_have_count(2 + 8)
     expect(visitor.locator(".st-key-scores .xtitle")).to_contain_text("MAP")
+
+
+def test_a_row_leads_to_its_comparison_and_its_mistakes(visitor, sweep):
+    def act(action):
+        click(visitor.get_by_role("button", name=f"Actions for {label}"))
+        click(visitor.get_by_role("menuitem", name=action))
+
+    label = "BOSSA, level 1, M=32, B=3"
+    visitor.goto(f"/results?sweep={sweep.id}")
+    act("Compare with another")
+    expect(visitor.get_by_role("combobox", name="Result A")).to_have_value(label)
+    click(visitor.get_by_role("radio", name="Answer"))
+    act("See its mistakes")
+    expect(visitor.get_by_text(f"{label} is wrong in")).to_be_visible()
 
 
 def test_a_link_to_two_results_works_as_a_new_servers_first_request(new_page, sweep, home, tmp_path):
@@ -79,8 +94,8 @@ def test_the_downloads_open_and_the_report_draws_offline_in_its_own_colours(owne
         return owner.get_by_role("button", name=name)
 
     owner.goto(f"/results?sweep={sweep.id}")
-    owner.locator(".st-key-scores .point").first.wait_for()
-    owner.locator(".st-key-scores").hover()
+    owner.locator(".st-key-effect .point").first.wait_for()
+    owner.locator(".st-key-effect").hover()
     assert ElementTree.parse(download(owner, button("Download plot"))).getroot().tag.endswith("svg")
     click(owner.get_by_role("radio", name="Share"))
     assert len(pd.read_csv(download(owner, button("Folds CSV")))) == 12 * 4
@@ -97,7 +112,7 @@ def test_the_downloads_open_and_the_report_draws_offline_in_its_own_colours(owne
         page.on("request", lambda sent: sent.url.startswith(("file:", "data:", "blob:")) or trouble.append(sent.url))
         page.goto(report.as_uri())
         expect(page.get_by_role("heading", level=1)).to_have_text(HOSTILE)
-        expect(page.locator(".chart:has(.main-svg)")).to_have_count(10)
+        expect(page.locator(".chart:has(.main-svg)")).to_have_count(12)
         fills = page.locator(".chart").first.locator(".point").evaluate_all("all => all.map(each => each.style.fill)")
         assert set(fills) == {BOW_BLUE, BOSSA_ORANGE}
         page.locator("#results").get_by_text("Accuracy", exact=True).click()

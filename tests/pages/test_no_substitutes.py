@@ -77,9 +77,7 @@ def test_an_imported_sweep_is_not_run_again_on_other_images(record, page, button
     assert button in buttons(named(app.selectbox, "Dataset").set_value(record.id).run())
 
 
-@pytest.mark.parametrize(
-    "address", [{"metric": "kappa"}, {"view": "pie"}, {"only_words": "9"}, {"only_wrods": "8"}, {"select": "yes"}]
-)
+@pytest.mark.parametrize("address", [{"metric": "kappa"}, {"view": "pie"}, {"only_words": "9"}, {"only_wrods": "8"}])
 def test_a_link_that_asks_for_what_is_not_there_says_so(record, address):
     sweep = run_here(make_plan(make_spec(SMALL | {"dataset": record.id, "words": [4, 8]})))
     app = opened("results", sweep=sweep.id, **address)

@@ -2,7 +2,7 @@
 
 from bossa_core.experiments.spec import make_spec
 from bossa_core.results import store
-from pages.parts.results.views import VIEWS
+from pages.parts.results.questions import VIEWS
 from tests.support.app import add, choose, errors, named, opened, press, text, work
 from tests.support.three_datasets import GRID, run_on
 
@@ -29,8 +29,9 @@ def test_results_show_all_datasets_and_then_one_at_a_time(three_datasets, tmp_pa
         "gone could not",
     ):
         assert words in text(app)
+    assert "DATASET1 DATASET2" in opened("results", sweep=sweep.id, view="share").code[0].value
     assert "Data: small," in text(choose(app, "Dataset", "2"))
-    for view in VIEWS.keys() - {"channels", "curves"}:
+    for view in VIEWS.keys() - {"channels", "curves", "effects", "heat-map", "parallel", "length"}:
         app = opened("results", sweep=sweep.id, dataset="3", view=view)
         assert errors(app).startswith("gone could not")
         assert len(app.error) == 1

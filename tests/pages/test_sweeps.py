@@ -14,10 +14,10 @@ from tests.support.app import (
     choose,
     errors,
     figure,
+    leaders,
     named,
     opened,
     press,
-    rows_of,
     text,
     unescaped,
     work,
@@ -54,8 +54,8 @@ def test_the_form_and_the_toml_follow_each_other_and_the_sweep_runs():
     assert not choose(app, "View", "import").text_area
     assert figure(choose(app, "View", "new"), "Configurations") == "3"
     app = started(app)
-    assert len(rows_of(app, "scores")) == 4  # With BOSSA's validated choice.
-    assert "2. Lab colour" in str(charts(choose(app, "View", "channels"))["channels"])
+    assert sum(bool(time) for *_, time in leaders(app)) == 3
+    assert "2. Lab colour" in str(charts(choose(choose(app, "Question", "What matters?"), "View", "channels")))
     assert len(store.results_of(store.find_sweep("Typed"))) == 3
 
 
@@ -75,7 +75,7 @@ def test_a_sweep_from_the_command_line_is_widened_renamed_and_deleted():
     add(app, "Values to add to 8", "16")
     assert (figure(app, "Configurations"), figure(app, "Already done")) == ("4", "2")
     before = store.results_of(sweep)
-    assert len(rows_of(started(app), "scores")) == 6  # With each method's validated choice.
+    assert sum(bool(time) for *_, time in leaders(started(app))) == 4
 
     app = opened("sweeps", sweep=sweep.id)
     named(app.text_input, "Name").set_value(HOSTILE[0])
@@ -106,7 +106,7 @@ def test_a_bundle_is_imported_once_and_a_damaged_one_is_refused():
     app = upload(SAMPLE_BUNDLE.read_bytes())
     assert "Sample has no new results." in text(app)
     sweep = named(app.page_link, "Open results").proto.query_string.removeprefix("sweep=")
-    assert len(rows_of(opened("results", sweep=sweep), "scores")) == 2
+    assert sum(bool(time) for *_, time in leaders(opened("results", sweep=sweep))) == 2
 
 
 def test_a_visitor_cannot_name_a_path_import_rename_or_delete(become, tmp_path):

@@ -94,6 +94,13 @@ def rows_of(app, chart):
     return [re.sub("<.*?>", "", label) for label in charts(app)[chart]["layout"]["yaxis"]["ticktext"]]
 
 
+def leaders(app):
+    """The text of each row of the leaderboard, as its name with any tags, its score, its interval and its time."""
+    rows = [each.value for each in app.html if each.value.startswith('<div class="leader')][1:]
+    cells = r'"name">(.*?)</span><span class="scale">.*<b>(.*?)</b>.*?"faint">(.*?)<.*?"faint">(.*?)<'
+    return [[html.unescape(re.sub("<.*?>", "", cell)) for cell in re.search(cells, row).groups()] for row in rows]
+
+
 def galleries(app):
     """For each gallery, the file name and the caption of every picture."""
     pictures = r'<figure title="(.*?)".*?<img .*?<figcaption.*?>(.*?)</figcaption>'

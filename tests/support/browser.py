@@ -19,18 +19,20 @@ _UNTIL_STILL = """async () => {
 # The code of charts and widgets is fetched after the script ends. Their arrival moves the page, which closes a list.
 _ALL_DRAWN = """() => !document.querySelector(
     '[data-testid="stSkeleton"], [data-testid="stPlotlyChart"]:not(:has(.main-svg))')"""
-# By the title of each view of the Results page: something that only that view draws.
+# The views of the Results page, by the buttons that lead to each: something that only that view draws.
 VIEWS = {
-    "Table": '[data-testid="stDataFrame"] canvas',
-    "Effects": ".st-key-effects .point",
-    "Parallel coordinates": ".st-key-parallel .js-line",
-    "Heat map": ".st-key-heat-map .hm",
-    "Pareto front": ".st-key-trade-off .point",
-    "Costs": ".st-key-storage .point",
-    "Equal length": ".st-key-length .point",
-    "Two results": ".st-key-pair .point",
-    "Share": '[data-testid="stCode"]',
-    "Overview": ".st-key-scores .point",
+    ("How sure?", "Fold by fold"): ".st-key-scores .point",
+    ("How sure?", "Two results"): ".st-key-pair .point",
+    ("How sure?", "Measures"): ".st-key-roc .js-line",
+    ("What matters?", "Effects"): ".st-key-effects .point",
+    ("What matters?", "Heat map"): ".st-key-heat-map .hm",
+    ("What matters?", "Parallel coordinates"): ".st-key-parallel .js-line",
+    ("At what cost?", "Pareto front"): ".st-key-trade-off .point",
+    ("At what cost?", "Time and storage"): ".st-key-storage .point",
+    ("At what cost?", "Equal length"): ".st-key-length .point",
+    ("Table",): '[data-testid="stDataFrame"] canvas',
+    ("Share",): '[data-testid="stCode"]',
+    ("Answer",): ".st-key-effect .point",
 }
 _sockets: dict[Page, WebSocket] = {}
 _unanswered: set[WebSocket] = set()

@@ -28,10 +28,14 @@ def show_comparisons(sweep: Sweep, metric: str, kept: Collection[str] | None = N
     from bossa_core.export.dataset_tables import comparisons_frame
 
     comparisons = baseline_comparisons(sweep, metric)
+    st.subheader("Against the baseline", anchor=False)
     st.markdown("  \n".join(map(plain, baseline_sentences(sweep, comparisons, metric))))
     if listed := [each for each in comparisons if kept is None or each.result.id in kept]:
-        show(forest_figure(listed, metric), "forest")
-        st.caption(HOLM)
-        small_table(comparison_rows(listed))
-        table = partial(comparisons_frame, comparisons)
-        csv_button("Comparisons CSV", table, "comparisons.csv", help="Every comparison, with its unrounded p-values.")
+        chart, verdicts = st.columns(2, gap="large")
+        with chart:
+            show(forest_figure(listed, metric), "forest")
+            st.caption(HOLM)
+        with verdicts:
+            small_table(comparison_rows(listed))
+            table, explanation = partial(comparisons_frame, comparisons), "Every comparison, with unrounded p-values."
+            csv_button("Comparisons CSV", table, "comparisons.csv", help=explanation)

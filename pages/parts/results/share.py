@@ -22,10 +22,9 @@ _MOST_CELLS = 40_000_000
 
 def share(shown: ShownResults) -> None:
     """Draw the downloads of the sweep and of its tables, and the command that runs it again."""
-    from bossa_core.export import tables
     from bossa_core.export.html import html_report
 
-    sweep, results, spec = shown.whole, shown.results, shared_spec(shown.whole)
+    sweep, spec = shown.whole, shared_spec(shown.whole)
     stem = re.sub(r"\W+", "-", sweep.name).strip("-")[:60] or "sweep"
     whole, parts = st.columns(2, gap="large")
     with whole:
@@ -42,29 +41,39 @@ def share(shown: ShownResults) -> None:
             download_button("Paper kit", partial(_kit, sweep), f"{stem}-kit.zip", help=explanation)
             download_button("Settings (TOML)", spec.to_toml, f"{stem}.toml", help="For the Sweeps page, or for --spec.")
     with parts:
-        st.markdown("**Tables** of the results that pass the filter, for a paper or a spreadsheet.")
-        choices, only, stem = shown.choices(), shown.only, f"{stem}-filtered" if shown.only else stem
-        if only:
-            st.caption(plain(f"Filtered to {only.describe()}. Each table says so."))
-        cells = len(results) * max(
-            len(each.test_rows[0]) * (7 + 2 * len(each.classes)) for each in partitions_of(shown.sweep)
-        )
-        with st.container(horizontal=True):
-            table = partial(tables.results_table, results, choices, only)
-            csv_button("Results CSV", table, f"{stem}-results.csv", help="A row per validated choice and per result.")
-            table = partial(tables.folds_table, results, only=only)
-            csv_button("Folds CSV", table, f"{stem}-folds.csv", help="A row per configuration and fold.")
-            table = partial(tables.predictions_table, results, names=names, only=only, sweep=sweep)
-            limit = f"A row per configuration and test item. Use the filter to stay under {_MOST_CELLS:,} cells."
-            csv_button("Predictions CSV", table, f"{stem}-predictions.csv", help=limit, disabled=cells > _MOST_CELLS)
-            latex = partial(latex_table, results, sweep.name, choices, only)
-            download_button("LaTeX table", latex, f"{stem}.tex", help="It needs booktabs.")
+        if shown.sweep.sections:
+            st.markdown("**Tables.** That of all datasets is under Answer. Choose one dataset for its own.")
+        else:
+            _tables(shown, stem, names=names)
     st.markdown("**Figures.** The camera button above any chart saves it as SVG, and so do the report's buttons.")
     st.markdown("**A link.** This page's address always opens the same sweep, filter and view.")
     place = f", with the path of your images in place of {words}" if (words := placeholders(spec)) else ""
     st.markdown(f"**To run it again**{place}:")
     st.code(rerun_command(spec, sweep.plugins), language=None, wrap_lines=True)
     _imported_images(shown.sweep)
+
+
+def _tables(shown: ShownResults, stem: str, *, names: bool) -> None:
+    from bossa_core.export import tables
+
+    sweep, results = shown.whole, shown.results
+    st.markdown("**Tables** of the results that pass the filter, for a paper or a spreadsheet.")
+    choices, only, stem = shown.choices(), shown.only, f"{stem}-filtered" if shown.only else stem
+    if only:
+        st.caption(plain(f"Filtered to {only.describe()}. Each table says so."))
+    cells = len(results) * max(
+        len(each.test_rows[0]) * (7 + 2 * len(each.classes)) for each in partitions_of(shown.sweep)
+    )
+    with st.container(horizontal=True):
+        table = partial(tables.results_table, results, choices, only)
+        csv_button("Results CSV", table, f"{stem}-results.csv", help="A row per validated choice and per result.")
+        table = partial(tables.folds_table, results, only=only)
+        csv_button("Folds CSV", table, f"{stem}-folds.csv", help="A row per configuration and fold.")
+        table = partial(tables.predictions_table, results, names=names, only=only, sweep=sweep)
+        limit = f"A row per configuration and test item. Use the filter to stay under {_MOST_CELLS:,} cells."
+        csv_button("Predictions CSV", table, f"{stem}-predictions.csv", help=limit, disabled=cells > _MOST_CELLS)
+        latex = partial(latex_table, results, sweep.name, choices, only)
+        download_button("LaTeX table", latex, f"{stem}.tex", help="It needs booktabs.")
 
 
 def _kit(sweep: Sweep) -> bytes:

@@ -1,24 +1,21 @@
-"""The controls at the top of the Results page: which score, which results and which view."""
+"""The controls at the top of the Results page: which score and which results."""
 
-from collections.abc import Sequence
+from typing import Any
 
 import streamlit as st
 
-from bossa_core.analysis.condition_curves import curve_axes
 from bossa_core.analysis.dataset_table import sweep_metric
 from bossa_core.analysis.filters import NO_FILTER, Filter
 from bossa_core.analysis.labels import flatten, format_value, in_order, parameter_title, varying
 from bossa_core.analysis.measures import metric_titles
 from bossa_core.results.records import Result, Sweep
-from pages.parts.results.views import VIEWS
 from pages.parts.widgets.address import check_address, choose_in_address
 
 
 def choose_metric(sweep: Sweep) -> str:
     """The name of the metric that the page shows: at first, the one that leads the sweep."""
-    explanation = "Balanced accuracy weighs every class equally. MAP is the mean average precision of classification."
-    lead = sweep_metric(sweep)
-    return choose_in_address(st.segmented_control, "Score", "metric", metric_titles(), default=lead, help=explanation)
+    look: dict[str, Any] = {"label_visibility": "collapsed", "width": 180}
+    return choose_in_address(st.selectbox, "Score", "metric", metric_titles(), default=sweep_metric(sweep), **look)
 
 
 def filtered(sweep: Sweep, results: list[Result]) -> tuple[list[Result], Filter]:
@@ -31,33 +28,16 @@ def filtered(sweep: Sweep, results: list[Result]) -> tuple[list[Result], Filter]
     }
     for key in [key for key in st.query_params if key.startswith("only_")]:
         check_address(key, offered.get(key.removeprefix("only_"), ()), f"Filter on {key.removeprefix('only_')}")
+    if not names:
+        return results, NO_FILTER
     is_on = any(f"only_{name}" in st.query_params for name in names)
     explanation = "Keep only some values of a parameter, in the sentence and in every view."
-    with st.popover("Filter", help=explanation, type="primary" if is_on else "secondary", disabled=not names):
+    with st.popover("Filter", help=explanation, type="primary" if is_on else "secondary"):
         for name in names:
             if chosen := _kept_values(name, offered[name]):
                 wanted[name] = in_order(flat[name] for flat in flats.values() if str(flat[name]) in chosen)
     only = Filter(wanted, names) if wanted else NO_FILTER
-    kept = list(filter(only.passes, results))
-    shown = f"{len(kept):,} of {len(sweep.entries):,}" if len(kept) < len(sweep.entries) else f"{len(kept):,}"
-    st.page_link(
-        "pages/sweeps.py",
-        label=f"Configurations: {shown}",
-        query_params={"sweep": sweep.id, "view": "all"},
-        help="Open this sweep on the Sweeps page, to add values or to rename it.",
-    )
-    return kept, only
-
-
-def choose_view(sweep: Sweep, results: Sequence[Result]) -> str:
-    """The chosen key of `VIEWS`."""
-    applies = {"channels": any(result.config.get("channels") for result in results), "curves": curve_axes(results)}
-    applies["baseline"] = bool(sweep.spec.get("baseline"))
-    titles = {name: title for name, (title, _) in VIEWS.items() if applies.get(name, True)}
-    explanation = "Ways to look at these results."
-    return choose_in_address(
-        st.segmented_control, "View", "view", titles, help=explanation, label_visibility="collapsed"
-    )
+    return list(filter(only.passes, results)), only
 
 
 def _kept_values(name: str, offered: dict[str, str]) -> list[str]:

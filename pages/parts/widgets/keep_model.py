@@ -29,11 +29,16 @@ def offer_model(sweep: Sweep, result: Result, key: str, note: str = "") -> None:
         pressed = st.button("Keep as model", key=key, type="primary")
         st.caption(plain(f"{note} It opens on Search, where it labels new images.".strip()))
     if pressed:
-        with shown_to_user(stop=False):
-            with reading() as progress:
-                identifier = keep_result_as(viewer, sweep, result, source, progress)
-            st.session_state["asked"], st.session_state["wanted-0"] = [identifier], identifier
-            st.switch_page("pages/search.py")
+        keep_and_open(sweep, result, source)
+
+
+def keep_and_open(sweep: Sweep, result: Result, source: str | None = None) -> None:
+    """Have the result's model trained and go to the Search page, or draw why not."""
+    with shown_to_user(stop=False):
+        with reading() as progress:
+            identifier = keep_result_as(current_viewer(), sweep, result, source, progress)
+        st.session_state["asked"], st.session_state["wanted-0"] = [identifier], identifier
+        st.switch_page("pages/search.py")
 
 
 @fragment

@@ -2,6 +2,8 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from functools import partial
+from typing import Any
 
 import streamlit as st
 
@@ -12,12 +14,16 @@ from bossa_core.serving.viewers import Viewer
 from pages.parts.widgets.address import choose_in_address, go_to
 from pages.parts.widgets.lists import choose_named, told_apart
 from pages.parts.widgets.problems import shown_to_user
+from pages.parts.widgets.text import plain
 
 _KEY = "shown-sweep"
 
 
-def choose_sweep(viewer: Viewer) -> tuple[Sweep, dict[str, str]]:
-    """The linked sweep or else the newest, and the titles of all that the viewer may see."""
+def choose_sweep(viewer: Viewer, *, as_title: bool = False) -> tuple[Sweep, dict[str, str]]:
+    """The linked sweep or else the newest, and the titles of all that the viewer may see.
+
+    `as_title` makes its name the page's title, and the list then only leads to the others.
+    """
     sweeps, sweep = [each for each in store.list_sweeps() if viewer.may_see(each)], None
     with shown_to_user(stop=False):
         sweep = linked_sweep(viewer) or next(iter(sweeps), None)
@@ -29,20 +35,26 @@ def choose_sweep(viewer: Viewer) -> tuple[Sweep, dict[str, str]]:
     if "sweep" not in st.query_params:
         st.query_params["sweep"] = sweep.id
     titles = _titles(sweeps if sweep in sweeps else [sweep, *sweeps])
-    st.session_state[_KEY] = sweep.id
-    explanation = "Every stored sweep, also those from the Compare page and the command line."
-    choose_named("Sweep", titles, key=_KEY, on_change=lambda: go_to(sweep=st.session_state[_KEY]), help=explanation)
+    st.session_state[_KEY] = None if as_title else sweep.id
+    choose = partial(choose_named, "Sweep", titles, key=_KEY, on_change=lambda: go_to(sweep=st.session_state[_KEY]))
+    if not as_title:
+        choose(help="Every stored sweep, also those from the Compare page and the command line.")
+        return sweep, titles
+    with st.container(horizontal=True, vertical_alignment="center", horizontal_alignment="distribute"):
+        st.title(plain(sweep.name), anchor=False, width="content")
+        if len(titles) > 1:
+            choose(index=None, placeholder="Open another sweep", label_visibility="collapsed", width=360)
     return sweep, titles
 
 
-def choose_section(sweep: Sweep, *, together: bool = False) -> Sweep:
+def choose_section(sweep: Sweep, *, together: bool = False, **look: Any) -> Sweep:
     """The chosen one of `Sweep.by_dataset`. With `together` the list begins with all of them, as the sweep itself."""
     if not sweep.sections:
         return sweep
     numbers = (str(number) for number, section in enumerate(sweep.sections, 1) if not section.failure)
     options = ({"all": sweep} if together else {}) | dict(zip(numbers, sweep.by_dataset(), strict=True))
     names = {key: "All datasets" if each.sections else each.dataset for key, each in options.items()}
-    return options[choose_in_address(st.selectbox, "Dataset", "dataset", names, help="This sweep has several.")]
+    return options[choose_in_address(st.selectbox, "Dataset", "dataset", names, help="This sweep has several.", **look)]
 
 
 def _titles(sweeps: Sequence[Sweep]) -> dict[str, str]:
