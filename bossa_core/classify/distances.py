@@ -8,6 +8,7 @@ euclidean  Σ (x − y)², of L2-normalised signatures
 
 import numpy as np
 
+from bossa_core.arithmetic.products import matmul, squared_norms
 from bossa_core.compiled import Scalar, compiled
 from bossa_core.norms import l1
 from bossa_core.threads import parallel_map
@@ -38,12 +39,12 @@ def distances(queries: np.ndarray, reference: np.ndarray | int, metric: str) -> 
 
 def _unit_distances(queries: np.ndarray, rows: np.ndarray, metric: str, symmetric: bool, out: np.ndarray) -> None:
     """The product is scaled rather than the signatures, which may be hundreds of megabytes."""
-    query_norms = np.sqrt(np.vecdot(queries, queries))
-    row_norms = query_norms[: len(rows)] if symmetric else np.sqrt(np.vecdot(rows, rows))
+    query_norms = np.sqrt(squared_norms(queries))
+    row_norms = query_norms[: len(rows)] if symmetric else np.sqrt(squared_norms(rows))
 
     def panel(start: int) -> None:
         here, there = slice(start, start + _PANEL), slice(start + _PANEL if symmetric else None)
-        product = queries[here] @ rows[there].T
+        product = matmul(queries[here], rows[there].T)
         product /= np.maximum(np.outer(query_norms[here], row_norms[there]), 1e-30)
         out[here, there] = np.maximum(np.sign(query_norms[here, None]) + np.sign(row_norms[there]) - 2 * product, 0)
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from bossa_core.arithmetic.elementary import exponentials
 from bossa_core.classify.distances import distances
 from bossa_core.classify.registry import Kernel
 from bossa_core.norms import l1, l2
@@ -64,7 +65,7 @@ def weighted_sum(matrices: Sequence[np.ndarray], weights: Sequence[float] | np.n
 def similarity(matrix: np.ndarray, exponential: bool) -> np.ndarray:
     """Turn distances d into the kernel exp(−d) or 1 − d/2, in place."""
     if exponential:
-        return np.exp(np.negative(matrix, out=matrix), out=matrix)
+        return exponentials(np.negative(matrix, out=matrix), overwrite=True)
     matrix *= np.float32(-0.5)
     matrix += 1
     return matrix
