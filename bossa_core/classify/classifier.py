@@ -21,6 +21,7 @@ USUAL_C = 10.0  # For weighing channels, and where there is nothing to validate 
 AMPLE = 10_000  # Held-out items that measure an accuracy to within a point, with 95% confidence.
 # Bytes. It is fixed, and no share of the machine's memory, so that one command gives one result everywhere.
 LARGEST_KERNEL = 1e9
+_WORTHWHILE = 0.002  # The least gain in a score for which the map solver goes on to a larger C.
 _ROWS = 512  # Of a kernel, handled at once to bound the copies.
 NOT_CONVERGED = "The SVM's solver stopped at its limit of steps, so its scores are approximate. A smaller C converges."
 
@@ -176,9 +177,9 @@ class Trainer:
             ]
             predictions = Predictions(np.concatenate(scores), labels[rows], items[rows], positive)
             self._validations[c] = Validation(rows, predictions)
-            if self.problem.mapped:  # Each larger C takes it about three times as long, so it stops past the peak.
+            if self.problem.mapped:  # Each larger C takes it about three times as long, so it stops at the peak.
                 quality = self.quality(c, self.objective.metric, "map")
-                if before and np.less_equal(quality, before).all():
+                if before and (np.subtract(quality, before) < _WORTHWHILE).all():
                     break
                 before = quality
 

@@ -18,8 +18,8 @@ from bossa_core.threads import parallel_map
 LANDMARKS = 2048
 TOLERANCE = 1e-4  # A class is solved once a step promises less than this share of its objective.
 STEPS = 1000
-_BLOCK = 256  # Rows multiplied at once. Fixed, so that the thread count cannot change a sum.
-_BLOCKS_PER_TASK = 16
+_BLOCK = 64  # Rows multiplied at once, which stay in the L2 cache. Fixed, so that the thread count cannot change a sum.
+_BLOCKS_PER_TASK = 64
 _SAMPLE = 256  # Rows that estimate the features' variances.
 
 

@@ -20,6 +20,7 @@ from bossa_core.threads import parallel_map, tracked_map
 
 CHUNK = 32  # Images per cache entry.
 _MOST_CACHED_NEIGHBOURS = 10
+_PIXELS_AT_ONCE = 2**17  # Smaller images are coded several at a time, since each call has a fixed cost.
 _ALL = slice(None)
 
 
@@ -146,15 +147,17 @@ class SignatureStage:
         return content_id(self.codebooks.key(channel, fold), channel.encoder.identity("code"), pooled)
 
     def _code(self, chunk: int, channels: dict[str, FittedChannel]) -> list[Output]:
-        def code_image(index: int) -> Sequence[Output]:
-            features, describing = self.descriptors.describe(index)
-            ledgers = [Ledger(describing) for _ in channels]
+        def code_images(indices: range) -> Sequence[Output]:
+            features, describing = zip(*map(self.descriptors.describe, indices), strict=True)
+            ledgers = [total(describing) for _ in channels]
             pairs = zip(channels.values(), ledgers, strict=True)
             return [Output(ledger.run("encode", _cached_form, each, features), ledger) for each, ledger in pairs]
 
-        outputs = []
-        for key, *per_image in zip(channels, *parallel_map(code_image, self._chunks[chunk]), strict=True):
-            arrays, ledgers = zip(*per_image, strict=True)
+        indices, images, outputs = self._chunks[chunk], self.descriptors.images, []
+        at_once = max(1, _PIXELS_AT_ONCE // max(images[index].width * images[index].height for index in indices))
+        batches = [indices[start : start + at_once] for start in range(0, len(indices), at_once)]
+        for key, *per_batch in zip(channels, *parallel_map(code_images, batches), strict=True):
+            arrays, ledgers = zip(*per_batch, strict=True)
             outputs.append(Output(joined(arrays), total(ledgers)))
             self.cache.put(key + self._chunk_keys[chunk], outputs[-1])
         return outputs
@@ -165,10 +168,13 @@ def _caches_codes(channel: Channel) -> bool:
     return 0 < (channel.encoder.neighbours or 0) <= _MOST_CACHED_NEIGHBOURS
 
 
-def _cached_form(fitted: FittedChannel, features: LocalFeatures) -> Arrays:
-    if _caches_codes(fitted.channel):
-        return fitted.code(features)
-    return _numbered(fitted.encode(features))
+def _cached_form(fitted: FittedChannel, images: Sequence[LocalFeatures]) -> Arrays:
+    if not _caches_codes(fitted.channel):
+        return joined([_numbered(fitted.encode(features)) for features in images])
+    # A descriptor's nearest words do not depend on its image. An empty array's type may differ, so it is left out.
+    filled = [features for features in images if len(features.values)] or images[:1]
+    together = LocalFeatures(*map(np.concatenate, zip(*filled, strict=True))) if len(filled) > 1 else filled[0]
+    return fitted.code(together) | {"count": np.array([len(features.values) for features in images])}
 
 
 def _numbered(blocks: Sequence[np.ndarray]) -> Arrays:

@@ -113,6 +113,13 @@ def test_the_feature_map_decides_nearly_as_the_exact_kernel(kernel):
     )
 
 
+def test_the_map_solver_tries_no_c_past_the_first_that_gains_nothing():
+    chosen, trainer = train(problem("linear", n_reference=200, n_labelled=400), "auto")
+    tried = dict(trainer._validations)
+    assert 1 < len(tried) < len(C_GRID)
+    assert trainer.quality(chosen.c, "accuracy") == max(trainer.quality(c, "accuracy") for c in C_GRID)
+
+
 def test_learned_weights_turn_down_a_channel_of_noise():
     noise = np.random.default_rng(0).random((500, 4), np.float32)
     _, trainer = train(problem("chi2", (DIGITS, noise)), 10, "learned")
