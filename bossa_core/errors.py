@@ -2,6 +2,9 @@
 
 from types import UnionType
 
+# It ends the reason for a failure that follows from the data and the settings alone. Reasons are stored as text.
+SAME_AGAIN = "Another try would end the same way."
+
 
 class InputError(ValueError):
     """The error for data or a setting that cannot work. It is a `ValueError`.

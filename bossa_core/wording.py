@@ -14,3 +14,9 @@ def some_of(names: Iterable[str]) -> str:
     listed = list(names)
     rest = f" and {len(listed) - _EXAMPLES:,} more" if len(listed) > _EXAMPLES else ""
     return ", ".join(listed[:_EXAMPLES]) + rest
+
+
+def listed(words: Iterable[str], last: str = "and") -> str:
+    """Distinct words, such as "a, b and c"."""
+    *most, final = dict.fromkeys(words) or [""]
+    return f"{', '.join(most)} {last} {final}" if most else final

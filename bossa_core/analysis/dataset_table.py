@@ -61,6 +61,8 @@ def row_configs(sweep: Sweep) -> dict[tuple[str, ...], dict[str, Any]]:
 
 def _in_common(configs: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
     common = {name: v if all(each.get(name) == v for each in configs) else "auto" for name, v in configs[0].items()}
+    if common.get("limit") == "auto":  # It is above the size of some dataset, which then has no limit.
+        common["limit"] = max(each["limit"] or 0 for each in configs)
     if "channels" in common:
         common["channels"] = [_in_common(own) for own in zip(*(each["channels"] for each in configs), strict=True)]
     return common
@@ -72,9 +74,12 @@ def dataset_table(sweep: Sweep, metric: str | None = None) -> DatasetTable:
     results = {result.id: result for result in store.results_of(sweep)}
     if results:
         plainest = max(results.values(), key=closeness_to_plain)
-        kept = {row: own for row, own in rows.items() if all(own.get(n) == plainest.config.get(n) for n in CONDITIONS)}
+        # A small dataset's one result stands in the rows of every limit above its size.
+        its_rows = (own for row, own in rows.items() if plainest.id in row)
+        main = max(its_rows, key=lambda own: own.get("limit") or np.inf)
+        kept = {row: own for row, own in rows.items() if all(own.get(name) == main.get(name) for name in CONDITIONS)}
         limits = len({own.get("limit") for own in rows.values()}) > 1
-        parts = f"{plainest.config.get('limit')} items" * limits, condition_in_words(plainest, [*results.values()])
+        parts = f"{main.get('limit') or 'all'} items" * limits, condition_in_words(plainest, [*results.values()])
         rows, words = kept, " and ".join(filter(None, parts))
     means = [[results[each].mean(metric) if each in results else None for each in row] for row in rows]
     scores = np.array(means, float).round(_DIGITS)

@@ -37,6 +37,11 @@ def resolve_spec(spec: DatasetSpec) -> DatasetSpec:
     return spec.model_copy(update={"source": source, "saved_choices": False})
 
 
+def is_removed(source: str) -> bool:
+    """Whether a source that `resolve_spec` gave is a saved dataset which is no longer here."""
+    return source.startswith("saved-") and not saved.find(source)
+
+
 def _resolved_source(typed: str) -> str:
     if not (source := typed.strip()):
         raise InputError("No dataset is chosen. Choose your copy of the images.")

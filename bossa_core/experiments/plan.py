@@ -1,14 +1,15 @@
 """Turn a spec into a sweep: its partitions, its configurations, and the names that their results will have."""
 
 import itertools
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
+from typing import Any
 
 from bossa_core.datasets.dataset import Caution, Image, sentences
 from bossa_core.datasets.loader import load_dataset
 from bossa_core.datasets.outside_tests import load_for_testing
-from bossa_core.datasets.sources import resolve_spec
+from bossa_core.datasets.sources import is_removed, resolve_spec
 from bossa_core.environment import check_environment
 from bossa_core.errors import InputError
 from bossa_core.evaluation.thresholds import OperatingPoint
@@ -22,6 +23,7 @@ from bossa_core.experiments.plugins import require_plugins
 from bossa_core.experiments.sections import Planned, joined_contents, make_sections
 from bossa_core.experiments.source_checks import check_sources
 from bossa_core.experiments.spec import MAX_GRID, MEASURE_FIELDS, Spec, make_spec
+from bossa_core.experiments.sweep_names import default_name
 from bossa_core.features.corruption import CLEAN
 from bossa_core.features.places import absolute_name, renamed
 from bossa_core.progress import Progress, no_progress
@@ -32,9 +34,6 @@ from bossa_core.results.partition import Partition
 from bossa_core.results.records import ENGINE_VERSION, Entry, Sweep
 from bossa_core.results.subgroups import find_subgroups
 from bossa_core.storage.files import content_id
-from bossa_core.wording import counted
-
-_LONGEST_TITLE = 100
 
 
 @dataclass(frozen=True)
@@ -55,6 +54,7 @@ class Plan:
             partitions = (self.partitions[entry.partition] for entry in own.entries if entry.partition)
             largest = max(partitions, key=lambda partition: len(partition.labels))
             cautions = [*largest.cautions, *_adjustments(self.configs[entry.result] for entry in own.entries)]
+            cautions += _unreached_limits(own.spec["grid"], own.entries, largest)
             found += [self.sweep.about(own, sentence) for sentence in sentences(cautions)]
         return found
 
@@ -73,6 +73,7 @@ class Plan:
 
     def save(self) -> Sweep:
         """Store the partitions and the sweep. One that is already there keeps its name, notes, spec and date."""
+        store.set_author(self.sweep.id, None)  # Whoever asks for it now may not be who made it.
         for partition in self.partitions.values():
             store.save_partition(partition)
         try:
@@ -168,11 +169,10 @@ def _plan_of_several(spec: Spec, progress: Progress, here: bool) -> Plan:
         plan.sweep.spec["dataset"] if plan else source.model_dump(mode="json")
         for plan, source in zip(plans, spec.sources, strict=True)
     )
-    contents, names = joined_contents([plan.sweep for plan in used]), ", ".join(each.dataset for each in sections)
-    title = names if len(names) <= _LONGEST_TITLE else counted(len(sections), "dataset")
+    contents, names = joined_contents([plan.sweep for plan in used]), [each.dataset for each in sections]
     work = work_id(contents["entries"], spec.select)
-    contents |= {"id": work, "work": work, "dataset": names, "sections": sections, "cautions": None}
-    contents["name"] = spec.name or f"{title}, {counted(len(contents['entries']), 'configuration')}"
+    contents |= {"id": work, "work": work, "dataset": ", ".join(names), "sections": sections, "cautions": None}
+    contents["name"] = spec.name or default_name(spec, contents["entries"], names)
     contents["spec"] = used[0].sweep.spec | {"dataset": first, "more_datasets": more}
     return _joined(used[0].sweep.model_copy(update=contents), used)
 
@@ -193,7 +193,9 @@ def _new_plan(spec: Spec, progress: Progress, here: bool = True) -> tuple[Plan, 
         load_for_testing(spec.dataset, spec.test, lambda each: load_dataset(each, progress)), configs
     )
     search = plan_search(spec, dataset) if spec.budget else Search(spec, configs, None)
-    configs = search.configs
+    items = len(set(dataset.items))
+    # A limit that leaves nothing out is none. Kept, it would be charted as that many items.
+    configs = [replace(each, limit=None) if (each.limit or 0) > items else each for each in search.configs]
     by_limit: dict[int | None, Partition | str] = {}
     images = {}
     for limit in dict.fromkeys(config.limit for config in configs):
@@ -215,18 +217,17 @@ def _new_plan(spec: Spec, progress: Progress, here: bool = True) -> tuple[Plan, 
     for partition in partitions.values():
         check_operating_point(OperatingPoint.of(dict(spec)), partition)
     work = work_id(entries, spec.select)
-    size = f"the best in {spec.budget:g} s" if spec.budget else counted(len(entries), "configuration")
-    notes = next(iter(partitions.values())).notes
+    notes, largest = next(iter(partitions.values())).notes, max(partitions.values(), key=lambda each: len(each.labels))
     sweep = Sweep(
         id=work,  # Until the caller gives it its own.
         work=work,
-        name=spec.name or f"{dataset.name}, {size}",
+        name=spec.name or default_name(spec, entries, [dataset.name]),
         notes=spec.notes,
         dataset=dataset.name,
         spec=pinned(spec).model_dump(mode="json"),
         entries=entries,
         plugins={name: digest for config in configs for name, digest in config.plugins().items()},
-        cautions=[*notes, *_adjustments(configs)],
+        cautions=[*notes, *_adjustments(configs), *_unreached_limits(spec.grid, entries, largest)],
         next_budget=search.next_budget,
         subgroups={key: find_subgroups(dataset, own, spec.by) for key, own in images.items()} if spec.by else {},
         created=datetime.now(UTC).isoformat(),
@@ -239,22 +240,41 @@ def _adjustments(configs: Iterable[Config]) -> list[Caution]:
     return list(dict.fromkeys(note for config in configs for note in config.adjustments()))
 
 
+def _unreached_limits(grid: Mapping[str, Sequence[Any]], entries: Sequence[Entry], largest: Partition) -> list[Caution]:
+    """A note for each limit that was dropped for being above the dataset's size."""
+    items, kept = len(set(largest.items.tolist())), {entry.config["limit"] for entry in entries}
+    return [
+        Caution(f"The limit of {limit:,} is above the dataset's {items:,} items, so all of them are used")
+        for limit in grid.get("limit", ())
+        if None in kept and limit not in kept
+    ]
+
+
 def _settled(config: Config, partition: Partition | str) -> Config:
     return config if isinstance(partition, str) else config.settled(partition)
 
 
-def plan_again(sweep: Sweep, progress: Progress = no_progress) -> Plan:
-    """The plan of a stored sweep, which finds its images. Raises InputError if it can no longer be reproduced."""
+def obstacle(sweep: Sweep) -> str | None:
+    """Why a stored sweep can never be continued here, if that is known without reading its images."""
     if sweep.engine != ENGINE_VERSION:
-        raise InputError(
+        return (
             "This sweep cannot be continued: another release of BOSSA Lab began it, whose methods give other numbers. "
             "Its finished results are kept. Use “Edit a copy”, or repeat its command, to run it as a new sweep."
         )
     if not sweep.has_sources:
-        raise InputError(
+        return (
             f"This sweep was imported, and the files of {sweep.dataset} did not come with it. "
             "Run its settings on your own copy of them; finished results are not computed again."
         )
+    if all(is_removed(each["source"]) for each in sweep.sources):
+        return f"This sweep cannot be continued, since {sweep.dataset} has been removed. Its finished results are kept."
+    return None
+
+
+def plan_again(sweep: Sweep, progress: Progress = no_progress) -> Plan:
+    """The plan of a stored sweep, which finds its images. Raises InputError if it can no longer be reproduced."""
+    if reason := obstacle(sweep):
+        raise InputError(reason)
     require_plugins(sweep.plugins, "This sweep")
     if sweep.sections:
         return _several_again(sweep, progress)

@@ -5,6 +5,7 @@ from pathlib import PureWindowsPath
 from typing import Any, NamedTuple
 
 from bossa_core.datasets import saved
+from bossa_core.datasets.sources import is_removed
 from bossa_core.datasets.spec import DatasetSpec
 from bossa_core.errors import InputError
 from bossa_core.results.records import Section, Sweep
@@ -49,6 +50,8 @@ def joined_contents(sweeps: Sequence[Sweep]) -> dict[str, Any]:
 
 def _name_of(dataset: DatasetSpec) -> str:
     """A name for a dataset that could not be read. It holds no folder, since names are exported."""
+    if is_removed(dataset.source):
+        return "A removed dataset"
     record = saved.find(dataset.source)
     return record.name if record else PureWindowsPath(dataset.source).name or "A dataset"
 

@@ -49,7 +49,10 @@ def sweep_status(sweep: Sweep) -> SweepStatus:
 
 def submit_sweep(plan: Plan, requester: str) -> Sweep:
     """Start or resume a sweep, retrying its failures. `requester` is whoever may later withdraw the request."""
+    is_theirs = store.is_author(plan.sweep.id, requester) or not store.path_of("sweeps", plan.sweep.id).exists()
     sweep = plan.save()
+    if is_theirs:
+        store.set_author(sweep.id, requester)
     if missing := plan.missing():
         store.clear_failures(entry.result for entry in missing)
         submit(sweep.work, {"kind": "sweep", "sweep": sweep.id}, plan.estimate().seconds, requester)

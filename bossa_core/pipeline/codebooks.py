@@ -9,7 +9,7 @@ import numpy as np
 from bossa_core.channel import Channel, FittedChannel
 from bossa_core.encoding.vocabulary.codebook import Codebook
 from bossa_core.encoding.vocabulary.sampling import Sampler
-from bossa_core.errors import InputError
+from bossa_core.errors import SAME_AGAIN, InputError
 from bossa_core.pipeline.costs import Ledger
 from bossa_core.pipeline.descriptors import DescriptorStage
 from bossa_core.pipeline.stage_cache import Output
@@ -74,13 +74,14 @@ class CodebookStage:
             return self.descriptors.describe(image, hold=True)[0].values
 
         def learn(key: str) -> None:
-            (channel, fold), ledger = uses[key], Ledger()
+            (channel, fold), ledger, sample = uses[key], Ledger(), None
             try:
                 if not (sample := ledger.run("vocabulary", sampler.sample, requests[key])):
                     raise self.descriptors.nothing_found()
                 codebook = ledger.run("vocabulary", channel.learn, sample, fold.seed).codebook
             except InputError as error:
-                self._learned[key] = error
+                # With the sample in hand, no file or disk can be at fault.
+                self._learned[key] = error if sample is None else InputError(f"{error} {SAME_AGAIN}")
             else:
                 self._learned[key] = codebook, ledger
                 self.cache.put(key, Output(codebook.arrays, ledger), remember=False)

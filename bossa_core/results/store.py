@@ -26,6 +26,7 @@ from bossa_core.results.records import FORMAT, Result, Sweep
 from bossa_core.storage.files import (
     DAMAGE,
     array_to_json,
+    content_id,
     is_whole_zip,
     json_to_array,
     pack_arrays,
@@ -178,11 +179,13 @@ def load_partition(identifier: str) -> Partition:
 
 
 def partition_of(sweep: Sweep, identifier: str) -> Partition:
-    """One of the sweep's partitions, with the notes about that sweep's own files."""
+    """One of the sweep's partitions, with that sweep's name for the dataset and its notes about the files."""
     partition = load_partition(identifier)
-    own = sweep.with_partition(identifier).cautions
-    notes = partition.notes if own is None else own
-    return partition if notes == partition.notes else dataclasses.replace(partition, notes=notes)
+    own = sweep.with_partition(identifier)
+    notes = partition.notes if own.cautions is None else own.cautions
+    if (own.dataset, notes) == (partition.dataset, partition.notes):
+        return partition
+    return dataclasses.replace(partition, dataset=own.dataset, notes=notes)
 
 
 def save_sweep(sweep: Sweep) -> None:
@@ -190,6 +193,20 @@ def save_sweep(sweep: Sweep) -> None:
     if is_damaged_sweep(sweep.id):
         set_sweep_aside(sweep.id)
     write_atomically(path_of("sweeps", sweep.id), sweep.model_dump_json().encode())
+
+
+def set_author(identifier: str, author: str | None) -> None:
+    """Note the one viewer who has asked for a sweep, or with None that it is not one viewer's alone."""
+    if author:
+        write_atomically(path_of("authors", identifier, ".txt"), content_id(author).encode())
+    elif path_of("authors", identifier, ".txt").exists():
+        remove(path_of("authors", identifier, ".txt"))
+
+
+def is_author(identifier: str, author: str) -> bool:
+    with contextlib.suppress(OSError):
+        return when_free(path_of("authors", identifier, ".txt").read_bytes) == content_id(author).encode()
+    return False
 
 
 def load_sweep(identifier: str) -> Sweep:
@@ -256,6 +273,7 @@ def delete_sweep(identifier: str) -> None:
     """Delete a sweep with the results and partitions that no other uses. They stay while any sweep is unreadable."""
     entries = load_sweep(identifier).entries
     remove(path_of("sweeps", identifier))
+    set_author(identifier, None)
     sweeps, unreadable = _read_sweeps()
     if unreadable:
         return

@@ -3,9 +3,12 @@
 import re
 import tomllib
 
+from bossa_core.datasets import saved
 from bossa_core.experiments.plan import make_plan
 from bossa_core.experiments.spec import load_preset, make_spec, parse_spec
 from bossa_core.results import store
+from bossa_core.serving.allowance import submit_as
+from bossa_core.serving.viewers import Viewer
 from tests.support.app import (
     add,
     address,
@@ -97,6 +100,55 @@ def test_a_stopped_sweep_is_resumed_and_its_failures_are_retried():
     assert "2 of 2" in text(work(press(app, "Try again")))
 
 
+def test_try_again_is_not_offered_where_it_cannot_help_and_nothing_done_is_not_finished(photographs):
+    sweep = run(level=3, words=[4000, 5000], c=1)
+    app = opened("sweeps", sweep=sweep.id)
+    assert "There are 4000 words but only" in errors(app)
+    assert "0 of 4 &ensp; :red-badge[Failed]" in text(app)
+    assert "Finished" not in text(app)
+    assert "Try again" not in buttons(app)
+
+    record = saved.add_path(photographs)
+    sweep = make_plan(make_spec(SMALL | {"dataset": record.id, "protocol": "cv:2", "level": 0})).save()
+    saved.remove(record.id)
+    app = opened("sweeps", sweep=sweep.id)
+    assert f"since {record.name} has been removed" in text(app)
+    assert "Resume" not in buttons(app)
+    for entry in sweep.entries:
+        store.save_failure(entry.result, "The disk refused.")
+    assert "The disk refused." in errors(app.run())
+    assert "Try again" not in buttons(app)
+
+
+def test_an_invalid_protocol_is_named_and_the_form_and_its_toml_stay():
+    app = add(opened("sweeps", view="new"), "Bins (B)", "5")
+    toml, controls = app.text_area("toml").value, len(app.multiselect)
+    box = named(app.selectbox, "Protocol")
+    box.options.append(box.format_func("cv:1"))  # AppTest cannot type into a list.
+    box.set_value("cv:1").run()
+    assert "cv:1" in errors(app)
+    assert (app.text_area("toml").value, len(app.multiselect)) == (toml, controls)
+    assert "Start" not in buttons(app)
+    assert "Start" in buttons(choose(app, "Protocol", "cv:4"))
+
+
+def test_a_visitor_deletes_only_a_sweep_that_nobody_else_has_asked_for(become):
+    def submitted(visitor, name):
+        return submit_as(Viewer(visitor, is_owner=False), make_spec(SMALL | {"name": name}))
+
+    run(**SMALL, name="The owner's")
+    own, shared, repeated = (submitted("ana", name=name) for name in ("Own", "Shared", "Repeated"))
+    assert submitted("ana", name="Own") == own
+    assert submitted("ben", name="Shared") == shared
+    assert run(**SMALL, name="Repeated") == repeated
+    for name, sweep in (("ben", own), ("ana", shared), ("ben", shared), ("ana", repeated)):
+        become(name)
+        assert "Delete for good" not in buttons(opened("sweeps", sweep=sweep.id))
+    press(opened("sweeps", sweep=own.id), "Delete for good")
+    assert {each.name for each in store.list_sweeps()} == {"Shared", "Repeated", "The owner's"}
+    assert len(store.results_of(shared)) == 2
+
+
 def test_a_bundle_is_imported_once_and_a_damaged_one_is_refused():
     def upload(content):
         return opened("sweeps", view="import").file_uploader[0].upload("a.zip", content).run()
@@ -109,7 +161,7 @@ def test_a_bundle_is_imported_once_and_a_damaged_one_is_refused():
     assert sum(bool(time) for *_, time in leaders(opened("results", sweep=sweep))) == 2
 
 
-def test_a_visitor_cannot_name_a_path_import_rename_or_delete(become, tmp_path):
+def test_a_visitor_cannot_name_a_path_import_rename_or_delete_the_owners(become, tmp_path):
     sweep = run(**SMALL, name="The owner's")
     spec = sweep.spec | {"dataset": {"source": str(tmp_path)}}
     store.save_sweep(private := sweep.model_copy(update={"id": "f" * 20, "name": "Private", "spec": spec}))

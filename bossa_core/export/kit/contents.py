@@ -35,7 +35,6 @@ from bossa_core.export.dataset_tables import comparisons_frame, datasets_frame, 
 from bossa_core.export.kit.data_text import data_sentences
 from bossa_core.export.kit.document import Document
 from bossa_core.export.kit.method_text import method_sentences, software_sentences
-from bossa_core.export.kit.phrases import listed
 from bossa_core.export.kit.references import cite
 from bossa_core.export.latex import escape, latex_table
 from bossa_core.export.privacy import shared_subgroups
@@ -48,6 +47,7 @@ from bossa_core.results import store
 from bossa_core.results.assessment import Assessment
 from bossa_core.results.records import Result, Sweep
 from bossa_core.storage.kit_folder import with_index, write_kit_folder
+from bossa_core.wording import listed
 
 _MOST_SCORES, _MOST_ROWS = 10, 20  # What fits a page when labels take two lines. Scores share theirs with the choices.
 

@@ -11,14 +11,14 @@ from bossa_core.analysis.selection import by_partition, grouped
 from bossa_core.classify.classifier import C_GRID, USUAL_C
 from bossa_core.evaluation import splits
 from bossa_core.experiments.spec import WITH_VALIDATION
-from bossa_core.export.kit.phrases import alternatives, listed, span, values_of
+from bossa_core.export.kit.phrases import alternatives, span, values_of
 from bossa_core.export.kit.references import cite_data
 from bossa_core.export.latex import escape
 from bossa_core.features.corruption import CLEAN, KINDS, kind_and_amount
 from bossa_core.results import store
 from bossa_core.results.partition import Partition
 from bossa_core.results.records import Result, Sweep
-from bossa_core.wording import counted
+from bossa_core.wording import counted, listed
 
 _MOST_NAMED = 6
 _CORRUPTIONS = {

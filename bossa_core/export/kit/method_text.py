@@ -11,12 +11,13 @@ from bossa_core.classify.registry import KERNELS
 from bossa_core.encoding.registry import POOLINGS
 from bossa_core.encoding.vocabulary.kmeans import learn_words
 from bossa_core.experiments.parameters import CLASSIFIER_PARAMETERS
-from bossa_core.export.kit.phrases import alternatives, listed, settings, span, values_of
+from bossa_core.export.kit.phrases import alternatives, settings, span, values_of
 from bossa_core.export.kit.references import cite, cite_method
 from bossa_core.export.latex import escape
 from bossa_core.features.registry import DESCRIPTORS
 from bossa_core.features.wavelet import RESIZE
 from bossa_core.results.records import Result
+from bossa_core.wording import listed
 
 _REGISTRIES: dict[str, Mapping[str, Any]] = {"descriptor": DESCRIPTORS, "pooling": POOLINGS}
 # These have sentences of their own, as a method's own parameters do not.

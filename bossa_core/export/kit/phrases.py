@@ -5,12 +5,7 @@ from typing import Any
 
 from bossa_core.analysis.labels import format_value, in_order, parameter_title
 from bossa_core.export.latex import escape
-
-
-def listed(words: Iterable[str], last: str = "and") -> str:
-    """Distinct words, such as "a, b and c"."""
-    *most, final = dict.fromkeys(words) or [""]
-    return f"{', '.join(most)} {last} {final}" if most else final
+from bossa_core.wording import listed
 
 
 def span(counts: Iterable[int]) -> str:

@@ -4,6 +4,7 @@ import streamlit as st
 
 from bossa_core.analysis.labels import format_bytes
 from bossa_core.datasets import cached_files, saved
+from bossa_core.results.renaming import rename_dataset
 from pages.parts.widgets.problems import shown_to_user
 
 
@@ -13,7 +14,7 @@ def manage(record: saved.SavedDataset) -> bool:
     with rename, st.form(f"rename-{record.id}", border=False), shown_to_user(stop=False):
         name = st.text_input("Name", record.name, help="The command line accepts it in place of a path.")
         if st.form_submit_button("Save the name", help="Use this name from now on."):
-            saved.rename(record.id, name)
+            rename_dataset(record.id, name)
             st.rerun()
     with st.popover("Remove", help="Take it off the list."), shown_to_user(stop=False):
         st.write("The uploaded copy is deleted." if record.is_upload else "Your own files are not touched.")

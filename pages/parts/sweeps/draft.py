@@ -44,14 +44,19 @@ def define_sweep(viewer: Viewer) -> None:
     with form:
         if draft.notice:
             st.info(plain(draft.notice))
-        spec = spec_form(viewer, draft.loaded, str(draft.revision))
+        try:
+            spec, mistake = spec_form(viewer, draft.loaded, str(draft.revision)), None
+        except InputError as error:
+            spec, mistake = draft.edited or draft.loaded, error  # The TOML stays at the last settings that held.
     if draft.edited and spec != draft.edited:
         draft.problem = ""
     draft.edited = spec
     with text:
         _toml_side(viewer, draft, spec)
     with summary:
-        if draft.problem:
+        if mistake:
+            show_problem(mistake)
+        elif draft.problem:
             show_problem(f"{draft.problem} Correct it, or change the form to discard it.")
         else:
             offer_to_start(viewer, spec)

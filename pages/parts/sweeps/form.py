@@ -13,11 +13,13 @@ from bossa_core.serving.viewers import Viewer
 from pages.parts.widgets.dataset_list import choose_dataset, choose_more_datasets, if_available
 from pages.parts.widgets.field_control import field_control, protocol_controls
 from pages.parts.widgets.parameter_control import MAIN_PARAMETERS, parameter_control
-from pages.parts.widgets.problems import shown_to_user
 
 
 def spec_form(viewer: Viewer, start: Spec, key: str) -> Spec:
-    """The spec that the form describes. Its widgets begin as in `start`, and their keys begin with `key`."""
+    """The spec that the form describes. Its widgets begin as in `start`, and their keys begin with `key`.
+
+    Raises InputError for a bad value, once the whole form is drawn.
+    """
     left, right = st.columns(2)
     with left:
         dataset = _dataset(viewer, start.dataset, key)
@@ -38,8 +40,7 @@ def spec_form(viewer: Viewer, start: Spec, key: str) -> Spec:
         fields |= protocol_controls(viewer, start, key, but=["baseline"])
         own = {name: field_control(viewer, dataset, name, f"{key}-{dataset.source}") for name in READING_FIELDS}
         fields["notes"] = field_control(viewer, start, "notes", key)
-    with shown_to_user():
-        return make_spec(fields | {"dataset": dataset.model_copy(update=own), "grid": grid, "channels": channels})
+    return make_spec(fields | {"dataset": dataset.model_copy(update=own), "grid": grid, "channels": channels})
 
 
 def _dataset(viewer: Viewer, start: DatasetSpec, key: str) -> DatasetSpec:

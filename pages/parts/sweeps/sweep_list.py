@@ -1,12 +1,13 @@
 """Every stored sweep, and the way to add one from a bundle."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 from functools import partial
 
 import streamlit as st
 
 from bossa_core.analysis.damage import damaged_sweeps
+from bossa_core.analysis.sweep_titles import sweep_titles
 from bossa_core.export.bundles import import_bundle
 from bossa_core.jobs import board
 from bossa_core.jobs.background import SweepStatus, ensure_workers, sweep_status
@@ -32,10 +33,11 @@ def sweep_list(sweeps: Sequence[Sweep]) -> None:
         st.info("There are no sweeps yet. Those that you start here or with `bossa-lab run` will be listed.")
         return
     wanted = st.text_input("Find", placeholder="Name, dataset, notes or id", help="Newest first.", width=400)
-    found = [s for s in sweeps if wanted.casefold() in f"{s.name} {s.dataset} {s.notes} {s.id}".casefold()]
+    titles = sweep_titles(sweeps)
+    found = [s for s in sweeps if wanted.casefold() in f"{titles[s.id]} {s.dataset} {s.notes} {s.id}".casefold()]
     count = st.session_state.setdefault("sweeps-listed", _PAGE)
     is_busy = any(board.status(sweep.work).state != "idle" for sweep in found[:count])
-    fragment(_rows, run_every=2 if is_busy else None)(found[:count])
+    fragment(_rows, run_every=2 if is_busy else None)(found[:count], titles)
     if not found:
         st.caption("No sweep fits that.")
     if len(found) > count:
@@ -55,14 +57,13 @@ def unreadable_sweep_list() -> None:
                 st.rerun()
 
 
-def _rows(sweeps: Sequence[Sweep]) -> None:
+def _rows(sweeps: Sequence[Sweep], titles: Mapping[str, str]) -> None:
     ensure_workers()
     for sweep in sweeps:
         with st.container(border=True, horizontal=True, vertical_alignment="center", key=f"sweep-{sweep.id}"):
             started = datetime.fromisoformat(sweep.created).astimezone().strftime("%Y-%m-%d %H:%M")
-            st.markdown(
-                f"**{plain(sweep.name)}** &ensp; :gray[{plain(f'{sweep.dataset} · {started}')}]", width="stretch"
-            )
+            about = plain(started if sweep.dataset in titles[sweep.id] else f"{sweep.dataset} · {started}")
+            st.markdown(f"**{plain(titles[sweep.id])}** &ensp; :gray[{about}]", width="stretch")
             st.markdown(state_badges(sweep_status(sweep)), width="content")
             results_link(sweep)
             if st.button("Manage", key=f"manage-{sweep.id}", help="Cancel, resume, add values, rename or delete."):
@@ -74,7 +75,10 @@ def state_badges(status: SweepStatus) -> str:
     """Markdown for how many configurations are done, and badges for the state and any failures."""
     failed = f" :red-badge[{len(status.failures):,} failed]" if status.failures else ""
     damaged = f" :red-badge[{len(status.damage):,} damaged]" if status.damage else ""
-    return f"{status.done:,} of {status.total:,} &ensp; {_BADGES[status.state]}{failed}{damaged}"
+    state = _BADGES[status.state]
+    if status.state == "finished" and status.failures:
+        state, failed = (":orange-badge[Partly done]", failed) if status.done else (":red-badge[Failed]", "")
+    return f"{status.done:,} of {status.total:,} &ensp; {state}{failed}{damaged}"
 
 
 def results_link(sweep: Sweep) -> None:

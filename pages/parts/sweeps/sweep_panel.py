@@ -9,6 +9,7 @@ from bossa_core.errors import InputError
 from bossa_core.experiments.baseline import CONDITIONS, baseline_settings, baseline_text
 from bossa_core.experiments.parameters import parameters
 from bossa_core.experiments.spec import Spec, make_spec
+from bossa_core.experiments.sweep_names import default_name
 from bossa_core.results import store
 from bossa_core.results.records import Sweep
 from bossa_core.serving.viewers import Viewer
@@ -42,6 +43,7 @@ def manage(viewer: Viewer, sweep: Sweep) -> None:
         copy = st.button("Edit a copy", help="Open these settings as a new sweep, to change them or the dataset.")
         if viewer.is_owner:
             _rename(viewer, sweep)
+        if viewer.is_owner or store.is_author(sweep.id, viewer.id):
             _delete(sweep, is_busy=status.state in ("queued", "running"))
     if copy:
         _edit_copy(sweep)
@@ -73,7 +75,8 @@ def _add_values(viewer: Viewer, sweep: Sweep) -> None:
         label = f"Values to add to {has}"
         added = [v for v in parameter_control(name, f"add-{name}", several=True, label=label) if v not in present[name]]
     if added:
-        title = f"{sweep.name[:140]} + {name} {', '.join(map(str, added))}"[:200]
+        is_default = sweep.name == default_name(spec, sweep.entries, [own.dataset for own in sweep.by_dataset()])
+        title = "" if is_default else f"{sweep.name[:140]} + {name} {', '.join(map(str, added))}"[:200]
         grid = spec.grid | {name: in_order(present[name] + added)}
         wider = spec.override(name=title, notes=sweep.notes, grid=grid, baseline=_same_baseline(sweep, name))
         offer_to_start(viewer, wider, widens=sweep)
@@ -102,6 +105,7 @@ def _rename(viewer: Viewer, sweep: Sweep) -> None:
         if st.form_submit_button("Save", help="Links to the sweep keep working."):
             with shown_to_user():
                 store.save_sweep(sweep.model_copy(update={"name": name or sweep.name, "notes": notes}))
+                store.set_author(sweep.id, None)  # A visitor must not delete what the owner has written.
             st.rerun()
 
 

@@ -11,6 +11,8 @@ import streamlit as st
 
 from bossa_core.analysis.damage import sweep_damage
 from bossa_core.analysis.labels import entry_labels
+from bossa_core.errors import SAME_AGAIN
+from bossa_core.experiments.plan import obstacle
 from bossa_core.experiments.spec import Spec
 from bossa_core.jobs import board
 from bossa_core.jobs.background import SweepStatus, ensure_workers, sweep_status
@@ -64,7 +66,10 @@ def watch(viewer: Viewer, sweep: Sweep) -> SweepStatus:
         if status.damage:
             show_problem(sweep_damage(status.damage))
         st.info(f"Stopped with {status.done} of {status.total} configurations done. Finished results are kept.")
-        _resume_button(viewer, sweep, "Resume", "Compute the configurations that are left.")
+        if reason := obstacle(sweep):
+            st.caption(plain(reason))
+        else:
+            _resume_button(viewer, sweep, "Resume", "Compute the configurations that are left.")
     return status
 
 
@@ -75,7 +80,7 @@ def show_failed_datasets(sweep: Sweep) -> None:
 
 
 def show_failures(viewer: Viewer, sweep: Sweep, status: SweepStatus) -> None:
-    """Draw each reason for failure once, with the configurations that it stopped, and Try again."""
+    """Draw each reason for failure once, with the configurations that it stopped, and Try again if it may help."""
     if not status.failures:
         return
     stopped = defaultdict(list)
@@ -87,8 +92,19 @@ def show_failures(viewer: Viewer, sweep: Sweep, status: SweepStatus) -> None:
         show_problem(f"{'; '.join(labels[:4])}{others} could not run. {reason}")
     if len(stopped) > _MOST_REASONS:
         st.caption(f"{len(status.failures)} configurations failed in all.")
-    if status.state == "finished" and any(e.result in status.failures and not e.objection for e in sweep.entries):
+    if status.state == "finished" and _may_pass(sweep, status.failures):
         _resume_button(viewer, sweep, "Try again", "Run the configurations that failed once more.")
+
+
+def _may_pass(sweep: Sweep, failures: dict[str, str]) -> bool:
+    """Whether some failure may be gone at another try, as a full disk's may."""
+    return any(
+        not (entry.objection or failures[entry.result].endswith(SAME_AGAIN))
+        for own in sweep.by_dataset()
+        if not obstacle(own)
+        for entry in own.entries
+        if entry.result in failures
+    )
 
 
 @functools.partial(fragment, run_every=_POLL_SECONDS)

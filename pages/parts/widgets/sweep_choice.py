@@ -1,12 +1,11 @@
 """Which sweep a page is about: the one in its address, or one that is chosen from a list."""
 
-from collections import Counter
-from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
 import streamlit as st
 
+from bossa_core.analysis.sweep_titles import sweep_titles
 from bossa_core.errors import InputError
 from bossa_core.results import store
 from bossa_core.results.records import Sweep
@@ -34,7 +33,7 @@ def choose_sweep(viewer: Viewer, *, as_title: bool = False) -> tuple[Sweep, dict
         st.stop()
     if "sweep" not in st.query_params:
         st.query_params["sweep"] = sweep.id
-    titles = _titles(sweeps if sweep in sweeps else [sweep, *sweeps])
+    titles = told_apart(sweep_titles(sweeps if sweep in sweeps else [sweep, *sweeps]))
     st.session_state[_KEY] = None if as_title else sweep.id
     choose = partial(choose_named, "Sweep", titles, key=_KEY, on_change=lambda: go_to(sweep=st.session_state[_KEY]))
     if not as_title:
@@ -55,12 +54,6 @@ def choose_section(sweep: Sweep, *, together: bool = False, **look: Any) -> Swee
     options = ({"all": sweep} if together else {}) | dict(zip(numbers, sweep.by_dataset(), strict=True))
     names = {key: "All datasets" if each.sections else each.dataset for key, each in options.items()}
     return options[choose_in_address(st.selectbox, "Dataset", "dataset", names, help="This sweep has several.", **look)]
-
-
-def _titles(sweeps: Sequence[Sweep]) -> dict[str, str]:
-    """The sweeps' titles by id, with the dataset where names are equal, as they are when a preset gives them."""
-    counts = Counter(sweep.name for sweep in sweeps)
-    return told_apart({each.id: each.name + f" · {each.dataset}" * (counts[each.name] > 1) for each in sweeps})
 
 
 def linked_sweep(viewer: Viewer) -> Sweep | None:
