@@ -10,14 +10,15 @@ from pages.parts.compare.settings import first_comparison
 from pages.parts.datasets import audit, choices, new_dataset, overview, saved_dataset
 from pages.parts.widgets.dataset_list import choose_dataset
 from pages.parts.widgets.frame import frame
+from pages.parts.widgets.headings import sidebar_title
 from pages.parts.widgets.jobs import reading, start
 from pages.parts.widgets.problems import show_problem, shown_to_user
 from pages.parts.widgets.text import plain
 
-viewer = frame("Datasets")
+viewer = frame("Datasets", sidebar="Add a dataset")
 
+sidebar_title("Add a dataset")
 with st.sidebar:
-    st.subheader("Add a dataset", anchor=False)
     if viewer.is_owner:
         if added := new_dataset.add_dataset():
             st.session_state["datasets-dataset"] = added.id
@@ -32,7 +33,8 @@ for problem in saved.damaged().values() if viewer.is_owner else ():
 chooser, actions = st.columns([1, 2], vertical_alignment="bottom")
 with chooser:
     last = st.session_state.get("inspected")
-    spec = choose_dataset(viewer, "datasets-dataset", default=DatasetSpec(source=last) if last else None)
+    default = DatasetSpec(source=last) if last else None
+    spec = choose_dataset(viewer, "datasets-dataset", default=default, in_address=True, with_unreadable=viewer.is_owner)
     st.session_state["inspected"] = spec.source
 record = saved.find(spec.source) if viewer.is_owner else None
 with actions, st.container(horizontal=True, vertical_alignment="center"):
@@ -40,15 +42,21 @@ with actions, st.container(horizontal=True, vertical_alignment="center"):
     compare = st.button("Compare on it", type="primary", help=explanation)
     if record and saved_dataset.manage(record):
         del st.session_state["inspected"], st.session_state["datasets-dataset"]
+        st.query_params.clear()
         st.rerun()
 outcome = st.container()
 
 dataset = None
-with shown_to_user(stop=False), reading() as progress:
-    dataset = load_dataset(spec, progress)
+# In a container, so that the panel keeps its place whatever is drawn here. Moving would close it.
+with st.container():
+    with shown_to_user(stop=False), reading() as progress:
+        dataset = load_dataset(spec, progress)
+    if record and dataset is None:
+        st.caption("The other pages do not offer this dataset until it can be read.")
+        st.session_state["mending"] = record.id
 chosen = None
 if record:
-    with st.expander(choices.TITLE, expanded=dataset is None):
+    with st.expander(choices.TITLE, expanded=st.session_state.get("mending") == record.id):
         chosen = choices.choose(record, dataset)
 if compare:
     with outcome, shown_to_user(stop=False):

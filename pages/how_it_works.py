@@ -36,7 +36,7 @@ with st.sidebar:
         )
     # Drawn for the playground too, so that the chosen image is still there on the way back.
     with st.expander("The image of steps 1 to 5", expanded=step != PLAYGROUND), shown_to_user():
-        dataset = dataset_of(choose_dataset(viewer, "dataset"))
+        dataset = dataset_of(choose_dataset(viewer, "dataset", in_address=True))
         image = choose_image(dataset, "image")
         upload = upload_image(viewer, "Or your own image", "upload")
         st.caption(f"Images are taken in grey, at up to {walkthrough.MAX_SIDE} px.")

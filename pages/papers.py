@@ -29,7 +29,7 @@ with shown_to_user():
 
     results, entries = [], []
     if not sweep:
-        st.info("This paper has not been run on this dataset. **Reproduce**, on the left, measures each claim.")
+        st.info("This paper has not been run on this dataset. **Reproduce**, in the settings, measures each claim.")
     # A claim that is judged on half of its results could still change its verdict.
     elif (status := watch(viewer, sweep)).state == "finished":
         results, entries = store.results_of(sweep), sweep.entries

@@ -8,29 +8,41 @@ from bossa_core.models.uploads import is_zip
 from pages.parts.search.answers import choose_model, examples_for, model_actions, model_scales, show_answer
 from pages.parts.search.batch import show_batch
 from pages.parts.search.evaluation import evaluation_panel
-from pages.parts.search.model_form import training_form, watch_training
+from pages.parts.search.model_form import models_asked_for, start_first_models, training_form, watch_training
 from pages.parts.widgets.dataset_list import choose_dataset
 from pages.parts.widgets.frame import frame
 from pages.parts.widgets.gallery import inline
+from pages.parts.widgets.headings import sidebar_title
 from pages.parts.widgets.image_input import choose_image, pixels_of, upload_images
 from pages.parts.widgets.problems import show_problem, shown_to_user
 
 PREVIEW_SIDE = 320
 
-viewer = frame("Search")
+viewer = frame("Search", sidebar="Train a model")
 st.title("Search by image", anchor=False)
 for problem in damaged_models() if viewer.is_owner else ():
     show_problem(problem)
 
+sidebar_title("Train a model")
 with st.sidebar:
-    st.subheader("Train a model", anchor=False)
-    source = choose_dataset(viewer, "dataset")
+    source = choose_dataset(viewer, "dataset", in_address=True)
     training_form(viewer, source)
 
-is_training = watch_training(viewer)
-if not (cards := [card for card in library.cards() if viewer.may_see_work_on(card.source)]):
-    if not is_training:
-        st.info("No model is kept yet. **Train and keep**, on the left, makes a BoW and a BOSSA model to compare.")
+
+def visible_cards() -> list[library.Card]:
+    return [card for card in library.cards() if viewer.may_see_work_on(card.source)]
+
+
+# Only on arrival: someone who has just deleted the last model does not want it back.
+if not ("asked" in st.session_state or models_asked_for(viewer) or visible_cards()):
+    start_first_models(viewer)
+with st.container():
+    is_training = watch_training(viewer)
+if not (cards := visible_cards()):
+    if is_training:
+        st.info("The search opens as soon as the first model is trained.")
+    else:
+        st.info("No model is kept yet. **Train and keep** makes a BoW and a BOSSA model to compare.")
     st.stop()
 
 asking, answering = st.columns([3, 10], gap="medium")

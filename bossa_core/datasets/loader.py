@@ -5,6 +5,7 @@ import posixpath
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from bossa_core.datasets import saved
 from bossa_core.datasets.cautions import find_cautions, mask_patients
 from bossa_core.datasets.dataset import Caution, Dataset, Image, Part, Skipped, reasons_of
 from bossa_core.datasets.grouping import group_files
@@ -26,6 +27,16 @@ def load_dataset(spec: DatasetSpec, progress: Progress = no_progress) -> Dataset
     Naming a catalogue entry that is not yet on disk downloads it.
     """
     spec = resolve_spec(spec)
+    try:
+        dataset = _read(spec, progress)
+    except InputError:
+        saved.note_reading(spec, succeeded=False)
+        raise
+    saved.note_reading(spec, succeeded=True)
+    return dataset
+
+
+def _read(spec: DatasetSpec, progress: Progress) -> Dataset:
     listing = list_dataset(spec, progress)
     entries, scans = _usable_files(listing, spec, progress)
     by_image = listing.is_mura and spec.group == "none"

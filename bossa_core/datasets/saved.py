@@ -25,6 +25,7 @@ from bossa_core.storage.places import data_folder
 
 _ID = re.compile(r"saved-[0-9a-f]{12}")
 _LONGEST_NAME = 200
+_UNREADABLE = ".unreadable"  # The suffix of an empty file beside the record.
 _UNNAMED = "Uploaded folder"
 
 
@@ -49,6 +50,11 @@ class SavedDataset(BaseModel):
     @property
     def location(self) -> Path:
         return _file(self.id, ".zip") if self.is_upload else Path(self.path)
+
+    @property
+    def is_readable(self) -> bool:
+        """False while its files are gone, and from a failed reading until one succeeds."""
+        return os.path.lexists(self.location) and not _file(self.id, _UNREADABLE).exists()
 
     @property
     def spec(self) -> DatasetSpec:
@@ -90,6 +96,17 @@ def get(id_or_name: str) -> SavedDataset:
         absent = f"There is no saved dataset {id_or_name!r}. It may have been removed."
         raise InputError(damaged().get(id_or_name, absent))
     return record
+
+
+def note_reading(spec: DatasetSpec, *, succeeded: bool) -> None:
+    """Remember how reading a resolved spec ended, if it is a saved dataset under its own choices."""
+    record = find(spec.source) if _ID.fullmatch(spec.source) else None
+    if record and (spec.classes, spec.rules()) == (record.classes, record.spec.rules()):
+        with contextlib.suppress(OSError):  # A read-only home must still read its datasets.
+            if succeeded:
+                _file(record.id, _UNREADABLE).unlink(missing_ok=True)
+            elif os.path.lexists(record.location):  # One whose drive is away is offered again when that returns.
+                _file(record.id, _UNREADABLE).touch()
 
 
 def predates_label_rules(source: str) -> bool:
@@ -159,8 +176,8 @@ def remove(id_or_name: str) -> None:
 
     record = get(id_or_name)
     try:
-        remove_file(_file(record.id, ".zip"))
-        remove_file(_file(record.id, ".json"))
+        for suffix in (".zip", _UNREADABLE, ".json"):
+            remove_file(_file(record.id, suffix))
     except OSError as error:
         raise InputError(f"Cannot remove {record.name}: {error.strerror}.") from error
     forget(record.location)

@@ -42,6 +42,7 @@ LIMITS = (
     f"up to {MAX_CONFIGURATIONS} configurations and an estimated {MAX_SECONDS // 60} minutes per run, "
     f"{MAX_OWN_JOBS} runs at a time, and uploads of up to {MAX_UPLOAD_BYTES // 10**6} MB"
 )
+_ASK_THE_OWNER = "Ask the owner to run it."  # For work that has no settings to lower.
 _admitting = threading.Lock()  # Or two tabs could both take a visitor's last place.
 
 
@@ -90,6 +91,18 @@ def train_as(viewer: Viewer, spec: Spec, *, all_images: bool = False) -> str:
     return identifier
 
 
+def train_first_models(viewer: Viewer) -> list[str]:
+    """Have BoW and BOSSA trained on the built-in dataset, and return their ids. So little work needs no limit."""
+    from bossa_core.models import library, trainer
+
+    identifiers = []
+    for pooling in ("bow", "bossa"):
+        planned = trainer.plan_model(spec := make_spec({"pooling": pooling}))
+        library.submit_training(spec, planned, viewer.id, all_images=False)
+        identifiers.append(library.model_id(spec, planned))
+    return identifiers
+
+
 def keep_result_as(
     viewer: Viewer, sweep: Sweep, result: Result, source: str | None = None, progress: Progress = no_progress
 ) -> str:
@@ -120,7 +133,7 @@ def audit_as(viewer: Viewer, dataset: Dataset, spec: Spec, progress: Progress = 
             if plan.seconds() > MAX_SECONDS or plan.memory() > MAX_MEMORY:
                 raise InputError(
                     f"This audit would take about {plan.seconds():,.0f} s and {plan.memory() / 1e9:.1f} GB, and "
-                    f"visitors may use {MAX_SECONDS} s and {MAX_MEMORY / 1e9:g} GB. Ask the owner to run it."
+                    f"visitors may use {MAX_SECONDS} s and {MAX_MEMORY / 1e9:g} GB. {_ASK_THE_OWNER}"
                 )
             _check_queue(viewer, findings.audit_id(dataset, spec))
         findings.submit_audit(plan, viewer.id)
@@ -135,7 +148,7 @@ def fit_fold_as(viewer: Viewer, plan: "FoldPlan") -> None:
             channels = [{"descriptor": channel.extractor.descriptor} for channel in plan.config.channels]
             asked = {"dataset": plan.sweep.spec["dataset"], "max_side": plan.partition.max_side, "channels": channels}
             _check_settings(viewer, make_spec(asked))
-            _check_cost([(plan.config, plan.partition)])
+            _check_cost([(plan.config, plan.partition)], advice=_ASK_THE_OWNER)
             _check_queue(viewer, plan.id)
         submit_fold(plan, viewer.id)
 
@@ -165,7 +178,7 @@ def evaluate_as(
     }
     with _admitting:
         if not viewer.is_owner:
-            _check_cost(work)
+            _check_cost(work, advice=_ASK_THE_OWNER)
             _check_queue(viewer, job)
         board.write(job, "outcome", None)  # The files may have changed since.
         submit(job, task, estimate(work).seconds, viewer.id)
@@ -210,16 +223,16 @@ def _check_plan(viewer: Viewer, plan: Plan) -> None:
         _check_queue(viewer, plan.sweep.work)
 
 
-def _check_cost(work: list[tuple[Config, Partition]], budget: float | None = None) -> None:
+def _check_cost(work: list[tuple[Config, Partition]], budget: float | None = None, advice: str = "") -> None:
     if (seconds := min(estimate(work).seconds, budget or math.inf)) > MAX_SECONDS:
         raise InputError(
             f"This would take about {seconds:,.0f} s, and visitors may use {MAX_SECONDS} s per run. "
-            "Use fewer settings or words, a deeper level, or a limit on the items."
+            + (advice or "Use fewer settings or words, a deeper level, or a limit on the items.")
         )
     if (memory := max(fold_memory(*each) for each in work)) > MAX_MEMORY:
         raise InputError(
             f"This would need about {memory / 1e9:.1f} GB of memory, and visitors may use {MAX_MEMORY / 1e9:g} GB. "
-            "Use fewer words, or a limit on the items."
+            + (advice or "Use fewer words, or a limit on the items.")
         )
 
 

@@ -10,6 +10,7 @@ from bossa_core.datasets.builtin import catalogue
 from bossa_core.datasets.sources import resolve_spec
 from bossa_core.datasets.spec import DatasetSpec
 from bossa_core.results.records import Sweep
+from bossa_core.serving.advice import without_pip
 from bossa_core.serving.downloads import awaits_download
 from bossa_core.serving.keys import Keys
 from bossa_core.storage.places import APP_FOLDER, cache_folder, data_folder
@@ -44,9 +45,10 @@ class Viewer:
             return False
 
     def redact(self, message: str) -> str:
-        """The message as this viewer may read it: a visitor learns no path on the server."""
+        """The message as this viewer may read it: a visitor learns no path on the server, and is sent to no pip."""
         if self.is_owner:
             return message
+        message = without_pip(message)
         # Named one by one, since a path with spaces has no end that a pattern could find.
         known = [
             data_folder(),

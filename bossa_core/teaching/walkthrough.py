@@ -11,6 +11,7 @@ from bossa_core.datasets.dataset import Dataset, Image
 from bossa_core.datasets.decode.pixels import read_pixels
 from bossa_core.encoding.vocabulary.codebook import Codebook
 from bossa_core.encoding.vocabulary.nearest import Codes
+from bossa_core.errors import InputError
 from bossa_core.features.lattice import CELLS
 from bossa_core.features.local import LocalFeatures
 from bossa_core.threads import parallel_map
@@ -127,6 +128,11 @@ def describe_sample(greys: Sequence[np.ndarray], level: int) -> list[Described]:
 def learn_vocabulary(images: list[Described], labels: list[str], words: int) -> Vocabulary:
     """The vocabulary of these images. Raises InputError if they have fewer descriptors than there are words."""
     features = [image.features for image in images]
+    if (total := sum(len(image.centres) for image in images)) < words:
+        raise InputError(
+            f"The sample has only {total} descriptors at this level, too few for {words} words. "
+            "Choose fewer words or a lower level."
+        )
     fitted = Channel.of(words=words).fit(features, seed=0)
     return Vocabulary(fitted, labels, images, parallel_map(fitted.code, features))
 

@@ -11,8 +11,14 @@ from bossa_core.experiments.spec import make_spec
 from bossa_core.jobs import board
 from bossa_core.jobs.foreground import run_here
 from bossa_core.results import store
-from tests.support.browser import choose, click, enter, press, wait_for_comparison
+from tests.support.browser import choose, click, enter, press, settle, wait_for_comparison
 from tests.support.classroom_pages import shown_sweep
+from tests.support.layout import controls
+
+FIRST_RELEASES_CONTROLS = [
+    *("Visitor", "Dataset", "Wavelet levels", "Words (M)", "Bins (B)", "Radius (λ)", "C", "Compare"),
+    *("More methods and presets", "Protocol and image size", "Cost", "CSV", "CSV by fold"),
+]
 
 
 @pytest.fixture
@@ -37,6 +43,8 @@ def test_the_first_opening_compares_on_tiles_by_itself(visitor):
     expect(visitor.locator(".gallery img")).to_have_count(12)
     expect(visitor.get_by_text("A demonstration set, not a benchmark")).to_be_visible()
     expect(visitor.get_by_text("You are a visitor here. To become the owner")).to_be_visible()
+    settle(visitor)
+    assert sorted(controls(visitor)) == sorted([*FIRST_RELEASES_CONTROLS, "Find the best"])
     with visitor.expect_download() as download:
         press(visitor, "CSV")
     with download.value.path().open(encoding="utf-8") as file:

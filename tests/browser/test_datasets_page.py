@@ -80,6 +80,21 @@ def test_a_folder_can_be_uploaded_and_a_broken_zip_is_named(owner, folder):
     expect(owner.get_by_role("combobox", name="Dataset")).to_have_value("scans")
 
 
+def test_the_panel_stays_open_as_classes_are_picked_and_a_reload_keeps_the_dataset(owner, folder):
+    record = saved.add_path(folder, "Picked")
+    owner.goto(f"/datasets?source={record.id}")
+    click(owner.get_by_text("Choose classes, groups and split"))
+    for name in ("a", "b"):  # One class alone is an error, which appears in the panel.
+        choose(owner, "Classes", name)
+        expect(owner.get_by_role("button", name="Apply")).to_be_visible()
+    press(owner, "Apply")
+    expect(figure(owner, "Classes")).to_have_text("2")
+    settle(owner)
+    assert owner.get_by_role("button", name="Apply").is_visible()
+    owner.reload()
+    expect(owner.get_by_role("combobox", name="Dataset")).to_have_value("Picked")
+
+
 def test_compare_on_it_runs_the_group_pattern_that_is_typed(owner, folder):
     record = saved.add_path(folder, "Typed")
     owner.goto("/datasets")

@@ -4,7 +4,7 @@ from playwright.sync_api import expect
 from bossa_core.datasets import saved
 from bossa_core.models import library
 from bossa_core.models.files import load_model
-from tests.support.browser import choose, click, press, settle
+from tests.support.browser import click, settle
 from tests.support.classroom_pages import HOSTILE, hostile_manifest, keep_model, main, tiles, upload
 
 
@@ -14,18 +14,12 @@ def no_models():
         library.delete_model(card.id)
 
 
-def test_a_visitor_trains_two_models_and_searches_with_an_upload(visitor, new_page, home):
+def test_a_visitor_finds_two_models_ready_and_searches_with_an_upload(visitor, new_page, home):
     visitor.goto("/search")
-    expect(main(visitor)).to_contain_text("No model is kept yet")
-    choose(visitor, "Words (M)", "64")
-    press(visitor, "Train and keep")
     values = visitor.get_by_test_id("stMetricValue")
     expect(values).to_have_count(4)
     expect(values).to_contain_text(["astronaut", "s", "astronaut", "s"])
-    assert sorted((card.config["pooling"], card.config["words"]) for card in library.cards()) == [
-        ("bossa", 64),
-        ("bow", 64),
-    ]
+    assert sorted(card.config["pooling"] for card in library.cards()) == ["bossa", "bow"]
 
     query = tiles("brick")[5] + b"a visitor's own"
     upload(visitor, "private.jpg", query)
@@ -56,9 +50,10 @@ def test_a_visitor_trains_two_models_and_searches_with_an_upload(visitor, new_pa
 
 def test_a_visitor_sees_only_offered_models_whose_class_names_stay_text(visitor, tmp_path):
     record = saved.add_path(hostile_manifest(tmp_path / "data"), "Hostile search")
+    keep_model()
     keep_model(dataset=record.id)
     visitor.goto("/search")
-    expect(main(visitor)).to_contain_text("No model is kept yet")
+    expect(main(visitor)).to_contain_text("Train a second model")
     saved.update(record.id, offered=True)
     visitor.reload()
     expect(visitor.get_by_role("combobox", name="Class", exact=True)).to_have_value(HOSTILE[0])  # The model's own.

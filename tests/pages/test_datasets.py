@@ -116,7 +116,8 @@ def test_a_visitor_gets_only_what_is_offered_and_can_change_nothing(become, tmp_
     assert len(rows_of(opened("", sweep=sweep.id), "accuracy")) == 2
 
     folder.rename(folder.with_name("moved"))
-    app = choose(opened("datasets"), "Dataset", record.id)
+    assert named(opened("datasets").selectbox, "Dataset").options == ["Tiles (built in)"]
+    app = opened("datasets", source=record.id)
     assert "scans is no longer at (a path on the server)" in errors(app)
     assert not [*app.file_uploader, *app.text_input]
     assert buttons(app) == {"Compare on it"}

@@ -29,14 +29,14 @@ def test_a_mistake_is_explained_by_its_own_fold_which_a_worker_fits(become):
     sweep = run(level=1, words=32, c=10)
     become("visitor")
     app = opened("mistakes", sweep=sweep.id)
-    score = re.search(r"score (\S+)</figcaption>", app.html[-1].value + app.html[0].value + app.html[1].value)
+    score = re.search(r"score (\S+)<small", "".join(each.value for each in app.html))
     choose(app, "View", "evidence")
     assert not board.queue("quick") + board.queue("long")
     assert "Evidence for" not in captions(press(app, "Show the evidence"))
     truth, predicted = (named(app.selectbox, label) for label in ("True class", "Predicted class"))
     shown = captions(work(app))
-    assert f"Evidence for {predicted.options[predicted.value]}, score {score[1]}" in shown
-    assert f"Evidence for {truth.options[truth.value]}, score" in shown
+    assert f"Evidence for {predicted.value}, score {score[1]}" in shown
+    assert f"Evidence for {truth.value}, score" in shown
     assert "which did not learn from this image" in text(app)
     assert re.search(r"SIFT word \d+: \+", with_words(app))
 

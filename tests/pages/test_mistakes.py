@@ -45,6 +45,16 @@ def test_two_results_are_compared_by_curve_class_and_image():
     assert re.findall(r"Only (\w+) is right", text(opened("mistakes", **address(app)))) == ["BoW", "BOSSA"]
 
 
+def test_the_cell_survives_a_reload_and_its_captions_name_the_files():
+    app = opened("mistakes", sweep=run(level=2, words=16, c=1).id)
+    choose(choose(app, "True class", "brick"), "Predicted class", "brick")
+    app = opened("mistakes", **address(app))
+    assert "brick recognised" in text(app)
+    [pictures] = galleries(app)
+    assert pictures and all(f">{name.removeprefix('brick/')}</small>" in caption for name, caption in pictures)
+    assert "asks for 'dog'" in errors(opened("mistakes", **address(app) | {"true": "dog"}))
+
+
 def test_a_result_that_was_imported_without_images_opens_for_the_owner_alone(become, tmp_path, monkeypatch):
     sweep = imported_sweep(tmp_path, monkeypatch, images=False)
     app = opened("mistakes", sweep=sweep.id)

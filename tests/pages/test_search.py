@@ -8,6 +8,7 @@ import numpy as np
 from PIL import Image
 
 from bossa_core.datasets import saved
+from bossa_core.jobs import board
 from bossa_core.models import library
 from tests.support.app import (
     choose,
@@ -32,7 +33,26 @@ def test_a_model_whose_images_are_gone_still_answers_and_the_owner_deletes_it(tm
     app = opened("search")
     assert figure(app, "Predicted class") == HOSTILE[1]
     assert "No model is kept yet" in text(press(app, "Delete this model"))
+    work(app)
     assert library.cards() == []
+
+
+def test_the_page_opens_ready_to_use_on_the_built_in_dataset(become, photographs):
+    keep_model(dataset=photographs)  # A visitor does not see this one.
+    become("visitor")
+    app = work(opened("search"))
+    assert [each.value for each in app.metric if each.label == "Predicted class"] == ["astronaut"] * 2
+    assert [card.config["pooling"] for card in library.cards() if card.dataset == "tiles"] == ["bossa", "bow"]
+    become("another visitor")
+    assert figure(opened("search"), "Predicted class") == "astronaut"
+    assert not board.queue("quick")
+
+
+def without_first_models():
+    app = opened("search")
+    for job in board.queue("quick"):
+        board.cancel(job)
+    return app.run()
 
 
 def test_the_test_part_is_left_out_unless_asked_for(photographs):
@@ -41,7 +61,7 @@ def test_the_test_part_is_left_out_unless_asked_for(photographs):
         folder.mkdir(parents=True, exist_ok=True)
         shutil.move(file, folder)
     record = saved.add_path(photographs)
-    app = choose(choose(opened("search"), "Dataset", record.id), "Settings", "Fast")
+    app = choose(choose(without_first_models(), "Dataset", record.id), "Settings", "Fast")
     assert "Trained on 36 images from the training part of the given split." in text(work(press(app, "Train and keep")))
     app.checkbox("all-images").check()
     assert "Trained on 48 images from the whole dataset" in text(work(press(app, "Train and keep")))
@@ -49,7 +69,7 @@ def test_the_test_part_is_left_out_unless_asked_for(photographs):
 
 def test_a_preset_trains_and_a_failure_or_a_refusal_names_its_cause(become):
     become("visitor")
-    app = press(choose(opened("search"), "Descriptor", "dinov2"), "Train and keep")
+    app = press(choose(without_first_models(), "Descriptor", "dinov2"), "Train and keep")
     assert "Only the owner can run" in app.sidebar.error[0].value
     press(choose(choose(app, "Descriptor", "sift"), "Wavelet level", "5"), "Train and keep")
     assert "Level 5 is unavailable" in errors(app)

@@ -1,4 +1,4 @@
-"""What is cut off or overlaps on a page in the browser, and a finger's swipe."""
+"""A page as the eye finds it: its controls, and what is cut off or overlaps. Also a finger's swipe."""
 
 from playwright.sync_api import Locator, Page
 
@@ -35,6 +35,18 @@ _FAULTS = """() => {
     }
     return [...new Set(found)];
 }"""
+_CONTROLS = """() => {
+    const kinds = "Button DownloadButton Popover Selectbox MultiSelect ButtonGroup Radio Checkbox Slider NumberInput "
+        + "TextInput TextArea FileUploader Expander Tabs";
+    return [...document.querySelectorAll(kinds.split(" ").map(kind => `[data-testid="st${kind}"]`).join())]
+        .filter(each => each.checkVisibility())
+        .map(each => each.querySelector('[data-testid="stMarkdownContainer"]').textContent);
+}"""
+
+
+def controls(page: Page) -> list[str]:
+    """The label of each button, list, field and panel that the page shows."""
+    return page.evaluate(_CONTROLS)
 
 
 def faults(page: Page) -> list[str]:

@@ -31,6 +31,15 @@ class Examined(NamedTuple):
     def unit(self) -> str:
         return "video" if self.partition.is_video else "image"
 
+    def class_of(self, at: int) -> str:
+        return self.partition.classes[self.partition.labels[at]]
+
+    def name_of(self, at: int) -> str:
+        """The file name of the image at this position, or its number if a bundle left the names out."""
+        if self.pictures and isinstance(picture := self.pictures[at], Image):
+            return picture.name
+        return self.partition.names[at] if self.partition.names else f"{self.unit.title()} {at + 1}"
+
 
 def choose_results(sweep: Sweep) -> tuple[Examined, Examined | None]:
     """One of the sweep's finished results, and another on the same folds if there is one."""

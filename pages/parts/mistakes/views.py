@@ -1,7 +1,5 @@
 """The views of the Mistakes page."""
 
-from functools import partial
-
 import numpy as np
 import streamlit as st
 
@@ -12,6 +10,7 @@ from bossa_core.teaching.confusion import MOST_NUMBERED, confusion_html
 from bossa_core.wording import counted
 from pages.parts.mistakes.chosen_results import Examined
 from pages.parts.mistakes.matrix import show_matrix
+from pages.parts.widgets.address import choose_in_address
 from pages.parts.widgets.charts import show
 from pages.parts.widgets.gallery import show_gallery
 from pages.parts.widgets.lists import choose_named
@@ -25,7 +24,7 @@ def confusion_view(first: Examined) -> None:
     classes, decisions = first.partition.classes, first.decisions
 
     def open_cell(row: int, column: int) -> None:
-        st.session_state.update(dict(zip(_cell_keys(first), (row, column), strict=True)))
+        st.query_params.update({"true": classes[row], "predicted": classes[column]})
 
     matrix, cell = st.columns([5, 4] if len(classes) <= MOST_NUMBERED else [7, 3], gap="medium")
     with cell:
@@ -36,27 +35,27 @@ def confusion_view(first: Examined) -> None:
         show_matrix(html, len(classes), "confusion", open_cell)
         st.caption(
             f"Click or tap a cell to see its {first.unit}s, the highest SVM score first. Counts are over all folds, "
-            "and a cell's shade is its share of the row. **Evidence**, above, shows what decided each of them."
+            "and a cell's shade is its share of the row. A wide matrix scrolls sideways. "
+            "**Evidence**, above, shows what decided each mistake."
         )
 
 
 def choose_cell(examined: Examined) -> tuple[int, int, np.ndarray]:
     """The chosen true and predicted class, and that cell's rows of the decisions, with each item once."""
-    classes, decisions, keys = examined.partition.classes, examined.decisions, _cell_keys(examined)
-    for key, start in zip(keys, decisions.commonest_mistake(), strict=True):
-        st.session_state.setdefault(key, start)
+    classes, decisions = examined.partition.classes, examined.decisions
+
+    def choose_class(label: str, name: str, start: int, explanation: str) -> int:
+        options = dict(zip(classes, classes, strict=True))
+        chosen = choose_in_address(st.selectbox, label, name, options, default=classes[start], help=explanation)
+        return classes.index(chosen)
+
+    row, column = decisions.commonest_mistake()
     with st.container(horizontal=True):
-        choose_class = partial(choose_named, names=dict(enumerate(classes)), persist_state="page")
-        explanation = "The cell's row. The page starts on the commonest mistake."
-        truth = choose_class("True class", key=keys[0], help=explanation)
-        predicted = choose_class("Predicted class", key=keys[1], help="The cell's column.")
+        truth = choose_class("True class", "true", row, "The cell's row. The page starts on the commonest mistake.")
+        predicted = choose_class("Predicted class", "predicted", column, "The cell's column.")
     rows = decisions.in_cell(truth, predicted)
     st.write(f"**{plain(mistakes.cell_name(classes, truth, predicted))}: {counted(len(rows), 'time')}.**")
     return truth, predicted, decisions.once_each(rows)
-
-
-def _cell_keys(examined: Examined) -> tuple[str, str]:
-    return f"truth-{examined.result.id}", f"predicted-{examined.result.id}"
 
 
 def curves_view(first: Examined, second: Examined | None) -> None:
@@ -123,11 +122,10 @@ def _items(examined: Examined, rows: np.ndarray, captions: list[str], key: str) 
     place, pages = st.container(), -(-len(rows) // _PER_PAGE)
     start = _PER_PAGE * (st.pagination(pages, key=f"{key}-{pages}") - 1) if pages > 1 else 0
     positions, captions = examined.decisions.images[rows][start:][:_PER_PAGE], captions[start:][:_PER_PAGE]
+    names = [examined.name_of(at) for at in positions]
     with place:
         if examined.pictures:
-            show_gallery([examined.pictures[at] for at in positions], captions)
+            files = [name.removeprefix(f"{examined.class_of(at)}/") for name, at in zip(names, positions, strict=True)]
+            show_gallery([examined.pictures[at] for at in positions], captions, notes=files)
         elif len(rows):
-            names = [
-                examined.partition.names[at] if examined.partition.names else f"Image {at + 1}" for at in positions
-            ]
             st.text("\n".join(f"{name}: {caption}" for name, caption in zip(names, captions, strict=True)))

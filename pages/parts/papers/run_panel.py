@@ -30,7 +30,8 @@ def choose_run(viewer: Viewer, preset: str, linked: Sweep | None) -> Sweep | Non
     """The sweep just started, or else the linked one, or the newest of this paper on the chosen dataset."""
     if "papers-start" not in st.session_state:
         st.session_state["papers-start"] = _dataset_here(linked) if linked else None
-    source = choose_dataset(viewer, "papers-dataset", default=st.session_state["papers-start"], stop=False)
+    start_on = st.session_state["papers-start"]
+    source = choose_dataset(viewer, "papers-dataset", default=start_on, stop=False, in_address=True)
     spec = _spec_on(viewer, preset, source)
     is_unchanged = not _was_changed(spec.dataset if spec else source)
     sweep = linked if is_unchanged and linked and preset_of(linked) == preset else None

@@ -9,7 +9,7 @@ from bossa_core.datasets.spec import DatasetSpec
 from bossa_core.experiments.parameters import parameters
 from bossa_core.experiments.spec import Spec, load_preset, make_spec, preset_names
 from bossa_core.jobs import board
-from bossa_core.serving.allowance import train_as
+from bossa_core.serving.allowance import train_as, train_first_models
 from bossa_core.serving.viewers import Viewer
 from pages.parts.widgets.jobs import watch_job
 from pages.parts.widgets.parameter_control import parameter_control
@@ -40,17 +40,32 @@ def _train(viewer: Viewer, specs: list[Spec], all_images: bool) -> None:
     with shown_to_user(stop=False):
         for spec in specs:
             asked.append(train_as(viewer, spec, all_images=all_images))
+    _await(asked)
+
+
+def start_first_models(viewer: Viewer) -> None:
+    """Queue models of the built-in dataset, so that the page is of use at once."""
+    with shown_to_user(stop=False):
+        _await(train_first_models(viewer))
+
+
+def _await(asked: list[str]) -> None:
     under_way = [job for job in st.session_state.get("asked", []) if board.status(job).state != "idle"]
     st.session_state["asked"] = list(dict.fromkeys([*asked, *under_way]))
     for side, identifier in enumerate(asked[:2]):
         st.session_state[f"wanted-{side}"] = identifier
 
 
-def watch_training(viewer: Viewer) -> bool:
-    """Progress of this viewer's models, also after a reload, and why any failed. True while one is under way."""
+def models_asked_for(viewer: Viewer) -> list[str]:
+    """The ids of this viewer's queued models, and of those that this session last asked for."""
     queued = [job for lane in board.LANES for job in board.queue(lane) if board.is_requested_by(job, viewer.id)]
     own = [job for job in queued if (board.read(job, "task") or {}).get("kind") == "model"]
-    statuses = {job: board.status(job) for job in [*own, *st.session_state.get("asked", [])]}
+    return [*own, *st.session_state.get("asked", [])]
+
+
+def watch_training(viewer: Viewer) -> bool:
+    """Progress of this viewer's models, also after a reload, and why any failed. True while one is under way."""
+    statuses = {job: board.status(job) for job in models_asked_for(viewer)}
     st.session_state["asked"] = list(statuses)  # So a failure stays in view until other models are asked for.
     for error in dict.fromkeys(status.error for status in statuses.values() if status.error):
         show_problem(f"A model could not be trained. {error}")

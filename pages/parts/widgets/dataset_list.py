@@ -1,7 +1,7 @@
 """The list that a dataset is chosen from, and the check that the viewer can use the choice."""
 
 import contextlib
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import streamlit as st
 
@@ -11,17 +11,19 @@ from bossa_core.datasets.sources import resolve_spec
 from bossa_core.datasets.spec import DatasetSpec
 from bossa_core.errors import InputError
 from bossa_core.serving.viewers import Viewer
+from pages.parts.widgets.address import check_address
 from pages.parts.widgets.download import require_download
 from pages.parts.widgets.lists import choose_named, told_apart
 from pages.parts.widgets.problems import shown_to_user
 
+_IN_ADDRESS = "source"
 _AS_GIVEN = "as given"  # In the list of datasets, one that comes with its own classes and group.
 
 
-def dataset_names(viewer: Viewer) -> dict[str, str]:
-    """The datasets that this viewer may choose, by source."""
+def dataset_names(viewer: Viewer, also: Collection[str] = ()) -> dict[str, str]:
+    """The datasets that this viewer may choose, by source. One that cannot be read is there only if it is in `also`."""
     names = {entry.name: entry.title for entry in catalogue.entries()}
-    names |= {record.id: record.name for record in saved.list_saved()}
+    names |= {record.id: record.name for record in saved.list_saved() if record.is_readable or record.id in also}
     return {source: name for source, name in names.items() if viewer.may_use(DatasetSpec(source=source))}
 
 
@@ -40,16 +42,30 @@ def if_available(viewer: Viewer, dataset: DatasetSpec) -> DatasetSpec | None:
 
 
 def choose_dataset(
-    viewer: Viewer, key: str, *, default: DatasetSpec | None = None, stop: bool = True, label: str = "Dataset"
+    viewer: Viewer,
+    key: str,
+    *,
+    default: DatasetSpec | None = None,
+    stop: bool = True,
+    label: str = "Dataset",
+    in_address: bool = False,
+    with_unreadable: bool = False,
 ) -> DatasetSpec:
     """The dataset in the list, which starts on `default`. One that is not available stays until another is chosen.
 
     That ends the page with an alert. Without `stop` it is returned, and the caller has to check it with `available`.
     A dataset that is not on disk yet always ends the page, with a button that downloads it.
+    With `in_address`, a reload or a link finds the choice again.
     """
-    names, given = dataset_names(viewer), default or DatasetSpec()
-    start = _AS_GIVEN
-    if resolved := if_available(viewer, given):
+    given, linked = default or DatasetSpec(), st.query_params.get(_IN_ADDRESS, "") if in_address else ""
+    resolved, start = if_available(viewer, given), _AS_GIVEN
+    held = [linked, st.session_state.get(key, ""), (resolved or given).source]
+    names = dataset_names(viewer, [record.id for record in saved.list_saved()] if with_unreadable else held)
+    listed = set(names)
+    if linked and key not in st.session_state:
+        check_address(_IN_ADDRESS, listed, label)
+        st.session_state[key] = linked
+    if resolved:
         plain = DatasetSpec(source=resolved.source)
         name = names.setdefault(plain.source, plain.source)  # A path, from a TOML file or the command line.
         if given.model_copy(update={"source": plain.source}) == plain:
@@ -66,6 +82,10 @@ def choose_dataset(
     if chosen not in names and resolved and chosen == resolved.source:
         chosen = start
     st.session_state[key] = chosen
+    if in_address and chosen in listed - {DatasetSpec().source}:
+        st.query_params[_IN_ADDRESS] = chosen
+    elif linked and (chosen in names or chosen == _AS_GIVEN):
+        del st.query_params[_IN_ADDRESS]
     names.setdefault(chosen, "Not available")
     explanation = "Add your own on the Datasets page." if viewer.is_owner else "The datasets that the owner offers."
     choose_named(label, names, key=key, help=explanation)
@@ -79,7 +99,7 @@ def choose_dataset(
 
 def choose_more_datasets(viewer: Viewer, key: str, start: Sequence[DatasetSpec]) -> list[DatasetSpec]:
     """The further datasets of a sweep. Those of `start` keep their own classes and rules."""
-    names = dataset_names(viewer)
+    names = dataset_names(viewer, [*(given.source for given in start), *st.session_state.get(key, ())])
     options, chosen = {source: DatasetSpec(source=source) for source in names}, []
     for number, given in enumerate(start, 2):
         resolved = if_available(viewer, given)

@@ -10,6 +10,7 @@ from bossa_core.serving.keys import load_keys
 from bossa_core.serving.site import is_loopback
 from bossa_core.serving.viewers import Viewer
 from pages.parts.server import current_site
+from pages.parts.widgets.problems import PAGE
 from pages.parts.widgets.rights import admit, fragment
 
 _BECOMING_OWNER = "To become the owner, open the link that the server printed in its terminal."
@@ -40,7 +41,7 @@ def frame(title: str, sidebar: str = "Settings") -> Viewer:
     """
     st.set_page_config(page_title=f"{title} · BOSSA Lab", page_icon=_ICON, layout="wide")
     st.html(f'<style>{_STYLE} :root {{ --sidebar-name: "{sidebar}"; }}</style>')
-    viewer = admit()
+    viewer, st.session_state[PAGE] = admit(), title
     sweep = {"sweep": st.query_params["sweep"]} if "sweep" in st.query_params else None
     with st.container(horizontal=True, vertical_alignment="center", gap="xxsmall", key="navigation"):
         st.markdown("**BOSSA Lab** &nbsp;", width="content")

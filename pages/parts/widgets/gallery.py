@@ -27,22 +27,29 @@ def across_classes(images: Sequence[Image], count: int) -> list[Image]:
     return [image for _, own in sorted(by_class.items()) for image in own[:: -(-len(own) // each)]][:count]
 
 
-def show_gallery(images: Sequence[Image | bytes], captions: Iterable[str] | None = None, *, rem: int = 6) -> None:
-    """Draw thumbnails as one element, which is far quicker than a widget for each. Bytes are ready-made JPEGs."""
-    figures = map(_figure, images, captions or [getattr(image, "label", "") for image in images])
+def show_gallery(
+    images: Sequence[Image | bytes], captions: Iterable[str] | None = None, *, notes: Sequence[str] = (), rem: int = 6
+) -> None:
+    """Draw thumbnails as one element, which is far quicker than a widget for each. Bytes are ready-made JPEGs.
+
+    Each of `notes` is a smaller line under its caption.
+    """
+    labels = captions or [getattr(image, "label", "") for image in images]
+    figures = map(_figure, images, labels, notes or [""] * len(images))
     st.html(f'<div class="gallery" style="{_GRID.format(rem)}">{"".join(figures)}</div>')
 
 
-def _figure(image: Image | bytes, caption: str) -> str:
+def _figure(image: Image | bytes, caption: str, note: str) -> str:
     name = html.escape(getattr(image, "name", caption))
     try:
         style = "width: 100%; aspect-ratio: 1; object-fit: contain; border-radius: 0.3rem"
         picture = f'<img src="{_data_url(image)}" alt="{name}" style="{style}">'
     except InputError:
         picture = "<em>Unreadable</em>"
+    small = note and f'<small style="display: block; line-height: 1.2; opacity: 0.8">{html.escape(note)}</small>'
     return (
         f'<figure title="{name}" style="margin: 0">{picture}<figcaption style="font-size: 0.85rem; '
-        f'text-align: center; overflow-wrap: anywhere">{html.escape(caption)}</figcaption></figure>'
+        f'text-align: center; overflow-wrap: anywhere">{html.escape(caption)}{small}</figcaption></figure>'
     )
 
 

@@ -6,13 +6,19 @@ from collections.abc import Iterator
 import streamlit as st
 
 from bossa_core.errors import InputError
+from bossa_core.serving.advice import with_controls
 from pages.parts.widgets.rights import current_viewer
 from pages.parts.widgets.text import plain
 
+PAGE = "page-title"  # In the session's state.
+_WITH_SETTINGS = ("Compare", "Sweeps", "Search")
+
 
 def show_problem(message: object) -> None:
-    """Draw an error alert, without any path that the viewer may not see."""
-    st.error(plain(current_viewer().redact(str(message))), icon=":material/error:")
+    """Draw an error alert, with advice that the viewer can follow and no path that they may not see."""
+    viewer, has_settings = current_viewer(), st.session_state.get(PAGE) in _WITH_SETTINGS
+    advised = with_controls(str(message), is_owner=viewer.is_owner, has_settings=has_settings)
+    st.error(plain(viewer.redact(advised)), icon=":material/error:")
 
 
 @contextlib.contextmanager
