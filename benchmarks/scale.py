@@ -6,7 +6,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks.inputs import cut_dataset, loop_videos
+from benchmarks.inputs import cut_dataset, cut_windows, loop_videos
 from benchmarks.processes import BOSSA_LAB, compile_kernels, measure, print_machine, print_row, run_cold
 
 SURF = "--preset wavelet-bovw --level 0"
@@ -21,6 +21,16 @@ def large(data, scratch):
     flowers = cut_dataset(data / "flowers17", scratch / "flowers-13600", 13_600)
     for solver in ("exact", "map"):
         report("13,600 flowers", flowers, f"{BOSSA} --solver {solver} --group pattern:(.*)-")
+
+
+def small_images(data, scratch):
+    compile_kernels(f"{BOSSA} --solver exact,map")
+    options = f"{BOSSA} --protocol holdout:0.8"
+    few, many = (cut_windows(data / "flowers17", scratch / f"windows-{count}", count) for count in (10_000, 100_000))
+    by_default = report("10,000 images of 64 px", few, options)
+    mapped = report("10,000 images of 64 px", few, f"{options} --solver map")
+    seconds = report("100,000 images of 64 px", many, options)
+    print(f"\nTen times the images: {seconds / by_default:.1f}× the time, or {seconds / mapped:.1f}× with one solver.")
 
 
 def varied(data, scratch):
@@ -65,10 +75,11 @@ def report(name, folder, options, *, in_python=False):
         python = f"{measure(sys.executable, '-c', script, folder).seconds:.1f} s"
     estimate = f"{run.output['estimate']['seconds']:.1f} s"
     print_row(name, options, f"{run.seconds:.1f} s", python, estimate, f"{run.gigabytes:.2f} GB", run.accuracies())
+    return run.seconds
 
 
 def main():
-    parts = {"varied": varied, "commands": commands, "large": large}
+    parts = {"varied": varied, "commands": commands, "large": large, "small-images": small_images}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="+", choices=parts)
     parser.add_argument("--keep", type=Path, help="Keep the cut datasets in this folder, for the next time.")

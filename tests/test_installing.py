@@ -27,16 +27,29 @@ def pip(*words, python=sys.executable):
     subprocess.run([python, "-m", "pip", "-q", *map(str, words)], check=True)
 
 
-def test_a_wheel_holds_one_package_that_runs_and_serves(tmp_path):
+def test_a_wheel_holds_one_package_that_runs_and_serves_where_only_bossa_home_can_be_written(tmp_path, home):
     """Only the project is installed anew; its dependencies are those of this environment."""
     pip("wheel", "--no-deps", "--no-build-isolation", "-w", tmp_path, PROJECT)
     site = tmp_path / "site"
-    pip("install", "--no-deps", "--target", site, *tmp_path.glob("*.whl"))
+    pip("install", "--no-deps", "--no-compile", "--target", site, *tmp_path.glob("*.whl"))
     assert {path.name.split("-")[0] for path in site.iterdir()} == {"bossa_core", "bossa_lab", "bin"}
-    options = {"cwd": tmp_path, "env": os.environ | {"PYTHONPATH": str(site)}}
+    # A file in a folder's place stops root too, as permissions would not.
+    for module in site.rglob("*.py"):
+        module.with_name("__pycache__").touch()
+    (missing := tmp_path / "user").symlink_to(tmp_path / "gone")  # No folder can be made through it.
+    nowhere = dict.fromkeys(("HOME", "XDG_CACHE_HOME", "XDG_DATA_HOME"), str(missing)) | {"NUMBA_CACHE_DIR": ""}
+    options = {"cwd": tmp_path, "env": os.environ | nowhere | {"PYTHONPATH": str(site)}}
     where = subprocess.check_output([sys.executable, "-c", "import bossa_core; print(bossa_core.__file__)"], **options)
     assert Path(where.decode().strip()).is_relative_to(site)
     check_that_it_runs_and_serves(site, options)
+    if sys.platform == "linux":  # Elsewhere these variables do not move the user's folders.
+        assert list((home / "cache" / "compiled").rglob("*.nbc"))
+        options["env"]["BOSSA_HOME"] = ""
+        refused = subprocess.run(
+            [site / "bin" / "bossa-lab", "run", "tiles"], capture_output=True, text=True, **options
+        )
+        assert "BOSSA_HOME can name another folder" in refused.stderr
+        assert "Traceback" not in refused.stderr
 
 
 @pytest.mark.installs

@@ -18,6 +18,7 @@ from zipfile import BadZipFile, ZipFile
 import numpy as np
 
 from bossa_core.errors import InputError
+from bossa_core.storage.places import cache_folder, data_folder
 
 Arrays = dict[str, np.ndarray]
 Value = TypeVar("Value")
@@ -63,7 +64,11 @@ def write_atomically(path: Path, content: bytes, *, durable: bool = True, privat
         finally:
             draft.unlink(missing_ok=True)
     except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror}. Nothing stored earlier was changed.") from error
+        is_own = path.is_relative_to(data_folder()) or path.is_relative_to(cache_folder())
+        remedy = " BOSSA_HOME can name another folder for BOSSA Lab's own files." * is_own
+        raise InputError(
+            f"Cannot write {path}: {error.strerror}. Nothing stored earlier was changed.{remedy}"
+        ) from error
 
 
 def json_to_array(value: object) -> np.ndarray:
