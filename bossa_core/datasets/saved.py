@@ -93,8 +93,9 @@ def find(id_or_name: str) -> SavedDataset | None:
 def get(id_or_name: str) -> SavedDataset:
     """The saved dataset of this id or name. Raises InputError if there is none."""
     if (record := find(id_or_name)) is None:
-        absent = f"There is no saved dataset {id_or_name!r}. It may have been removed."
-        raise InputError(damaged().get(id_or_name, absent))
+        is_id = _ID.fullmatch(id_or_name)  # Which means nothing to a reader.
+        absent = "This saved dataset is no longer here." if is_id else f"There is no saved dataset {id_or_name!r}."
+        raise InputError(damaged().get(id_or_name, f"{absent} It may have been removed."))
     return record
 
 
