@@ -10,6 +10,7 @@ from typing import Any
 
 import numba
 from numba.core import caching, codegen, event
+from numba.core.runtime import rtsys
 
 from bossa_core import threads
 from bossa_core.code_digest import code_digest
@@ -53,8 +54,10 @@ class _CodeCache(caching.FunctionCache):
         return sig, codegen.magic_tuple(), code_digest(self._py_func, _OPTIONS, fields)
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
+        # Numba would first import all that its compiler needs, a third of a second. Running takes only its runtime.
+        rtsys.initialize(target_context)
         try:
-            return super().load_overload(sig, target_context)
+            return self._load_overload(sig, target_context)  # type: ignore[attr-defined]
         except Exception:  # Unpickling a damaged file can raise anything.
             log.warning("The compiled code of %s in %s is damaged, and is compiled again.", self._name, self.cache_path)
             with contextlib.suppress(OSError):

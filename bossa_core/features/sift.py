@@ -34,9 +34,9 @@ def root_sift(grey: np.ndarray, step: int) -> LocalFeatures:
 
 @functools.cache
 def _gaussian(step: int) -> np.ndarray:
-    """The smoothing filter, of σ = step/6, from its centre outwards."""
+    """The smoothing filter, of σ = step/6, from its centre outwards. Zeros fill it up to the three taps of a pass."""
     taps = np.exp(-0.5 * (np.arange(-(-step // 2) + 1) / (step / 6)) ** 2)
-    return (taps / (2 * taps.sum() - 1)).astype(np.float32)
+    return np.pad(taps / (2 * taps.sum() - 1), (0, (1 - len(taps)) % 3)).astype(np.float32)
 
 
 @compiled
@@ -70,21 +70,27 @@ def _gradient_cells(
 @compiled
 def _smooth_row(image: np.ndarray, y: int, taps: np.ndarray, line: np.ndarray, out: np.ndarray) -> None:
     """Filter down the columns into `line`, and then along it. The image is mirrored about its edge pixels."""
-    (height, width), reach, centre = image.shape, np.uint64(len(taps) - 1), taps[0]
-    for x in range(np.uint64(width)):
-        line[reach + x] = centre * np.float32(image[y, x])
-    for k in range(1, len(taps)):
-        up, down, tap = np.uint64(abs(y - k)), np.uint64(height - 1 - abs(height - 1 - y - k)), taps[k]
-        for x in range(np.uint64(width)):
-            line[reach + x] = fma(tap, np.float32(image[up, x]) + np.float32(image[down, x]), line[reach + x])
-    for k in range(1, len(taps)):
-        line[len(taps) - 1 - k], line[k - len(taps)] = line[len(taps) - 1 + k], line[-k - len(taps)]
-    for x in range(np.uint64(width)):
-        out[x] = centre * line[reach + x]
-    for k in range(1, len(taps)):
-        left, right, tap = reach - np.uint64(k), reach + np.uint64(k), taps[k]
-        for x in range(np.uint64(width)):
-            out[x] = fma(tap, line[left + x] + line[right + x], out[x])
+    last, reach, centre = len(image) - 1, len(taps) - 1, taps[0]
+    here, middle = image[y], line[reach:]
+    for k in range(1, reach, 3):
+        a, b, c = taps[k], taps[k + 1], taps[k + 2]
+        p, q, r = image[abs(y - k)], image[abs(y - k - 1)], image[abs(y - k - 2)]
+        s, t, u = image[last - abs(last - y - k)], image[last - abs(last - y - k - 1)], image[last - abs(last - y - k - 2)]
+        for x in range(len(out)):
+            total = _tap(a, p[x], s[x], centre * np.float32(here[x]) if k == 1 else middle[x])
+            middle[x] = _tap(c, r[x], u[x], _tap(b, q[x], t[x], total))
+    for k in range(1, reach + 1):
+        line[reach - k], middle[len(out) - 1 + k] = middle[k], middle[len(out) - 1 - k]
+    for k in range(1, reach, 3):
+        a, b, c, left, right = taps[k], taps[k + 1], taps[k + 2], line[reach - k - 2 :], middle[k:]
+        for x in range(len(out)):
+            total = _tap(a, left[x + 2], right[x], centre * middle[x] if k == 1 else out[x])
+            out[x] = _tap(c, left[x], right[x + 2], _tap(b, left[x + 1], right[x + 1], total))
+
+
+@compiled
+def _tap(weight: Scalar, before: Scalar, after: Scalar, total: Scalar) -> Scalar:
+    return fma(weight, np.float32(before) + np.float32(after), total)
 
 
 @compiled

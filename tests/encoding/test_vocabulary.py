@@ -121,7 +121,8 @@ def test_the_mixture_fits_as_well_as_scikit_learns():
     assert reference.score(projected) > theirs - 0.01 * abs(theirs)
 
 
-def test_a_sample_past_the_memory_budget_reads_back_the_same():
+def test_a_sample_past_the_memory_budget_reads_back_the_same(monkeypatch):
+    monkeypatch.setattr(sampling, "_SMALL_SAMPLE_BYTES", 50_000)
     draws = np.random.default_rng(0).integers(128, size=(40, 9000, 2), dtype=np.uint8)
     with closing(Shelf(50_000)) as shelf:
         for image, draw in enumerate(draws):

@@ -40,8 +40,15 @@ def search(
     descriptors: np.ndarray, packed: Packed, k: int = 1, cell: np.ndarray | None = None
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each descriptor's k nearest words in the list that `cell` names, the first of equals first, and the distances."""
-    cell = np.zeros(len(descriptors), np.uint16) if cell is None else cell
-    return _search(_quads(descriptors), cell, *packed, k)
+    quads, cell = _quads(descriptors), np.zeros(len(descriptors), np.uint16) if cell is None else cell
+    return _search(quads, _squared_norms(quads), cell, *packed, k)
+
+
+def search_shortlists(descriptors: np.ndarray, cells: Packed, lists: Packed) -> tuple[np.ndarray, np.ndarray]:
+    """As `search` for one word, in the list of each descriptor's nearest cell."""
+    squares = _squared_norms(quads := _quads(descriptors))
+    cell, _ = _search(quads, squares, np.zeros(len(quads), np.uint16), *cells, 1)
+    return _search(quads, squares, cell.ravel(), *lists, 1)
 
 
 def nearest(descriptors: np.ndarray, packed: Packed) -> np.ndarray:
@@ -56,7 +63,7 @@ def project(
 
 
 def padded(rows: np.ndarray) -> np.ndarray:
-    """The rows with zeros up to a multiple of four values. Rows that are searched twice need then be copied once."""
+    """The rows with zeros up to a multiple of four values."""
     n, length = rows.shape
     if length % 4 == 0:
         return np.ascontiguousarray(rows)
@@ -117,6 +124,7 @@ def by_cell(cell: np.ndarray, n_cells: int) -> tuple[np.ndarray, np.ndarray]:
 @compiled
 def _search(
     descriptors: np.ndarray,
+    squares: np.ndarray,
     cell: np.ndarray,
     blocks: np.ndarray,
     narrow_below: np.ndarray,
@@ -127,7 +135,7 @@ def _search(
 ) -> tuple[np.ndarray, np.ndarray]:
     word, distance = np.empty((len(cell), k), np.uint16), np.empty((len(cell), k), np.float32)
     order, bounds = by_cell(cell, len(starts) - 1)
-    squares, widest = _squared_norms(descriptors), 0
+    widest = 0
     for number in range(len(starts) - 1):
         widest = max(widest, starts[number + 1] - starts[number])
     tile, picks = aligned(ROWS * widest).reshape(ROWS, -1), np.empty(2 * ROWS, np.uint64)
@@ -141,7 +149,7 @@ def _search(
             multiply_tile(descriptors, picks, blocks, start // BLOCK, stop // BLOCK, narrow_below, largest, tile)  # type: ignore[call-arg]
             for rank in range(k):
                 for row in range(min(ROWS, end - first)):
-                    j, (place, value) = picks[row], first_smallest(tile, row, norms, start, stop - start)  # type: ignore[call-arg]
+                    j, (place, value) = picks[row], first_smallest(tile, row, norms, start, stop - start)
                     word[j, rank] = words[np.uint64(start + place)]
                     distance[j, rank] = np.sqrt(np.float32(value + squares[j]))
                     tile[row, np.uint32(place)] = -_FAR

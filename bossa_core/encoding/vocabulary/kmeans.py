@@ -31,9 +31,11 @@ _FEWEST_LISTED = 256  # Fewer words are searched as quickly without shortlists.
 # Lloyd's iterations need less than coding does: these lists leave the words 0.2% farther from their descriptors.
 _LEARNING_SHARE, _LEARNING_VOTERS = 0.9, 4
 _RANK_VOTES = np.array([6, 3, 2])  # The second and third nearest words may be the nearest of descriptors yet unseen.
-_Search = Callable[
-    [int, np.ndarray], tuple[np.ndarray, np.ndarray]
-]  # A block's number and rows to words and distances.
+# k-means costs the square of the words. With the shortlists of more than these, each of its first iterations takes
+# another quarter of the sample, and half as many descriptors vote.
+_MOST_UNTHINNED, _WHOLE_ITERATIONS = 1024, 3
+# From descriptors, with their block's number and their rows in it, to their words and distances.
+_Search = Callable[[np.ndarray, int, slice], tuple[np.ndarray, np.ndarray]]
 
 
 def learn_words(
@@ -56,12 +58,15 @@ def learn_words(
     rounded = centres.dtype == np.uint8 and draw(min(total, 256)).var(axis=0).mean() > _ROUNDABLE_VARIANCE
     is_listed = search == "shortlist" and rounded and words >= _FEWEST_LISTED
     cells = learn_cells(sample, seed, words) if is_listed else None
+    is_thinned = cells is not None and words > _MOST_UNTHINNED
+    every = 2 if is_thinned else 1
     if cells:
-        lists = cells.shortlists(sample, _ballot(centres), words, _LEARNING_SHARE, _LEARNING_VOTERS)
+        lists = cells.shortlists(sample, _ballot(centres), words, _LEARNING_SHARE, every * _LEARNING_VOTERS)
     kind = np.uint32 if rounded and total < 2**24 else np.float64  # Both sum bytes exactly.
-    for _ in range(iterations):
+    for iteration in range(iterations):
+        rows = slice(iteration % 4, None, 4) if is_thinned and iteration < iterations - _WHOLE_ITERATIONS else slice(None)
         find = _in_shortlists(centres, cells, _with_own_cells(lists, centres, cells)) if cells else _in_all(centres)
-        sums, members, _ = _cluster_totals(sample, centres, find, kind)
+        sums, members, _ = _cluster_totals(sample, rows, centres, find, kind)
         means = sums / np.maximum(members, 1)[:, None]
         centres = np.rint(means).astype(np.uint8) if rounded else means.astype(np.float32)
         # Flat regions give many equal descriptors, and so equal centres. All but one of those start afresh.
@@ -69,12 +74,11 @@ def learn_words(
             centres[empty] = draw(int(empty.sum()))
     arrays = {"centres": centres}
     if cells:
-        arrays |= {
-            "cells": cells.centres,
-            "shortlists": cells.shortlists(sample, _ballot(centres), words, CODING_SHARE),
-        }
-    find = _in_shortlists(centres, cells, arrays["shortlists"]) if cells else _in_all(centres)
-    _, members, squares = _cluster_totals(sample, centres, find, kind)
+        share = 1 - (1 - CODING_SHARE) / every  # Fewer voters miss more words, so more of their votes must count.
+        lists = cells.shortlists(sample, _ballot(centres), words, share, every)
+        arrays |= {"cells": cells.centres, "shortlists": lists}
+    find = _in_shortlists(centres, cells, lists) if cells else _in_all(centres)
+    _, members, squares = _cluster_totals(sample, slice(None), centres, find, kind)
     return Codebook(arrays | {"sigma": np.sqrt(squares / np.maximum(members, 1)).astype(np.float32)})
 
 
@@ -109,7 +113,7 @@ def _ballot(centres: np.ndarray) -> Ballot:
 
 def _in_all(centres: np.ndarray) -> _Search:
     codebook = Codebook({"centres": centres})
-    return lambda index, block: operator.itemgetter("word", "distance")(assign(block, codebook))
+    return lambda block, index, rows: operator.itemgetter("word", "distance")(assign(block, codebook))
 
 
 def _with_own_cells(lists: np.ndarray, centres: np.ndarray, cells: Cells) -> np.ndarray:
@@ -120,18 +124,18 @@ def _with_own_cells(lists: np.ndarray, centres: np.ndarray, cells: Cells) -> np.
 
 def _in_shortlists(centres: np.ndarray, cells: Cells, lists: np.ndarray) -> _Search:
     packed = integer_search.pack(centres, lists)
-    return lambda index, block: integer_search.search(block, packed, 1, cells.of_block[index])
+    return lambda block, index, rows: integer_search.search(block, packed, 1, cells.of_block[index][rows].copy())
 
 
-def _cluster_totals(sample: Sequence[np.ndarray], centres: np.ndarray, find: _Search, kind: type) -> list[np.ndarray]:
-    """Per word: the sum of its descriptors, of type `kind`, their number, and the sum of their squared distances."""
-    n_shares = min(_SHARES, -(-len(sample) // 2))
+def _cluster_totals(sample: Sequence[np.ndarray], rows: slice, centres: np.ndarray, find: _Search, kind: type) -> list[np.ndarray]:
+    """Per word, over these rows of each block: its descriptors' sum as `kind`, their number and squared distances."""
+    words, n_shares = len(centres), min(_SHARES, -(-len(sample) // 2))
 
-    def total_share(share: int) -> tuple[np.ndarray, ...]:
-        totals = np.zeros(centres.shape, kind), np.zeros(len(centres), np.int64), np.zeros(len(centres))
+    def total_share(share: int) -> list[np.ndarray]:
+        totals: list[np.ndarray] = [np.zeros(centres.shape, kind), np.zeros(words, np.int64), np.zeros(words)]
         for index in range(share, len(sample), n_shares):
-            block = sample[index]
-            _add_members(block, *find(index, block), *totals)
+            block = np.ascontiguousarray(sample[index][rows])
+            _add_members(block, *find(block, index, rows), *totals)
         return totals
 
     return [sum(parts[1:], parts[0]) for parts in zip(*parallel_map(total_share, range(n_shares)), strict=True)]

@@ -16,7 +16,7 @@ from bossa_core.threads import parallel_map
 BATCH = 256  # Images. One batch usually fills a sample, and the other images are then described only once.
 _FULL = 0.9  # A few small images in a batch do not call for another.
 BLOCK_ROWS = 16_384
-_SMALL_SAMPLE_ROWS = 250_000
+_SMALL_SAMPLE_BYTES = 128_000_000
 
 
 def _count_or_fraction(sample: float) -> float:
@@ -100,7 +100,8 @@ class Blocks(Sequence[np.ndarray]):
         starts = itertools.accumulate(quotas.values(), initial=0)
         blocks = {image: start // BLOCK_ROWS for image, start in zip(quotas, starts, strict=False) if quotas[image]}
         self._members = [list(images) for _, images in itertools.groupby(blocks, blocks.get)]
-        small = sum(quotas.values()) <= _SMALL_SAMPLE_ROWS
+        row_bytes = read(self._members[0][0])[0].nbytes if self._members else 0
+        small = sum(quotas.values()) * row_bytes <= _SMALL_SAMPLE_BYTES
         self._joined = [self._join(members) for members in self._members] if small else None
 
     def _join(self, members: list[Any]) -> np.ndarray:
