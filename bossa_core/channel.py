@@ -73,11 +73,11 @@ class Channel:
         values: Mapping[str, Any] = self.encoder.values()
         return SampleRequest(images, values.get("sample", 0), values.get("words", 0))
 
-    def learn(self, sample: Sequence[np.ndarray], seed: int) -> "FittedChannel":
+    def learn(self, sample: Sequence[np.ndarray], seed: int) -> FittedChannel:
         """Learn the vocabulary from a `Sampler`'s blocks of descriptors."""
         return FittedChannel(self, self.encoder.learn(sample, seed))
 
-    def fit(self, images: Sequence[LocalFeatures], seed: int) -> "FittedChannel":
+    def fit(self, images: Sequence[LocalFeatures], seed: int) -> FittedChannel:
         """Learn the vocabulary from training images whose descriptors are all in memory."""
         request = self.sample_request(range(len(images)))
         sampler = Sampler([request], lambda number: images[number].values, {})

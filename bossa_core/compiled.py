@@ -57,7 +57,7 @@ class _CodeCache(caching.FunctionCache):
         # Numba would first import all that its compiler needs, a third of a second. Running takes only its runtime.
         rtsys.initialize(target_context)
         try:
-            return self._load_overload(sig, target_context)  # type: ignore[attr-defined]
+            return self._load_overload(sig, target_context)
         except Exception:  # Unpickling a damaged file can raise anything.
             log.warning("The compiled code of %s in %s is damaged, and is compiled again.", self._name, self.cache_path)
             with contextlib.suppress(OSError):

@@ -67,7 +67,7 @@ def variable(name: str, default: Any = None) -> Any:
     text = os.environ.get(name, "").strip()
     try:
         value = read(text) if text else None
-    except (ValueError, RuntimeError):  # The latter for the ~ of an unknown user.
+    except ValueError, RuntimeError:  # The latter for the ~ of an unknown user.
         raise InputError(f"{name} is {text[:200]!r}, and must be {expected}. Change it, or unset it.") from None
     return default if value is None else value
 

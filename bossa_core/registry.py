@@ -3,12 +3,10 @@
 import functools
 import pkgutil
 from collections.abc import Iterator, MutableMapping
-from typing import Any, TypeVar
-
-Method = TypeVar("Method")
+from typing import Any
 
 
-class Registry(MutableMapping[str, Method]):
+class Registry[Method](MutableMapping[str, Method]):
     """A dict whose built-in values are given as "module:NAME" within `package`, and imported on first use.
 
     Commands that run no method then start without importing Numba. Each of `families` names a function that makes the

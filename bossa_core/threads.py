@@ -7,13 +7,10 @@ import threading
 import time
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor, wait
-from typing import Any, TypeVar
+from typing import Any
 
 from bossa_core.environment import variable
 from bossa_core.progress import Progress
-
-Item = TypeVar("Item")
-Value = TypeVar("Value")
 
 
 class _ThreadState(threading.local):
@@ -41,7 +38,7 @@ def refund(seconds: float) -> None:
     _state.credit -= seconds
 
 
-def timed(function: Callable[..., Value], *arguments: Any, **keywords: Any) -> tuple[Value, float]:
+def timed[Value](function: Callable[..., Value], *arguments: Any, **keywords: Any) -> tuple[Value, float]:
     """The function's value, and the processor seconds that it took."""
     start = processor_seconds()
     value = function(*arguments, **keywords)
@@ -53,7 +50,7 @@ def _pool(threads: int) -> ThreadPoolExecutor:
     return ThreadPoolExecutor(threads, "bossa", initializer=lambda: setattr(_state, "in_pool", True))
 
 
-def parallel_map(
+def parallel_map[Item, Value](
     function: Callable[[Item], Value], items: Iterable[Item], *, at_once: int | None = None
 ) -> list[Value]:
     """`[function(item) for item in items]` on the shared pool, started in order.
@@ -93,7 +90,7 @@ def parallel_map(
     return values
 
 
-def tracked_map(
+def tracked_map[Item, Value](
     function: Callable[[Item], Value],
     items: Iterable[Item],
     stage: str,

@@ -61,14 +61,13 @@ def test_a_git_address_installs_with_its_dependencies(tmp_path, monkeypatch):
 
 
 @pytest.mark.installs
-@pytest.mark.parametrize("python", ["3.11", "3.12", "3.13", "3.14"])
 @pytest.mark.parametrize("platform", PLATFORMS)
-def test_every_pinned_package_has_a_wheel_where_the_readme_says(platform, python):
+def test_every_pinned_package_has_a_wheel_where_the_readme_says(platform):
     readme = " ".join((PROJECT / "README.md").read_text(encoding="utf-8").split())
-    assert platform in readme and "Python 3.11 to 3.14" in readme
+    assert platform in readme and "With Python 3.15," in readme
     for target in PLATFORMS[platform]:
         words = (
-            f"pip compile -q requirements.txt --only-binary :all: --python-platform {target} --python-version {python}"
+            f"pip compile -q requirements.txt --only-binary :all: --python-platform {target} --python-version 3.15"
         )
         environment = os.environ | {"MACOSX_DEPLOYMENT_TARGET": "15.0"}
         subprocess.run([sys.executable, "-m", "uv", *words.split()], cwd=PROJECT, env=environment, check=True)

@@ -51,7 +51,7 @@ class Decisions:
         """The rows in one cell of the confusion matrix, the highest score first."""
         return self._surest_first((self.truth == truth) & (self.predicted == predicted))
 
-    def right_unlike(self, other: "Decisions") -> np.ndarray:
+    def right_unlike(self, other: Decisions) -> np.ndarray:
         """The rows that this result gets right and the other wrong."""
         return self._surest_first(self.right & ~other.right)
 

@@ -4,16 +4,13 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any
 
 from bossa_core.analysis.conditions import Condition, condition_of
 from bossa_core.analysis.labels import method_of
 from bossa_core.analysis.measures import metric_of
 from bossa_core.results.assessment import Assessment
 from bossa_core.results.records import FoldScore, Result, mean_over
-
-Item = TypeVar("Item")
-Key = TypeVar("Key", bound=Hashable)
 
 
 @dataclass(frozen=True)
@@ -25,7 +22,7 @@ class Selection:
     pooling: str | None = None  # None for a choice among all poolings.
 
     @classmethod
-    def of(cls, result: Result) -> "Selection":
+    def of(cls, result: Result) -> Selection:
         """The selection that takes one configuration in every fold."""
         return cls((result,) * len(result.folds), 1, method_of(result.config))
 
@@ -124,7 +121,7 @@ def by_condition(results: Iterable[Result]) -> dict[Condition, list[Result]]:
     return grouped(results, condition_of)
 
 
-def grouped(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, list[Item]]:
+def grouped[Item, Key: Hashable](items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, list[Item]]:
     """The items in lists by key, in their given order."""
     groups = defaultdict(list)
     for item in items:

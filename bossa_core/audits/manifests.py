@@ -40,9 +40,7 @@ class Decisions(NamedTuple):
         return f"{counted(relabelled, 'file')} relabelled and {dropped:,} dropped"
 
 
-def cleaned_manifest(
-    audit: "Audit", decisions: Decisions, *, folder: Path | None = None, private: bool = False
-) -> bytes:
+def cleaned_manifest(audit: Audit, decisions: Decisions, *, folder: Path | None = None, private: bool = False) -> bytes:
     """The manifest as CSV. Its `audit_note` column says what was found or changed for each file.
 
     Paths are relative for files in the `folder` that it will lie in, and else absolute. A `private` one shows no path
@@ -99,7 +97,7 @@ def check_destination(path: Path, source: str) -> None:
         raise InputError(f"Cannot write {path}: it may have been edited, so it is left as it is. Choose another name.")
 
 
-def write_manifest(audit: "Audit", decisions: Decisions, path: Path) -> None:
+def write_manifest(audit: Audit, decisions: Decisions, path: Path) -> None:
     """Write the cleaned manifest. It replaces only one that is still as it was written."""
     check_destination(path, audit.source)
     content = cleaned_manifest(audit, decisions, folder=Path(os.path.abspath(path)).parent)  # noqa: PTH100

@@ -57,7 +57,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return 1
     except OSError as error:
         return _fail(f"Cannot use {error.filename or 'the disk'}: {error.strerror}. Finished results are kept.", 2)
-    except (Cancelled, KeyboardInterrupt):
+    except Cancelled, KeyboardInterrupt:
         return _fail("Stopped. Finished results are kept, and the same command resumes the rest.", 130)
     finally:
         gc.freeze()  # Spares the exit a last collection over Numba's many objects.

@@ -4,7 +4,7 @@ import argparse
 import re
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 from bossa_core.analysis.percentages import percent
 from bossa_core.cli.options import add_dataset_options, spec_from
@@ -15,7 +15,6 @@ from bossa_core.wording import counted
 if TYPE_CHECKING:
     from bossa_core.audits.findings import Audit
 
-Finding = TypeVar("Finding")
 _DECISIONS = {
     "--relabel": "Give these suspects their suggested class.",
     "--drop": "Leave these suspects out.",
@@ -55,7 +54,7 @@ def _audit(options: argparse.Namespace) -> None:
     with progress_bars() as progress:
         found = run_audit(spec, progress)
 
-    def chosen(option: str, findings: Sequence[Finding]) -> list[Finding]:
+    def chosen[Finding](option: str, findings: Sequence[Finding]) -> list[Finding]:
         if beyond := [span for span in given[option] or () if span.stop and span.stop > len(findings)]:
             raise InputError(f"{option} names number {beyond[0].stop}, and the audit lists {len(findings)}.")
         return [finding for span in given[option] or () for finding in findings[span]]
@@ -87,7 +86,7 @@ def _spans(text: str) -> list[slice]:
     return spans
 
 
-def _print_findings(found: "Audit") -> None:
+def _print_findings(found: Audit) -> None:
     labels = {image.name: image.label for image in found.dataset.images}
     sets, suspects = counted(len(found.copies), "set"), counted(len(found.suspects), "suspect")
     say(f"{found.dataset.name}: {sets} of copies, {suspects}")

@@ -71,7 +71,7 @@ def _run(options: argparse.Namespace) -> int:
     return 1 if failed else 0
 
 
-def announce(plan: "Plan", labels: dict[str, str]) -> dict[str, float]:
+def announce(plan: Plan, labels: dict[str, str]) -> dict[str, float]:
     """Print the warnings and the estimated cost before anything runs, and return the estimate for JSON."""
     from bossa_core.results import store
 
@@ -96,7 +96,7 @@ def announce(plan: "Plan", labels: dict[str, str]) -> dict[str, float]:
 
 
 def as_json(
-    plan: "Plan", results: list["Result"], failures: dict[str, str], preset: str | None, notes: Sequence[str] = ()
+    plan: Plan, results: list[Result], failures: dict[str, str], preset: str | None, notes: Sequence[str] = ()
 ) -> dict[str, object]:
     """The findings as plain values. `notes` are further warnings."""
     from bossa_core.analysis.conclusions import cautions
@@ -125,7 +125,7 @@ def as_json(
     return found
 
 
-def print_findings(sweep: "Sweep", preset: str | None, channels_of: Sequence["Result"] = ()) -> None:
+def print_findings(sweep: Sweep, preset: str | None, channels_of: Sequence[Result] = ()) -> None:
     """Print each dataset's table and conclusions, and then the baseline's comparisons and the ranks.
 
     The channels are those of every result, or only of those in `channels_of`.
@@ -144,7 +144,7 @@ def print_findings(sweep: "Sweep", preset: str | None, channels_of: Sequence["Re
     say(f"Stored as sweep {sweep.id}.")
 
 
-def _print_baseline(sweep: "Sweep") -> None:
+def _print_baseline(sweep: Sweep) -> None:
     from bossa_core.analysis.baselines import HOLM, baseline_comparisons, baseline_sentences, comparison_rows
     from bossa_core.analysis.dataset_table import sweep_metric
 
@@ -155,7 +155,7 @@ def _print_baseline(sweep: "Sweep") -> None:
     say("\n".join(["", *baseline_sentences(sweep, comparisons, sweep_metric(sweep)), HOLM]))
 
 
-def _print_ranks(sweep: "Sweep") -> None:
+def _print_ranks(sweep: Sweep) -> None:
     from bossa_core.analysis.dataset_findings import dataset_cautions
     from bossa_core.analysis.dataset_table import dataset_table
     from bossa_core.analysis.ranks import ranking
@@ -166,9 +166,7 @@ def _print_ranks(sweep: "Sweep") -> None:
     say("\n".join(["", ranked.sentence(), *ranked.notes(), *(f"Caution: {fact}" for fact in dataset_cautions(sweep))]))
 
 
-def _print_dataset(
-    sweep: "Sweep", results: list["Result"], preset: str | None, channels_of: Sequence["Result"]
-) -> None:
+def _print_dataset(sweep: Sweep, results: list[Result], preset: str | None, channels_of: Sequence[Result]) -> None:
     from bossa_core.analysis.choices import validated_choices
     from bossa_core.analysis.comparisons import majority_score
     from bossa_core.analysis.conclusions import cautions, findings, undermining
@@ -177,10 +175,10 @@ def _print_dataset(
 
     metrics, labels = headline_metrics(results), entry_labels(sweep)
 
-    def scores(folds: list["FoldScore"]) -> list[str]:
+    def scores(folds: list[FoldScore]) -> list[str]:
         return [_percent([score for fold in folds if (score := fold.score(name)) is not None]) for name in metrics]
 
-    def costs(result: "Result") -> tuple[str, str]:
+    def costs(result: Result) -> tuple[str, str]:
         return format_seconds(sum(result.seconds.values())), format_bytes(result.bytes["signatures"])
 
     choices = validated_choices(results, overall=sweep.spec["select"])
@@ -204,7 +202,7 @@ def _print_dataset(
     say(grouping(results))
 
 
-def _print_measures(sweep: "Sweep", results: list["Result"], metric: str) -> None:
+def _print_measures(sweep: Sweep, results: list[Result], metric: str) -> None:
     from bossa_core.analysis.measure_tables import assess_leaders, measure_notes, measure_tables
 
     assessed = assess_leaders(results, metric)
@@ -213,7 +211,7 @@ def _print_measures(sweep: "Sweep", results: list["Result"], metric: str) -> Non
         say(note)
 
 
-def _print_channels(result: "Result", label: str) -> None:
+def _print_channels(result: Result, label: str) -> None:
     names = labels_for([result.config | {"channels": []}, *result.config["channels"]])
     rows = [
         (

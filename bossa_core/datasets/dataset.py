@@ -138,7 +138,7 @@ class Dataset:
         """Per image, the number of its item: the image itself, or the video that it is a key frame of."""
         return numbered(n if image.frame is None else (image.name, image.label) for n, image in enumerate(self.images))
 
-    def subset(self, kept: Sequence[int]) -> "Dataset":
+    def subset(self, kept: Sequence[int]) -> Dataset:
         """The images at these positions, with their groups numbered anew and no given split."""
         numbers: dict[str, Any] = {
             name: numbered(getattr(self, name)[index] for index in kept)

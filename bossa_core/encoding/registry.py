@@ -7,7 +7,7 @@ from bossa_core.registry import Registry
 if TYPE_CHECKING:
     from bossa_core.encoding.pooling import Pooling
 
-POOLINGS: "Registry[Pooling]" = Registry(
+POOLINGS: Registry[Pooling] = Registry(
     "bossa_core.encoding.poolings",
     {
         "bow": "bow:BOW",

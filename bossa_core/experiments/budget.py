@@ -128,7 +128,7 @@ def _affordable(
     prefixes = list(itertools.accumulate(rounds))
     n_items, limit, part = len(np.unique(partition.items)), None, partition
     trained = np.bincount(partition.labels[partition.parts[0] == splits.TRAIN])
-    fewest = max(_FEWEST_ITEMS, _FEWEST_PER_CLASS * trained.sum() / max(trained.min(), 1))
+    fewest = max(_FEWEST_ITEMS, _FEWEST_PER_CLASS * int(trained.sum()) / max(int(trained.min()), 1))
     limits = [n for power in range(40) if fewest <= (n := int(round(_FEWEST_ITEMS * 2 ** (power / 2), -1))) < n_items]
     while may_limit and limits and not fits(prefixes[:2][-1], part):
         limit = limits.pop()

@@ -148,7 +148,7 @@ class Spec(BaseModel):
         return {**fields, "dataset": first, "more_datasets": [*more, *fields.get("more_datasets", ())]}
 
     @model_validator(mode="after")
-    def _fitting_datasets(self) -> "Spec":
+    def _fitting_datasets(self) -> Spec:
         if len(self.sources) > MAX_DATASETS:
             raise InputError(f"A sweep takes up to {MAX_DATASETS} datasets, and this has {len(self.sources):,}.")
         if self.budget and (self.more_datasets or self.baseline):
@@ -229,14 +229,14 @@ class Spec(BaseModel):
         """Every dataset that it reads: its sources, and any test dataset."""
         return [*self.sources, *filter(None, [self.test])]
 
-    def with_datasets(self, change: Callable[[DatasetSpec], DatasetSpec]) -> "Spec":
+    def with_datasets(self, change: Callable[[DatasetSpec], DatasetSpec]) -> Spec:
         """A copy with each of `datasets` changed."""
         first, *more = map(change, self.sources)
         return self.model_copy(
             update={"dataset": first, "more_datasets": more, "test": self.test and change(self.test)}
         )
 
-    def configs(self) -> list["Config"]:
+    def configs(self) -> list[Config]:
         """The grid's combinations, without repeats: BoW has no bins, so it comes once however many are listed."""
         from bossa_core.experiments.config import Config  # It imports the methods, which listing a dataset needs not.
 
@@ -247,7 +247,7 @@ class Spec(BaseModel):
         points = (dict(zip(names, values, strict=True)) for values in itertools.product(*map(grid.__getitem__, names)))
         return list(dict.fromkeys(Config.of(point, self.channels or [{}]) for point in points))
 
-    def override(self, **options: Any) -> "Spec":
+    def override(self, **options: Any) -> Spec:
         """A copy with these fields and grid parameters replaced. None leaves one as it is."""
         options = {name: value for name, value in options.items() if value is not None}
         grid = {name: options.pop(name) for name in list(options) if name not in Spec.model_fields}

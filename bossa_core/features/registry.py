@@ -7,7 +7,7 @@ from bossa_core.registry import Registry
 if TYPE_CHECKING:
     from bossa_core.features.descriptor import Descriptor
 
-DESCRIPTORS: "Registry[Descriptor]" = Registry(
+DESCRIPTORS: Registry[Descriptor] = Registry(
     "bossa_core.features",
     {
         "sift": "sift:SIFT",

@@ -75,7 +75,11 @@ def _smooth_row(image: np.ndarray, y: int, taps: np.ndarray, line: np.ndarray, o
     for k in range(1, reach, 3):
         a, b, c = taps[k], taps[k + 1], taps[k + 2]
         p, q, r = image[abs(y - k)], image[abs(y - k - 1)], image[abs(y - k - 2)]
-        s, t, u = image[last - abs(last - y - k)], image[last - abs(last - y - k - 1)], image[last - abs(last - y - k - 2)]
+        s, t, u = (
+            image[last - abs(last - y - k)],
+            image[last - abs(last - y - k - 1)],
+            image[last - abs(last - y - k - 2)],
+        )
         for x in range(len(out)):
             total = _tap(a, p[x], s[x], centre * np.float32(here[x]) if k == 1 else middle[x])
             middle[x] = _tap(c, r[x], u[x], _tap(b, q[x], t[x], total))

@@ -115,7 +115,7 @@ def is_locked(path: Path) -> bool:
         with contextlib.suppress(PermissionError, FileNotFoundError):
             if path.exists():
                 _try_lock(path)
-    except (Timeout, BlockingIOError):
+    except Timeout, BlockingIOError:
         return True
     return False
 

@@ -164,12 +164,12 @@ def load_model(path: str | Path) -> Model:
 def _kept_names(identifier: str) -> list[str]:
     try:
         return json.loads(path_of("names", identifier).read_bytes())
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return []
 
 
 def _kept_fingerprints(identifier: str) -> list[bytes]:
     try:
         return list(map(bytes, unpack_arrays(path_of("names", identifier, ".npz"))[str(VERSION)]))
-    except (OSError, ValueError, KeyError, BadZipFile):
+    except OSError, ValueError, KeyError, BadZipFile:
         return []

@@ -2,17 +2,15 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any, TypeVar
+from typing import Any
 
 from bossa_core.threads import timed
-
-Value = TypeVar("Value")
 
 
 class Ledger(dict[str, float]):
     """Processor seconds by stage, and counts of descriptors, bytes and images."""
 
-    def run(self, stage: str, function: Callable[..., Value], *arguments: Any, **keywords: Any) -> Value:
+    def run[Value](self, stage: str, function: Callable[..., Value], *arguments: Any, **keywords: Any) -> Value:
         """Call `function`, and charge its time to `stage`."""
         value, seconds = timed(function, *arguments, **keywords)
         self[stage] = self.get(stage, 0) + seconds

@@ -154,7 +154,7 @@ class Sweep(Record):
         """By name, the reason for each dataset on which nothing can run."""
         return {section.dataset: section.failure for section in self.sections if section.failure}
 
-    def by_dataset(self) -> list["Sweep"]:
+    def by_dataset(self) -> list[Sweep]:
         """A sweep of one dataset for each that has not failed. They keep this sweep's id, so never store one."""
         if not self.sections:
             return [self]
@@ -172,11 +172,11 @@ class Sweep(Record):
             if not section.failure
         ]
 
-    def with_partition(self, partition: str | None) -> "Sweep":
+    def with_partition(self, partition: str | None) -> Sweep:
         """The one of `by_dataset` that has this partition."""
         return next((own for own in self.by_dataset() if any(e.partition == partition for e in own.entries)), self)
 
-    def about(self, own: "Sweep", text: str) -> str:
+    def about(self, own: Sweep, text: str) -> str:
         """Text about one of `by_dataset`, with that dataset's name in front if there are several."""
         return f"{own.dataset}: {text}" if self.sections else text
 

@@ -289,7 +289,7 @@ def delete_sweep(identifier: str) -> None:
 def _names_in(kind: str) -> set[str]:
     try:
         return set(os.listdir(data_folder() / kind))  # noqa: PTH208 (several times faster, and pages poll this)
-    except (FileNotFoundError, NotADirectoryError):
+    except FileNotFoundError, NotADirectoryError:
         return set()
 
 

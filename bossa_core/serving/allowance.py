@@ -115,7 +115,7 @@ def keep_result_as(
     return train_as(viewer, checked_spec(sweep, result, reading, progress))
 
 
-def batch_limits(viewer: Viewer) -> "BatchLimits":
+def batch_limits(viewer: Viewer) -> BatchLimits:
     """How much this viewer may upload for labelling at once."""
     from bossa_core.models.uploads import BatchLimits
 
@@ -139,7 +139,7 @@ def audit_as(viewer: Viewer, dataset: Dataset, spec: Spec, progress: Progress = 
         findings.submit_audit(plan, viewer.id)
 
 
-def fit_fold_as(viewer: Viewer, plan: "FoldPlan") -> None:
+def fit_fold_as(viewer: Viewer, plan: FoldPlan) -> None:
     """Have one fold's classifier fitted again, within the limits of a sweep."""
     from bossa_core.models.fold_models import submit_fold
 
@@ -153,9 +153,7 @@ def fit_fold_as(viewer: Viewer, plan: "FoldPlan") -> None:
         submit_fold(plan, viewer.id)
 
 
-def evaluate_as(
-    viewer: Viewer, card: "Card", dataset: DatasetSpec, *, all_images: bool = False, **measuring: Any
-) -> str:
+def evaluate_as(viewer: Viewer, card: Card, dataset: DatasetSpec, *, all_images: bool = False, **measuring: Any) -> str:
     """Have a kept model scored on a dataset, within the limits of a sweep. Returns the job's id.
 
     `measuring` holds any of a spec's `MEASURE_FIELDS`.

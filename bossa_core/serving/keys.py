@@ -62,7 +62,7 @@ def _kept(file: Path) -> str:
     try:
         if key := file.read_text(encoding="utf-8").strip():
             return key
-    except (OSError, ValueError):
+    except OSError, ValueError:
         pass
     key = secrets.token_hex(24) if file.name == "token" else "".join(secrets.choice(_CODE_LETTERS) for _ in range(10))
     try:

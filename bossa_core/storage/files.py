@@ -12,7 +12,7 @@ import zlib
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from tokenize import TokenError
-from typing import IO, Any, TypeVar
+from typing import IO, Any
 from zipfile import BadZipFile, ZipFile
 
 import numpy as np
@@ -21,7 +21,6 @@ from bossa_core.errors import InputError
 from bossa_core.storage.places import cache_folder, data_folder
 
 Arrays = dict[str, np.ndarray]
-Value = TypeVar("Value")
 # What reading a damaged file can raise: from the zip, from an array's header, or from fields of the wrong form.
 DAMAGE = (
     *(BadZipFile, zlib.error, EOFError, RuntimeError),
@@ -35,7 +34,7 @@ def content_id(*parts: object) -> str:
     return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:20]
 
 
-def when_free(action: Callable[..., Value], *arguments: Any) -> Value:
+def when_free[Value](action: Callable[..., Value], *arguments: Any) -> Value:
     """Call `action`, again and again for two seconds if Windows refuses because another thread has the file open."""
     for _ in range(100 if os.name == "nt" else 0):
         with contextlib.suppress(PermissionError):

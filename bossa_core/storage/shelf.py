@@ -11,7 +11,7 @@ import numpy as np
 from bossa_core.storage.places import cache_folder
 
 
-def scratch_file(memory: int) -> "tempfile.SpooledTemporaryFile[bytes]":
+def scratch_file(memory: int) -> tempfile.SpooledTemporaryFile[bytes]:
     """A nameless file, which moves to the cache's disk when it outgrows `memory` bytes."""
     with contextlib.suppress(OSError):  # The system's temporary folder is often memory itself.
         cache_folder().mkdir(parents=True, exist_ok=True)

@@ -25,7 +25,7 @@ def confusion_html(confusion: np.ndarray, classes: Sequence[str], chosen: tuple[
         f"{confusion[row, column] if len(names) <= MOST_NUMBERED else ''}</div>"
         for row, column in np.argwhere(confusion).tolist()
     )
-    labels = "".join(map('<span title="{}">{}</span>'.format, names, class_labels(classes)))
+    labels = "".join(map('<span title="{}">{}</span>'.format, names, class_labels(classes), strict=True))
     digits = len(str(confusion.max())) if len(names) <= MOST_NUMBERED else 0
     return (
         f'<div class="matrix" style="--classes: {len(names)}; --digits: {digits}">'

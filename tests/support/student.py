@@ -42,7 +42,7 @@ class Tab:
             proxy=None,
         )
 
-    def __enter__(self) -> "Tab":
+    def __enter__(self) -> Tab:
         self._socket = self._connecting.__enter__()
         self._run()
         return self

@@ -1,9 +1,8 @@
 """`tiles`, the offline dataset: views of photographs that ship with scikit-image, one class per photograph."""
 
-import importlib.util
+import importlib.metadata
 import itertools
 import zlib
-from pathlib import Path
 from typing import Any
 
 import cv2
@@ -56,10 +55,9 @@ def _write_views(file_name: str, entries: list[ListedFile]) -> None:
 
 
 def _read_photograph(file_name: str) -> np.ndarray:
-    # Found without importing scikit-image, which takes longer than making the views.
-    package = importlib.util.find_spec("skimage")
-    path = Path(package.origin).parent / "data" / file_name if package and package.origin else None
-    pixels = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_ANYCOLOR) if path and path.is_file() else None
+    # Found without importing scikit-image, which takes longer than making the views, and moves its data folder.
+    file = next((file for file in importlib.metadata.files("scikit-image") or [] if file.name == file_name), None)
+    pixels = cv2.imdecode(np.frombuffer(file.read_binary(), np.uint8), cv2.IMREAD_ANYCOLOR) if file else None
     if pixels is None:
         raise InputError(f"tiles needs {file_name} from scikit-image. Run: pip install --force-reinstall scikit-image")
     return pixels

@@ -64,7 +64,9 @@ def learn_words(
         lists = cells.shortlists(sample, _ballot(centres), words, _LEARNING_SHARE, every * _LEARNING_VOTERS)
     kind = np.uint32 if rounded and total < 2**24 else np.float64  # Both sum bytes exactly.
     for iteration in range(iterations):
-        rows = slice(iteration % 4, None, 4) if is_thinned and iteration < iterations - _WHOLE_ITERATIONS else slice(None)
+        rows = (
+            slice(iteration % 4, None, 4) if is_thinned and iteration < iterations - _WHOLE_ITERATIONS else slice(None)
+        )
         find = _in_shortlists(centres, cells, _with_own_cells(lists, centres, cells)) if cells else _in_all(centres)
         sums, members, _ = _cluster_totals(sample, rows, centres, find, kind)
         means = sums / np.maximum(members, 1)[:, None]
@@ -127,7 +129,9 @@ def _in_shortlists(centres: np.ndarray, cells: Cells, lists: np.ndarray) -> _Sea
     return lambda block, index, rows: integer_search.search(block, packed, 1, cells.of_block[index][rows].copy())
 
 
-def _cluster_totals(sample: Sequence[np.ndarray], rows: slice, centres: np.ndarray, find: _Search, kind: type) -> list[np.ndarray]:
+def _cluster_totals(
+    sample: Sequence[np.ndarray], rows: slice, centres: np.ndarray, find: _Search, kind: type
+) -> list[np.ndarray]:
     """Per word, over these rows of each block: its descriptors' sum as `kind`, their number and squared distances."""
     words, n_shares = len(centres), min(_SHARES, -(-len(sample) // 2))
 

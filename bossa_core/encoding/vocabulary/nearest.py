@@ -29,7 +29,9 @@ def assign(descriptors: np.ndarray, codebook: Codebook, *, neighbours: int | str
     n_words = len(codebook.centres)
     k = n_words if neighbours == "all" else min(int(neighbours), n_words)
     if k == 1 and "shortlists" in codebook.arrays and integer_search.takes(descriptors):
-        word, distance = integer_search.search_shortlists(descriptors, codebook.packed_cells, codebook.packed_shortlists)
+        word, distance = integer_search.search_shortlists(
+            descriptors, codebook.packed_cells, codebook.packed_shortlists
+        )
     elif k <= _FEW and codebook.packed and integer_search.takes(descriptors):
         word, distance = integer_search.search(descriptors, codebook.packed, k)
     else:

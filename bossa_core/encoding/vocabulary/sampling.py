@@ -81,7 +81,7 @@ class Sampler:
                 break
         return quotas
 
-    def sample(self, request: SampleRequest) -> "Blocks":
+    def sample(self, request: SampleRequest) -> Blocks:
         return Blocks(self._shelf.__getitem__, self.quotas(request))
 
     def _draw(self, image: int) -> None:

@@ -36,7 +36,9 @@ def multiply_tile(
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
         writer = _Writer(context, builder)
-        descriptors, picks, blocks, first, last, limits, square, out = map(writer.opened, signature.args, values)
+        descriptors, picks, blocks, first, last, limits, square, out = map(
+            writer.opened, signature.args, values, strict=True
+        )
         depth, zero = builder.extract_value(descriptors.shape, 1), writer.index(0)
         numbers = [builder.load(writer.address(picks, writer.index(row))) for row in range(2 * ROWS)]
         rows = [writer.address(descriptors, number, zero) for number in numbers]
@@ -69,7 +71,7 @@ def first_smallest(typing: Any, products: Any, row: Any, norms: Any, start: Any,
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         writer = _Writer(context, builder)
-        products, row, norms, start, count = map(writer.opened, signature.args, values)
+        products, row, norms, start, count = map(writer.opened, signature.args, values, strict=True)
         smallest, places = (cgutils.alloca_once_value(builder, value) for value in (_LARGEST, _ZERO))
         current = cgutils.alloca_once_value(builder, _VECTOR(list(range(_LANES))))
         with cgutils.for_range_slice(builder, writer.index(0), count, writer.index(BLOCK)) as (i, _):
@@ -142,7 +144,7 @@ class _Writer:
         if INSTRUCTIONS == "avx2":
             return self.call("x86.avx2.pmadd.ub.sw", _SHORTS, *(builder.bitcast(x, _BYTES) for x in (values, words)))
         factors = self.halves(values, _SHORTS, builder.lshr), self.halves(words, _SHORTS, builder.ashr)
-        return builder.add(*map(builder.mul, *factors))
+        return builder.add(*map(builder.mul, *factors, strict=True))
 
     def halves(self, vector: Any, kind: Any, shift_right: Any) -> tuple[Any, Any]:
         """The low and the high half of each of the vector's elements, read as `kind`."""

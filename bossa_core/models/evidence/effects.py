@@ -28,7 +28,7 @@ class Decision:
 
     def __init__(
         self,
-        channels: Sequence["ModelChannel"],
+        channels: Sequence[ModelChannel],
         classifier: Classifier,
         exponential: bool,
         features: Sequence[LocalFeatures],

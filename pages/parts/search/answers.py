@@ -130,7 +130,7 @@ def _show_matches(card: Card, answer: Answer) -> None:
     try:
         images = {(image.name, image.frame): image for image in dataset_of(card.source).images}
         show_gallery([images[match.path, match.frame] for match in answer.matches], captions)
-    except (InputError, KeyError):
+    except InputError, KeyError:
         st.info("The model's images are no longer where it was trained, so they can only be listed.")
         st.text("\n".join(f"{match.path}: {text}" for match, text in zip(answer.matches, captions, strict=True)))
 

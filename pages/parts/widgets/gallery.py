@@ -35,7 +35,7 @@ def show_gallery(
     Each of `notes` is a smaller line under its caption.
     """
     labels = captions or [getattr(image, "label", "") for image in images]
-    figures = map(_figure, images, labels, notes or [""] * len(images))
+    figures = map(_figure, images, labels, notes or [""] * len(images), strict=True)
     st.html(f'<div class="gallery" style="{_GRID.format(rem)}">{"".join(figures)}</div>')
 
 

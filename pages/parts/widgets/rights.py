@@ -6,7 +6,7 @@ ones here, which hold as long as everything that the page's checks may have reli
 
 import functools
 from collections.abc import Callable
-from typing import Any, ParamSpec
+from typing import Any
 
 import streamlit as st
 
@@ -15,7 +15,6 @@ from bossa_core.serving.gate import has_passed
 from bossa_core.serving.keys import load_keys
 from bossa_core.serving.viewers import Viewer, identify, offers
 
-Arguments = ParamSpec("Arguments")
 _OFFERS = "offers-when-drawn"
 
 
@@ -34,7 +33,9 @@ def admit() -> Viewer:
     return viewer
 
 
-def fragment(draw: Callable[Arguments, None], *, run_every: float | None = None) -> Callable[Arguments, None]:
+def fragment[**Arguments](
+    draw: Callable[Arguments, None], *, run_every: float | None = None
+) -> Callable[Arguments, None]:
     """`st.fragment`, except that the whole page runs again, with its checks, once an offer has been withdrawn."""
 
     @functools.wraps(draw)
