@@ -40,6 +40,7 @@ from bossa_core.results import store
 from bossa_core.results.records import Sweep
 from bossa_core.results.summaries import summarise_result
 from bossa_core.storage.outputs import MODEL, PREDICTIONS
+lazy from bossa_core.export.kit.contents import write_kit
 
 Source = str | os.PathLike[str] | None
 Files = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
@@ -399,8 +400,6 @@ def paper_kit(sweep: str, folder: str | os.PathLike[str]) -> list[Path]:
     >>> table = compare("tiles", limit=120, level=1, words=8, protocol="cv:2")
     >>> files = paper_kit(table.attrs["sweep"], "kit")  # doctest: +SKIP
     """
-    from bossa_core.export.kit.contents import write_kit
-
     check_type("sweep", sweep, str, "a sweep's id or name, such as table.attrs['sweep']")
     check_type("folder", folder, str | os.PathLike, "the path of a folder")
     return write_kit(store.find_sweep(sweep), Path(folder))

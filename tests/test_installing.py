@@ -66,9 +66,7 @@ def test_every_pinned_package_has_a_wheel_where_the_readme_says(platform):
     readme = " ".join((PROJECT / "README.md").read_text(encoding="utf-8").split())
     assert platform in readme and "With Python 3.15," in readme
     for target in PLATFORMS[platform]:
-        words = (
-            f"pip compile -q requirements.txt --only-binary :all: --python-platform {target} --python-version 3.15"
-        )
+        words = f"pip compile -q requirements.txt --only-binary :all: --python-platform {target} --python-version 3.15"
         environment = os.environ | {"MACOSX_DEPLOYMENT_TARGET": "15.0"}
         subprocess.run([sys.executable, "-m", "uv", *words.split()], cwd=PROJECT, env=environment, check=True)
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from bossa_core.results import store
 from bossa_core.storage.places import data_folder
+lazy from bossa_core.models import library
 
 _MOST_NAMED = 6
 
@@ -28,8 +29,6 @@ def damaged_models() -> list[str]:
     """A message for each kept model that cannot be read."""
     if not (files := sorted((data_folder() / "models").glob("*.json"))):
         return []
-    from bossa_core.models import library  # It imports the whole engine.
-
     whole = {card.id for card in library.cards()}
     return [
         f"The kept model {file.stem} is damaged: its card or its file in models/ cannot be read. "

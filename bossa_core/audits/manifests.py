@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Collection
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import pandas as pd
 
@@ -21,9 +21,7 @@ from bossa_core.export.tables import to_csv
 from bossa_core.storage import cache
 from bossa_core.storage.outputs import CLEANED_MANIFEST
 from bossa_core.wording import counted, some_of
-
-if TYPE_CHECKING:
-    from bossa_core.audits.findings import Audit
+lazy from bossa_core.audits.findings import Audit
 
 _OWN_COLUMN = re.compile(rf"path|label|split(_\d+)?|group|audit_note|{SOURCE_COLUMN}", re.IGNORECASE)
 

@@ -10,6 +10,8 @@ from collections.abc import Sequence
 from bossa_core import __version__
 from bossa_core.environment import check_environment
 from bossa_core.errors import Cancelled, InputError
+lazy from bossa_core.cli.terminal import warn
+lazy from bossa_core.experiments.plugins import load_plugin, load_plugins
 
 # Each names a function of bossa_core.cli that adds the subcommand's options and returns what runs it.
 COMMANDS = {
@@ -72,8 +74,6 @@ def add_options(parser: argparse.ArgumentParser, command: str, words: Sequence[s
 
 def _load_plugins(parser: argparse.ArgumentParser, words: Sequence[str]) -> None:
     """Add --plugin, and load what it names. That comes first, since a plug-in's parameters become options."""
-    from bossa_core.experiments.plugins import load_plugin, load_plugins
-
     early = argparse.ArgumentParser(parser.prog, add_help=False, allow_abbrev=False)
     for each in (early, parser):
         explanation = "A Python file that adds to POOLINGS or DESCRIPTORS. It may be given several times."
@@ -84,7 +84,5 @@ def _load_plugins(parser: argparse.ArgumentParser, words: Sequence[str]) -> None
 
 
 def _fail(message: str, status: int) -> int:
-    from bossa_core.cli.terminal import warn
-
     warn(message)
     return status

@@ -4,16 +4,15 @@ import argparse
 import re
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from bossa_core.analysis.percentages import percent
 from bossa_core.cli.options import add_dataset_options, spec_from
 from bossa_core.cli.terminal import Action, add_json_option, print_json, print_table, progress_bars, say, warn
 from bossa_core.errors import InputError
 from bossa_core.wording import counted
-
-if TYPE_CHECKING:
-    from bossa_core.audits.findings import Audit
+lazy from bossa_core.audits.findings import Audit, run_audit
+lazy from bossa_core.audits.manifests import Decisions, check_destination, write_manifest
+lazy from bossa_core.experiments.plan import pinned
 
 _DECISIONS = {
     "--relabel": "Give these suspects their suggested class.",
@@ -42,10 +41,6 @@ def audit(parser: argparse.ArgumentParser) -> Action:
 
 
 def _audit(options: argparse.Namespace) -> None:
-    from bossa_core.audits.findings import run_audit
-    from bossa_core.audits.manifests import Decisions, check_destination, write_manifest
-    from bossa_core.experiments.plan import pinned
-
     spec, given = pinned(spec_from(options)), vars(options)
     if options.output:
         check_destination(options.output, spec.dataset.source)

@@ -5,13 +5,20 @@ import time
 from pathlib import Path
 
 from bossa_core.cli.terminal import Action, add_json_option, print_json, progress_bars, say, warn
+lazy from bossa_core.analysis.best import usual
+lazy from bossa_core.analysis.labels import entry_labels
+lazy from bossa_core.best_search import find_best, model_of, shortfall
+lazy from bossa_core.cli.options import add_search_options, spec_from
+lazy from bossa_core.cli.run import announce, as_json, print_findings
+lazy from bossa_core.experiments.plan import make_plan
+lazy from bossa_core.models.files import save_model
+lazy from bossa_core.results import store
+lazy from bossa_core.storage.outputs import MODEL
 
 
 def auto(parser: argparse.ArgumentParser) -> Action:
     """Add the command's options, and return the function that carries it out."""
     started = time.monotonic()  # The budget also covers the imports, which take seconds.
-    from bossa_core.cli.options import add_search_options
-
     add_search_options(parser)
     parser.add_argument("-o", "--output", type=Path, metavar="MODEL.bossa", help="Also train the choice, and save it.")
     add_json_option(parser)
@@ -19,18 +26,7 @@ def auto(parser: argparse.ArgumentParser) -> Action:
 
 
 def _auto(options: argparse.Namespace, started: float) -> int:
-    from bossa_core.cli.options import spec_from
-
     spec = spec_from(options)  # Before the slow imports, so that a typing error is answered at once.
-
-    from bossa_core.analysis.best import usual
-    from bossa_core.analysis.labels import entry_labels
-    from bossa_core.best_search import find_best, model_of, shortfall
-    from bossa_core.cli.run import announce, as_json, print_findings
-    from bossa_core.experiments.plan import make_plan
-    from bossa_core.models.files import save_model
-    from bossa_core.results import store
-    from bossa_core.storage.outputs import MODEL
 
     if options.output:
         MODEL.check(options.output)

@@ -3,6 +3,7 @@
 import argparse
 
 from bossa_core.cli.terminal import Action
+lazy from bossa_core.serving.launch import serve
 
 
 def dashboard(parser: argparse.ArgumentParser) -> Action:
@@ -11,8 +12,6 @@ def dashboard(parser: argparse.ArgumentParser) -> Action:
     parser.add_argument("--no-browser", action="store_true", help="Only print the link.")
 
     def action(options: argparse.Namespace) -> int:
-        from bossa_core.serving.launch import serve
-
         return serve(options.host, options.port, open_browser=not options.no_browser)
 
     return action

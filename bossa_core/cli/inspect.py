@@ -5,6 +5,8 @@ import argparse
 from bossa_core.analysis.percentages import percent
 from bossa_core.cli.options import add_dataset_options, spec_from
 from bossa_core.cli.terminal import Action, add_json_option, print_json, print_table, progress_bars, say
+lazy from bossa_core.datasets.loader import load_dataset
+lazy from bossa_core.datasets.summary import grouping_text, summarise
 
 
 def inspect(parser: argparse.ArgumentParser) -> Action:
@@ -14,9 +16,6 @@ def inspect(parser: argparse.ArgumentParser) -> Action:
 
 
 def _inspect(options: argparse.Namespace) -> None:
-    from bossa_core.datasets.loader import load_dataset
-    from bossa_core.datasets.summary import grouping_text, summarise
-
     spec = spec_from(options)
     with progress_bars() as progress:
         dataset = load_dataset(spec.dataset, progress)

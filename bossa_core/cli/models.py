@@ -30,6 +30,12 @@ from bossa_core.models.files import load_model, save_model
 from bossa_core.models.model import Answer, Model
 from bossa_core.storage.outputs import MODEL, PREDICTIONS
 from bossa_core.wording import counted
+lazy from bossa_core.analysis.evaluations import evaluation_notes, evaluation_sentence, evaluation_tables
+lazy from bossa_core.export.answers import answers_table
+lazy from bossa_core.export.tables import to_csv
+lazy from bossa_core.models.evaluation import evaluate_model
+lazy from bossa_core.models.result_specs import spec_of_id
+lazy from bossa_core.models.trainer import train_model
 
 
 def train(parser: argparse.ArgumentParser) -> Action:
@@ -76,10 +82,6 @@ def _add_query_options(parser: argparse.ArgumentParser, files: str) -> None:
 
 
 def _train(options: argparse.Namespace) -> None:
-    # These import the runner, which answering needs not.
-    from bossa_core.models.result_specs import spec_of_id
-    from bossa_core.models.trainer import train_model
-
     MODEL.check(options.output)
     with progress_bars() as progress:
         is_result = options.result is not None
@@ -105,9 +107,6 @@ def _inputs(options: argparse.Namespace) -> tuple[Model, Sequence[Image], Sequen
 
 
 def _evaluate(options: argparse.Namespace) -> None:
-    from bossa_core.analysis.evaluations import evaluation_notes, evaluation_sentence, evaluation_tables
-    from bossa_core.models.evaluation import evaluate_model
-
     spec, model = spec_from(options), load_model(options.model)
     point = OperatingPoint.of(spec.model_dump())
     with progress_bars() as progress:
@@ -144,9 +143,6 @@ def _predict(options: argparse.Namespace) -> None:
     for caveat in model.caveats:
         warn(caveat)
     if options.csv:
-        from bossa_core.export.answers import answers_table
-        from bossa_core.export.tables import to_csv
-
         PREDICTIONS.write(options.csv, to_csv(answers_table(answers, model.classes, images)))
     written = write_evidence(model, images, paths, answers) if paths else {}
     if options.json:

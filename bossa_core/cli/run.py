@@ -4,7 +4,7 @@ import argparse
 import statistics
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from bossa_core.analysis.labels import entry_labels, format_bytes, format_seconds, labels_for
 from bossa_core.analysis.measures import headline_metrics, metric_of, score_titles
@@ -20,10 +20,24 @@ from bossa_core.cli.terminal import (
     say,
     warn,
 )
-
-if TYPE_CHECKING:
-    from bossa_core.experiments.plan import Plan
-    from bossa_core.results.records import FoldScore, Result, Sweep
+lazy from bossa_core.analysis.baselines import HOLM, baseline_comparisons, baseline_sentences, comparison_rows
+lazy from bossa_core.analysis.choices import validated_choices
+lazy from bossa_core.analysis.comparisons import majority_score
+lazy from bossa_core.analysis.conclusions import cautions, findings, undermining
+lazy from bossa_core.analysis.dataset_findings import dataset_cautions
+lazy from bossa_core.analysis.dataset_table import dataset_table, sweep_metric
+lazy from bossa_core.analysis.leaks import grouping
+lazy from bossa_core.analysis.measure_tables import assess_leaders, measure_notes, measure_tables
+lazy from bossa_core.analysis.ranks import ranking
+lazy from bossa_core.analysis.sweep_summary import summarise_sweep
+lazy from bossa_core.experiments.plan import Plan, make_plan
+lazy from bossa_core.export.tables import predictions_table, to_csv
+lazy from bossa_core.jobs.foreground import run_here
+lazy from bossa_core.papers.claims import check_claims
+lazy from bossa_core.results import store
+lazy from bossa_core.results.records import FoldScore, Result, Sweep
+lazy from bossa_core.results.summaries import summarise_result
+lazy from bossa_core.storage.outputs import PREDICTIONS
 
 
 def run(parser: argparse.ArgumentParser) -> Action:
@@ -38,11 +52,6 @@ def run(parser: argparse.ArgumentParser) -> Action:
 
 def _run(options: argparse.Namespace) -> int:
     spec = spec_from(options)  # Before the slow imports, so that a typing error is answered at once.
-
-    from bossa_core.experiments.plan import make_plan
-    from bossa_core.jobs.foreground import run_here
-    from bossa_core.results import store
-    from bossa_core.storage.outputs import PREDICTIONS
 
     if options.predictions:
         PREDICTIONS.check(options.predictions)
@@ -65,16 +74,12 @@ def _run(options: argparse.Namespace) -> int:
     for name, reason in failed:
         warn(f"{name} failed: {reason}")
     if options.predictions and results:
-        from bossa_core.export.tables import predictions_table, to_csv
-
         PREDICTIONS.write(options.predictions, to_csv(predictions_table(results, sweep=sweep)))
     return 1 if failed else 0
 
 
 def announce(plan: Plan, labels: dict[str, str]) -> dict[str, float]:
     """Print the warnings and the estimated cost before anything runs, and return the estimate for JSON."""
-    from bossa_core.results import store
-
     for warning in plan.warnings():
         warn(f"Warning: {warning}")
     if store.path_of("sweeps", plan.sweep.id).exists():
@@ -99,13 +104,6 @@ def as_json(
     plan: Plan, results: list[Result], failures: dict[str, str], preset: str | None, notes: Sequence[str] = ()
 ) -> dict[str, object]:
     """The findings as plain values. `notes` are further warnings."""
-    from bossa_core.analysis.conclusions import cautions
-    from bossa_core.analysis.dataset_findings import dataset_cautions
-    from bossa_core.analysis.sweep_summary import summarise_sweep
-    from bossa_core.papers.claims import check_claims
-    from bossa_core.results import store
-    from bossa_core.results.summaries import summarise_result
-
     sweep = plan.sweep
     failed = [(name, None, reason) for name, reason in sweep.failed_datasets.items()] + [
         (own.dataset, entry.config, failures[entry.result])
@@ -130,8 +128,6 @@ def print_findings(sweep: Sweep, preset: str | None, channels_of: Sequence[Resul
 
     The channels are those of every result, or only of those in `channels_of`.
     """
-    from bossa_core.results import store
-
     for own in sweep.by_dataset():
         if results := store.results_of(own):
             if sweep.sections:
@@ -145,9 +141,6 @@ def print_findings(sweep: Sweep, preset: str | None, channels_of: Sequence[Resul
 
 
 def _print_baseline(sweep: Sweep) -> None:
-    from bossa_core.analysis.baselines import HOLM, baseline_comparisons, baseline_sentences, comparison_rows
-    from bossa_core.analysis.dataset_table import sweep_metric
-
     comparisons = baseline_comparisons(sweep)
     say("\nAgainst the baseline:")
     if rows := comparison_rows(comparisons):
@@ -156,10 +149,6 @@ def _print_baseline(sweep: Sweep) -> None:
 
 
 def _print_ranks(sweep: Sweep) -> None:
-    from bossa_core.analysis.dataset_findings import dataset_cautions
-    from bossa_core.analysis.dataset_table import dataset_table
-    from bossa_core.analysis.ranks import ranking
-
     ranked = ranking(dataset_table(sweep))
     say(f"\n{score_titles()[ranked.table.metric]} % on each dataset, with * for the best:")
     print_table(ranked.headings(), [["*" * is_best + text for text, is_best in row] for row in ranked.text_rows()])
@@ -167,12 +156,6 @@ def _print_ranks(sweep: Sweep) -> None:
 
 
 def _print_dataset(sweep: Sweep, results: list[Result], preset: str | None, channels_of: Sequence[Result]) -> None:
-    from bossa_core.analysis.choices import validated_choices
-    from bossa_core.analysis.comparisons import majority_score
-    from bossa_core.analysis.conclusions import cautions, findings, undermining
-    from bossa_core.analysis.leaks import grouping
-    from bossa_core.papers.claims import check_claims
-
     metrics, labels = headline_metrics(results), entry_labels(sweep)
 
     def scores(folds: list[FoldScore]) -> list[str]:
@@ -203,8 +186,6 @@ def _print_dataset(sweep: Sweep, results: list[Result], preset: str | None, chan
 
 
 def _print_measures(sweep: Sweep, results: list[Result], metric: str) -> None:
-    from bossa_core.analysis.measure_tables import assess_leaders, measure_notes, measure_tables
-
     assessed = assess_leaders(results, metric)
     print_tables(measure_tables(assessed, sweep))
     for note in measure_notes(assessed):

@@ -11,6 +11,9 @@ from bossa_core.jobs.background import sweep_status
 from bossa_core.results import store
 from bossa_core.results.records import Sweep
 from bossa_core.storage.outputs import BUNDLE, REPORT, OutputKind
+lazy from bossa_core.export.bundles import export_bundle, import_bundle
+lazy from bossa_core.export.html import html_report
+lazy from bossa_core.export.kit.contents import write_kit
 
 
 def list_sweeps(parser: argparse.ArgumentParser) -> Action:
@@ -36,8 +39,6 @@ def import_(parser: argparse.ArgumentParser) -> Action:
     )
 
     def action(options: argparse.Namespace) -> None:
-        from bossa_core.export.bundles import import_bundle
-
         sweep, added = import_bundle(options.file)
         say(f"Sweep {sweep.id} ({sweep.name}): {added:,} new result{'s' * (added != 1)}.")
 
@@ -61,19 +62,13 @@ def _report(options: argparse.Namespace) -> None:
         raise InputError("A kit holds no file names and no images. --names and --images go with -o FILE.html.")
     sweep = _sweep_to_export(options.sweep)
     if options.kit:
-        from bossa_core.export.kit.contents import write_kit
-
         say(f"Wrote {len(write_kit(sweep, options.kit))} files to {options.kit}. main.tex shows them together.")
     if options.output:
-        from bossa_core.export.html import html_report
-
         REPORT.write(options.output, html_report(sweep, names=options.names, images=options.images).encode())
         say(f"Wrote {options.output}.")
 
 
 def _export(options: argparse.Namespace) -> None:
-    from bossa_core.export.bundles import export_bundle
-
     BUNDLE.check(options.output)
     sweep = _sweep_to_export(options.sweep)
     BUNDLE.write(options.output, export_bundle(sweep, names=options.names, images=options.images))

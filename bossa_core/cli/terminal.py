@@ -8,6 +8,11 @@ import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
+lazy from rich import box, progress
+lazy from rich.console import Console
+lazy from rich.table import Column, Table
+lazy from rich.text import Text
+
 from bossa_core.progress import Progress
 
 Action = Callable[[argparse.Namespace], int | None]
@@ -37,11 +42,6 @@ def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]], *, le
 
     Numbers that do not fit the width continue in a table below, which repeats the words.
     """
-    from rich import box
-    from rich.console import Console
-    from rich.table import Column, Table
-    from rich.text import Text
-
     console = Console(width=None if sys.stdout.isatty() else 240)
     cells = [[Text(_inert(str(cell))) for cell in column] for column in zip(headings, *rows, strict=True)]
     widths = [max(cell.cell_len for cell in column) + _GAP for column in cells]
@@ -84,9 +84,6 @@ def progress_bars() -> Iterator[Progress]:
 
         yield announce
         return
-
-    from rich import progress
-    from rich.console import Console
 
     name = progress.TextColumn("{task.description}", markup=False)
     columns = name, progress.BarColumn(), progress.MofNCompleteColumn()

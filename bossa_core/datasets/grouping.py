@@ -14,6 +14,7 @@ from bossa_core.datasets.scans import Scan
 from bossa_core.datasets.spec import DatasetSpec
 from bossa_core.progress import Progress
 from bossa_core.wording import counted, some_of
+lazy from bossa_core.datasets.copies.search import near_copies
 
 # This many matching images may be their class's look, as with drawn shapes, and no copies of one picture.
 _CROWD = 10
@@ -102,8 +103,6 @@ def _joined(copies: Sequence[int], ways: Sequence[Patients]) -> Sequence[int]:
 
 def _copy_groups(listing: Listing, images: Sequence[Image], source: str, progress: Progress) -> list[int]:
     """A number per file, which it shares with its identical files and with its copies by name or by pixels."""
-    from bossa_core.datasets.copies.search import near_copies
-
     labels = [image.label for image in images]
     sets, alike = _without_looks(near_copies(images, source, progress), labels)
     sets += named_copies([image.name for image in images], labels)

@@ -19,6 +19,7 @@ from bossa_core.errors import InputError
 from bossa_core.progress import Progress, no_progress
 from bossa_core.threads import parallel_map
 from bossa_core.wording import some_of
+lazy from bossa_core.datasets.layouts.archives import unpack
 
 
 def load_dataset(spec: DatasetSpec, progress: Progress = no_progress) -> Dataset:
@@ -107,8 +108,6 @@ def _unlabelled(path: Path) -> Listing:
     if path.is_dir():
         kind, media = "folder", media_of(walk(path))
     elif path.suffix.lower() == ".zip":
-        from bossa_core.datasets.layouts.archives import unpack
-
         kind, media = "zip", media_of(unpack(path, path.name, no_progress))
     else:
         return Listing(path.name, [ListedFile("", path, "")])

@@ -22,6 +22,7 @@ from bossa_core.errors import InputError
 from bossa_core.storage.files import remove as remove_file
 from bossa_core.storage.files import write_atomically
 from bossa_core.storage.places import data_folder
+lazy from bossa_core.datasets.layouts.archives import forget, open_zip
 
 _ID = re.compile(r"saved-[0-9a-f]{12}")
 _LONGEST_NAME = 200
@@ -125,8 +126,6 @@ def add_path(path: str | Path, name: str = "") -> SavedDataset:
 
 def add_zip(file_name: str, content: bytes, name: str = "") -> SavedDataset:
     """Keep an uploaded zip."""
-    from bossa_core.datasets.layouts.archives import open_zip
-
     limits.check_bytes(len(content), limits.MAX_UPLOAD_BYTES, file_name)
     with open_zip(io.BytesIO(content), file_name):
         return _add_upload(content, _new_record(name, Path(file_name).stem))
@@ -173,8 +172,6 @@ def rename(id_or_name: str, name: str) -> SavedDataset:
 
 def remove(id_or_name: str) -> None:
     """Forget the dataset, and delete BOSSA Lab's own copies of it. The user's files and all results stay."""
-    from bossa_core.datasets.layouts.archives import forget
-
     record = get(id_or_name)
     try:
         for suffix in (".zip", _UNREADABLE, ".json"):

@@ -16,6 +16,7 @@ from bossa_core.progress import Progress
 from bossa_core.storage import cache
 from bossa_core.storage.files import content_id
 from bossa_core.threads import parallel_map
+lazy from bossa_core.datasets.decode.videos import cache_key_frames
 
 _VERSION = 4
 _BATCH = 256
@@ -128,8 +129,6 @@ def _examine(path: Path) -> Scan:
 
 
 def _examine_video(path: Path, stamp: str) -> Scan:
-    from bossa_core.datasets.decode.videos import cache_key_frames
-
     digest = digest_of_file(path)
     video = cache_key_frames(path, digest)
     return Scan(stamp, digest, video.width, video.height, tuple(video.key_frames), partly_used=video.ends_early)

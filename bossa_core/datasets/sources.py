@@ -17,6 +17,7 @@ from bossa_core.datasets.typed_paths import typed_path
 from bossa_core.errors import InputError
 from bossa_core.progress import Progress, no_progress
 from bossa_core.storage.outputs import CLEANED_MANIFEST
+lazy from bossa_core.datasets.layouts.archives import unpack
 
 
 def resolve_spec(spec: DatasetSpec) -> DatasetSpec:
@@ -103,8 +104,6 @@ def _list_file(path: Path, name: str, progress: Progress) -> Listing:
             f"{name} is not a folder, a zip or a table ({', '.join(trees.TABLE_SUFFIXES)}). If it is another kind of "
             "archive, unpack it first. If it is another kind of table, save it as CSV."
         )
-    from bossa_core.datasets.layouts.archives import unpack
-
     listing = list_tree(name, unpack(path, name, progress), None, progress)
     listing.name = clean_name(path.stem)
     return listing

@@ -1,11 +1,7 @@
 """The poolings on offer, by the name that `--pooling` takes."""
 
-from typing import TYPE_CHECKING
-
 from bossa_core.registry import Registry
-
-if TYPE_CHECKING:
-    from bossa_core.encoding.pooling import Pooling
+lazy from bossa_core.encoding.pooling import Pooling
 
 POOLINGS: Registry[Pooling] = Registry(
     "bossa_core.encoding.poolings",

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+lazy from scipy import stats
 
 LEVEL = 0.05
 FEWEST_DATASETS = 3
@@ -20,15 +21,11 @@ class RankTest(NamedTuple):
 
 def mean_ranks(scores: np.ndarray) -> np.ndarray:
     """Each method's mean rank in `scores`, of shape (methods, datasets). The highest is 1, and ties share a mean."""
-    from scipy import stats  # It takes most of a second to import.
-
     return stats.rankdata(-scores, axis=0).mean(axis=1)
 
 
 def rank_test(scores: np.ndarray) -> RankTest | None:
     """Friedman's test, or its exact form for two methods, the sign test. None with too few datasets or methods."""
-    from scipy import stats
-
     methods, datasets = scores.shape
     if methods < 2 or datasets < FEWEST_DATASETS:
         return None

@@ -9,6 +9,13 @@ from typing import Any, Literal
 from bossa_core.encoding.registry import POOLINGS
 from bossa_core.features.registry import DESCRIPTORS
 from bossa_core.parameter import Parameter, ranged
+lazy from bossa_core.classify.classifier import SOLVER, WEIGHTS, C
+lazy from bossa_core.classify.objective import CLASS_WEIGHT, METRIC
+lazy from bossa_core.classify.registry import KERNEL
+lazy from bossa_core.encoding.encoder import POOLING, PYRAMID
+lazy from bossa_core.features.corruption import CORRUPT
+lazy from bossa_core.features.extractor import DESCRIPTOR, POSITION
+lazy from bossa_core.features.wavelet import LEVEL, WAVELET
 
 LIMIT = Parameter(
     "Limit",
@@ -38,15 +45,6 @@ def parameters() -> Mapping[str, Parameter]:
 
 @functools.lru_cache(maxsize=1)
 def _gathered(*revisions: int) -> dict[str, Parameter]:
-    # Imported here, like the methods themselves, since they bring in Numba.
-    from bossa_core.classify.classifier import SOLVER, WEIGHTS, C
-    from bossa_core.classify.objective import CLASS_WEIGHT, METRIC
-    from bossa_core.classify.registry import KERNEL
-    from bossa_core.encoding.encoder import POOLING, PYRAMID
-    from bossa_core.features.corruption import CORRUPT
-    from bossa_core.features.extractor import DESCRIPTOR, POSITION
-    from bossa_core.features.wavelet import LEVEL, WAVELET
-
     def common(**own: Parameter) -> dict[str, Parameter]:
         return _merged([("", own)])
 

@@ -8,7 +8,7 @@ import re
 import tomllib
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import tomli_w
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, ValidationInfo, field_validator, model_validator
@@ -20,9 +20,7 @@ from bossa_core.experiments.parameters import CLASSIFIER_PARAMETERS, parameters
 from bossa_core.features.places import absolute_name, renamed
 from bossa_core.parameter import reasons
 from bossa_core.storage.places import CATALOGUE_FOLDER
-
-if TYPE_CHECKING:
-    from bossa_core.experiments.config import Config
+lazy from bossa_core.experiments.config import Config
 
 MAX_GRID = 100_000
 MAX_DATASETS = 100
@@ -238,8 +236,6 @@ class Spec(BaseModel):
 
     def configs(self) -> list[Config]:
         """The grid's combinations, without repeats: BoW has no bins, so it comes once however many are listed."""
-        from bossa_core.experiments.config import Config  # It imports the methods, which listing a dataset needs not.
-
         grid = {"pooling": ["bow", "bossa"]} | self.grid
         names = [name for name in parameters() if name in grid]
         if (size := math.prod(map(len, grid.values()))) > MAX_GRID:

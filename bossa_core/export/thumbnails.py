@@ -10,6 +10,7 @@ from bossa_core.results.partition import Partition
 from bossa_core.results.records import Sweep
 from bossa_core.storage.files import is_whole_zip, pack_arrays, unpack_arrays
 from bossa_core.threads import parallel_map
+lazy from bossa_core.datasets.decode.pixels import thumbnail
 
 SIDE = 160
 _MOST_SAMPLES = 36
@@ -19,8 +20,6 @@ def thumbnails(sweep: Sweep, partition: Partition, positions: Sequence[int]) -> 
     """JPEGs of the partition's images at these positions. Raises InputError if the images cannot be had."""
     if stored := stored_thumbnails(partition.id):
         return [stored[position] for position in positions]
-    from bossa_core.datasets.decode.pixels import thumbnail
-
     images = partition_images(sweep, partition)
     return parallel_map(lambda position: thumbnail(images[position], SIDE), positions)
 

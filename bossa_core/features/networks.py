@@ -13,6 +13,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from threadpoolctl import threadpool_limits
+lazy import torch
+lazy import transformers
+lazy from PIL import Image
 
 from bossa_core.errors import InputError
 from bossa_core.features.descriptor import Descriptor, Source, SourceFeatures, file_digest
@@ -63,8 +66,6 @@ class Network(Source):
     def run(self, names: Sequence[str], images: Sequence[np.ndarray]) -> list[SourceFeatures]:
         """Each image's last grid of features, at unit length, and the network's own embedding."""
         model, _, has_pooler, *_ = self._loaded()
-        import torch
-
         inputs = [self.preprocessed(image) for image in images]
         if len({each.shape for each in inputs}) > 1:  # Its preprocessing keeps the images' proportions.
             return [self.run([name], [image])[0] for name, image in zip(names, images, strict=True)]
@@ -88,8 +89,6 @@ class Network(Source):
 
     def preprocessed(self, rgb: np.ndarray) -> np.ndarray:
         """The network's input, of shape (channels, height, width), by its own preprocessing."""
-        from PIL import Image
-
         return self._loaded().processor(images=Image.fromarray(rgb), return_tensors="pt")["pixel_values"][0].numpy()
 
     def _loaded(self) -> _Loaded:
@@ -126,9 +125,6 @@ def _as_grids(hidden: np.ndarray, size: Sequence[int], patch: Any) -> tuple[np.n
 @functools.lru_cache(maxsize=2)
 def _load(place: str, identity: str) -> _Loaded:
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
-    import torch
-    import transformers
-
     name, _, revision = (place, "", "") if is_path(place) else place.partition("@")
     options: dict[str, Any] = {"revision": revision or "main", "trust_remote_code": False}
     verbosity = transformers.logging.get_verbosity()

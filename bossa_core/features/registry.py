@@ -1,11 +1,7 @@
 """The descriptors on offer, by the name that `--descriptor` takes."""
 
-from typing import TYPE_CHECKING
-
 from bossa_core.registry import Registry
-
-if TYPE_CHECKING:
-    from bossa_core.features.descriptor import Descriptor
+lazy from bossa_core.features.descriptor import Descriptor
 
 DESCRIPTORS: Registry[Descriptor] = Registry(
     "bossa_core.features",

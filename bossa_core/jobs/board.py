@@ -13,6 +13,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
+lazy import fcntl
 
 from filelock import FileLock, Timeout
 
@@ -124,8 +125,6 @@ def _try_lock(path: Path) -> None:
     if sys.platform == "win32":
         with FileLock(path, timeout=0):
             return
-    import fcntl
-
     with path.open("rb") as file:  # FileLock opens it for writing, which a read-only home refuses.
         fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
 

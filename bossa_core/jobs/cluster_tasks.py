@@ -12,6 +12,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+lazy from distributed import get_worker
+
 from bossa_core.datasets.dataset import Image
 from bossa_core.environment import check_environment
 from bossa_core.experiments.config import Config
@@ -83,8 +85,6 @@ _station = functools.lru_cache(maxsize=1)(_Station)
 
 @contextlib.contextmanager
 def _working_on(assignment: Assignment, received: Sequence[Entries]) -> Iterator[_Station]:
-    from distributed import get_worker
-
     worker = get_worker()
     # The cache's index is SQLite, whose locks do not hold on a home that machines share.
     with _one_task_at_a_time, cache_in(Path(worker.local_directory, "bossa-lab")), single_threaded_libraries():

@@ -7,6 +7,7 @@ from bossa_core.pipeline.deadline import run_in_time
 from bossa_core.progress import Progress, no_progress
 from bossa_core.results import store
 from bossa_core.results.records import Sweep
+lazy from bossa_core.jobs.cluster import run_on_cluster
 
 
 def run_here(
@@ -27,8 +28,6 @@ def run_here(
     with board.working_on(sweep.work, progress) as shared:
         store.clear_failures(entry.result for entry in plan.missing())
         if scheduler:
-            from bossa_core.jobs.cluster import run_on_cluster
-
             run_on_cluster(plan, scheduler, shared)
         else:
             run_in_time(plan, shared, deadline=deadline, deliver=deliver)

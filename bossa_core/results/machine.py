@@ -6,10 +6,15 @@ import platform
 from pathlib import Path
 
 import psutil
+lazy import cv2
+lazy import numba
+lazy import numpy
+lazy from llvmlite.binding import get_host_cpu_name
 
 from bossa_core import __version__
 from bossa_core.environment import variable
 from bossa_core.results.records import Machine
+lazy from bossa_core.encoding.vocabulary.tile_search import INSTRUCTIONS
 
 _CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
 
@@ -17,10 +22,6 @@ _CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
 @functools.cache
 def this_machine() -> Machine:
     """This computer's processor, memory and system."""
-    from llvmlite.binding import get_host_cpu_name
-
-    from bossa_core.encoding.vocabulary.tile_search import INSTRUCTIONS
-
     return Machine(
         processor=f"{platform.machine()} {get_host_cpu_name()}",
         cores=os.cpu_count() or 1,
@@ -43,9 +44,5 @@ def usable_memory() -> float:
 @functools.cache
 def versions() -> dict[str, str]:
     """The versions of BOSSA Lab, Python and the libraries that compute results."""
-    import cv2
-    import numba
-    import numpy
-
     libraries = {"numpy": numpy.__version__, "numba": numba.__version__, "opencv": cv2.__version__}
     return {"bossa-lab": __version__, "python": platform.python_version(), **libraries}

@@ -2,7 +2,7 @@
 
 import math
 import threading
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from bossa_core.datasets.dataset import Dataset
 from bossa_core.datasets.loader import load_dataset
@@ -21,11 +21,12 @@ from bossa_core.progress import Progress, no_progress
 from bossa_core.results.partition import Partition
 from bossa_core.results.records import Result, Sweep
 from bossa_core.serving.viewers import Viewer
-
-if TYPE_CHECKING:
-    from bossa_core.models.fold_models import FoldPlan
-    from bossa_core.models.library import Card
-    from bossa_core.models.uploads import BatchLimits
+lazy from bossa_core.audits import findings
+lazy from bossa_core.models import evaluation, files, library, trainer
+lazy from bossa_core.models.fold_models import FoldPlan, submit_fold
+lazy from bossa_core.models.library import Card
+lazy from bossa_core.models.result_specs import checked_spec
+lazy from bossa_core.models.uploads import BatchLimits
 
 MAX_CONFIGURATIONS = 60
 MAX_REPEATS = 10
@@ -76,8 +77,6 @@ def _submit(viewer: Viewer, plan: Plan) -> Sweep:
 
 def train_as(viewer: Viewer, spec: Spec, *, all_images: bool = False) -> str:
     """Have a model trained and kept, within the limits of a sweep. Returns its id."""
-    from bossa_core.models import library, trainer
-
     _check_settings(viewer, spec)
     planned = trainer.plan_model(spec, all_images=all_images)
     identifier = library.model_id(spec, planned)
@@ -93,8 +92,6 @@ def train_as(viewer: Viewer, spec: Spec, *, all_images: bool = False) -> str:
 
 def train_first_models(viewer: Viewer) -> list[str]:
     """Have BoW and BOSSA trained on the built-in dataset, and return their ids. So little work needs no limit."""
-    from bossa_core.models import library, trainer
-
     identifiers = []
     for pooling in ("bow", "bossa"):
         planned = trainer.plan_model(spec := make_spec({"pooling": pooling}))
@@ -107,8 +104,6 @@ def keep_result_as(
     viewer: Viewer, sweep: Sweep, result: Result, source: str | None = None, progress: Progress = no_progress
 ) -> str:
     """`train_as` for a result's configuration. `source` is the viewer's copy of an imported result's images."""
-    from bossa_core.models.result_specs import checked_spec
-
     reading, own = {"source": source} if source else {}, sweep.with_partition(result.partition).datasets
     if not viewer.is_owner:  # First, so that nothing is read for a request that will be refused.
         _check_settings(viewer, make_spec(own | {"dataset": own["dataset"] | reading}))
@@ -117,15 +112,11 @@ def keep_result_as(
 
 def batch_limits(viewer: Viewer) -> BatchLimits:
     """How much this viewer may upload for labelling at once."""
-    from bossa_core.models.uploads import BatchLimits
-
     return BatchLimits() if viewer.is_owner else BatchLimits(MAX_BATCH_FILES, MAX_BATCH_BYTES, MAX_BATCH_SECONDS)
 
 
 def audit_as(viewer: Viewer, dataset: Dataset, spec: Spec, progress: Progress = no_progress) -> None:
     """Have the spec's dataset audited in the background, within the limits of a sweep."""
-    from bossa_core.audits import findings
-
     _check_settings(viewer, spec)
     plan = findings.plan_audit(dataset, spec, progress)
     with _admitting:
@@ -141,8 +132,6 @@ def audit_as(viewer: Viewer, dataset: Dataset, spec: Spec, progress: Progress = 
 
 def fit_fold_as(viewer: Viewer, plan: FoldPlan) -> None:
     """Have one fold's classifier fitted again, within the limits of a sweep."""
-    from bossa_core.models.fold_models import submit_fold
-
     with _admitting:
         if not viewer.is_owner:
             channels = [{"descriptor": channel.extractor.descriptor} for channel in plan.config.channels]
@@ -158,8 +147,6 @@ def evaluate_as(viewer: Viewer, card: Card, dataset: DatasetSpec, *, all_images:
 
     `measuring` holds any of a spec's `MEASURE_FIELDS`.
     """
-    from bossa_core.models import evaluation, files, library
-
     if not (viewer.may_use(dataset) and viewer.may_see_work_on(card.source)):
         raise InputError("Visitors can use only the datasets that the owner offers. Choose one from the list.")
     if measuring.get("by") and not viewer.is_owner:

@@ -24,7 +24,7 @@ class Side(NamedTuple):
 def sides(labels: Sequence[str], poolings: Sequence[str]) -> list[Side]:
     """A `Side` for each result, in its pooling's colour. A second result of the same pooling is grey."""
     colours = [NEUTRAL if name in poolings[:index] else colour_of(name) for index, name in enumerate(poolings)]
-    return list(map(Side, map(for_plotly, labels), colours, strict=False))
+    return list(map(Side, map(for_plotly, labels), colours, strict=True))
 
 
 def curves_figure(curves: Sequence[np.ndarray], of: Sequence[Side]) -> go.Figure:

@@ -9,6 +9,8 @@ from bossa_core.datasets.builtin.downloads import missing_files
 from bossa_core.datasets.layouts.listing import Listing
 from bossa_core.progress import Progress
 from bossa_core.storage.places import CATALOGUE_FOLDER
+lazy from bossa_core.datasets.builtin.flowers import list_flowers
+lazy from bossa_core.datasets.builtin.tiles import list_tiles
 
 
 @dataclass(frozen=True)
@@ -47,9 +49,6 @@ def entries() -> list[CatalogueEntry]:
 
 def list_entry(name: str, progress: Progress) -> Listing:
     """The files of a built-in dataset, which are first downloaded or made if need be."""
-    from bossa_core.datasets.builtin.flowers import list_flowers
-    from bossa_core.datasets.builtin.tiles import list_tiles
-
     record = records()[name]
     files = {"tiles": list_tiles, "flowers17": list_flowers}[name](record, progress)
     return Listing(name, files, description=record["description"], credit=record["credit"], origin=name)

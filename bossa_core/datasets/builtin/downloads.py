@@ -3,6 +3,9 @@
 from pathlib import Path
 from typing import Any
 
+lazy import pooch
+lazy import requests
+
 from bossa_core.errors import InputError
 from bossa_core.progress import Progress
 from bossa_core.storage.places import data_folder
@@ -46,9 +49,6 @@ def fetch(name: str, record: dict[str, Any], progress: Progress) -> list[Path]:
 
 
 def _download(file: dict[str, Any], record: dict[str, Any], folder: Path, progress: Progress) -> None:
-    import pooch
-    import requests
-
     bars: list[_ProgressBar] = []
 
     def attempt(*arguments: Any) -> None:

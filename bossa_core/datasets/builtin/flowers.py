@@ -4,6 +4,8 @@ import tarfile
 from pathlib import Path
 from typing import Any
 
+lazy from scipy.io import loadmat
+
 from bossa_core.datasets.builtin import downloads
 from bossa_core.datasets.cached_files import generated_folder, is_generated
 from bossa_core.datasets.dataset import Part
@@ -51,8 +53,6 @@ def _unpack(archive: Path, targets: dict[str, Path], progress: Progress) -> None
 
 def _read_parts(splits_file: Path, count: int) -> list[list[Part]]:
     """Each image's part in each split. The file numbers images from 1."""
-    from scipy.io import loadmat
-
     rows = loadmat(splits_file)
     parts: list[list[Part]] = [["unused"] * len(_SPLITS) for _ in range(count)]
     for index, split in enumerate(_SPLITS):

@@ -11,6 +11,8 @@ from bossa_core.datasets.dataset import GreyScale, Image
 from bossa_core.datasets.decode.images import decode_picture
 from bossa_core.datasets.digests import digest_of, digest_of_file, stamp_of
 from bossa_core.errors import InputError
+lazy from bossa_core.datasets.decode.videos import key_frame
+lazy from bossa_core.datasets.sources import list_source
 
 _restoring = threading.Lock()
 
@@ -64,8 +66,6 @@ def thumbnail(image: Image, side: int) -> bytes:
 def _content(image: Image) -> bytes:
     """The encoded image, provided that it is still the one that `image.digest` names."""
     if image.origin and not image.path.exists():  # It went when the cache was cleared, and is made again.
-        from bossa_core.datasets.sources import list_source
-
         with _restoring:
             if not image.path.exists():
                 list_source(image.origin)
@@ -76,6 +76,4 @@ def _content(image: Image) -> bytes:
         raise InputError(f"{image.name} has changed since the dataset was loaded. Load the dataset again.")
     if image.frame is None:
         return content
-    from bossa_core.datasets.decode.videos import key_frame
-
     return key_frame(image.path, image.file_digest, image.frame)

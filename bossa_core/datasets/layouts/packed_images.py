@@ -15,6 +15,10 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+lazy import imagecodecs
+lazy import pyarrow
+lazy import pyarrow.parquet
+lazy import tifffile
 
 from bossa_core.datasets import limits
 from bossa_core.datasets.cached_files import generated_folder, is_generated
@@ -25,6 +29,7 @@ from bossa_core.errors import InputError
 from bossa_core.progress import Progress
 from bossa_core.storage.files import content_id, write_atomically
 from bossa_core.wording import some_of
+lazy from bossa_core.datasets.layouts.archives import open_zip
 
 Unpacked = tuple[list[dict[str, Any]], dict[str, Path]]  # A record for each image, and the files by name.
 _CHANNELS = (1, 3, 4)
@@ -48,14 +53,10 @@ def checked_image(image: Any) -> np.ndarray:
 
 def image_file(pixels: np.ndarray) -> bytes:
     """A checked image as PNG or, if it is not of 8 bits, as a TIFF to which the dataset's one scale applies."""
-    import imagecodecs
-
     if pixels.dtype in (np.uint8, bool):
         return bytes(
             imagecodecs.png_encode(np.ascontiguousarray(pixels * np.uint8(255 if pixels.dtype == bool else 1)))
         )
-    import tifffile
-
     file, kept = io.BytesIO(), pixels if pixels.dtype in (np.uint16, np.int16) else pixels.astype(np.float32)
     tifffile.imwrite(file, kept, photometric="rgb" if pixels.ndim == 3 else "minisblack")
     return file.getvalue()
@@ -71,8 +72,6 @@ def label_cells(label: Any) -> dict[str, Any]:
 
 def read_npz(path: Path, progress: Progress) -> Unpacked:
     """The images and labels of arrays named `train_images` and `train_labels`, or `x_test` and `y_test`, and so on."""
-    from bossa_core.datasets.layouts.archives import open_zip
-
     records: list[dict[str, Any]] = []
     files, folder = {}, _fresh_folder(path)
     try:
@@ -97,9 +96,6 @@ def read_npz(path: Path, progress: Progress) -> Unpacked:
 
 def read_parquet(path: Path, progress: Progress) -> Unpacked:
     """A Parquet file's rows, with names for its class numbers, and the images of its first column that holds any."""
-    import pyarrow
-    import pyarrow.parquet
-
     records: list[dict[str, Any]] = []
     files, folder = {}, _fresh_folder(path)
     try:

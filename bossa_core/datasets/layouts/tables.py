@@ -9,10 +9,14 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple
 
+lazy from charset_normalizer import from_bytes
+lazy from python_calamine import CalamineError, CalamineWorkbook
+
 from bossa_core.datasets import limits
 from bossa_core.datasets.layouts.trees import JSON_LINES_SUFFIXES, MEDIA_SUFFIXES, WORKBOOK_SUFFIXES
 from bossa_core.errors import InputError
 from bossa_core.progress import Progress
+lazy from bossa_core.datasets.layouts.packed_images import read_npz, read_parquet
 
 _DELIMITERS = "\t;,|"  # Of two that fit as many rows, the first wins.
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # What Excel and LibreOffice write.
@@ -36,15 +40,11 @@ def read_tables(path: Path, name: str, progress: Progress) -> list[Table]:
     """The table in a file whose kind `name` gives, or one for each sheet. Raises InputError with the reason."""
     suffix = PurePosixPath(name).suffix.lower()
     if suffix in (".npz", ".parquet"):
-        from bossa_core.datasets.layouts.packed_images import read_npz, read_parquet
-
         records, images = (read_npz if suffix == ".npz" else read_parquet)(path, progress)
         return [_from_records(name, records)._replace(images=images)]
     limits.check_bytes(path.stat().st_size, limits.MAX_MANIFEST_BYTES, "it")
     if suffix in WORKBOOK_SUFFIXES:
         return _read_workbook(path, name)
-    from charset_normalizer import from_bytes
-
     # The one-byte sample turns off guessing by language, so the first encoding that fits the whole file is taken.
     text = str(from_bytes(path.read_bytes(), steps=1, chunk_size=1, cp_isolation=_ENCODINGS).best() or "")
     text = text.removeprefix("\ufeff")
@@ -105,8 +105,6 @@ def _read_delimited(text: str) -> list[Row]:
 
 
 def _read_workbook(path: Path, name: str) -> list[Table]:
-    from python_calamine import CalamineError, CalamineWorkbook
-
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(path.read_bytes()))
         sheets = {sheet: book.get_sheet_by_name(sheet).to_python(skip_empty_area=False) for sheet in book.sheet_names}

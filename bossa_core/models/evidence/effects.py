@@ -6,7 +6,6 @@ and makes the channels' effects add up.
 """
 
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -15,9 +14,7 @@ from bossa_core.classify.distances import distances
 from bossa_core.classify.kernels import similarity, weighted_sum
 from bossa_core.encoding.removal import signatures_without
 from bossa_core.features.local import LocalFeatures
-
-if TYPE_CHECKING:
-    from bossa_core.models.model import ModelChannel
+lazy from bossa_core.models.model import ModelChannel
 
 Effects = Callable[[np.ndarray], np.ndarray]  # From each descriptor's group, or −1 for none, to each group's effect.
 _SAME_IMAGE = 1e-4  # A training image's distance to itself, with room for rounding.

@@ -27,6 +27,7 @@ from pages.parts.widgets.keep_model import table_with_models
 from pages.parts.widgets.rights import fragment
 from pages.parts.widgets.tables import csv_button
 from pages.parts.widgets.text import plain
+lazy from bossa_core.export import tables
 
 _MOST_ROWS = 60  # Beyond this, a chart with a row per result no longer reads.
 _HOW_CHOSEN = "Each fold chooses by its validation score, and only then is tested. These are the scores to report."
@@ -102,8 +103,6 @@ def show_cost(results: Sequence[Result]) -> None:
 
 def show_table(sweep: Sweep, results: Sequence[Result]) -> None:
     """Draw the table of all scores and costs, with its CSV downloads."""
-    from bossa_core.export import tables
-
     choices = _choices(sweep, results)
     with st.container(horizontal=True, vertical_alignment="center"):
         _heading("All figures", "Means over the folds. Click a column's name to sort by it.")

@@ -16,6 +16,7 @@ from pages.parts.widgets.charts import show
 from pages.parts.widgets.rights import download_button
 from pages.parts.widgets.tables import csv_button
 from pages.parts.widgets.text import plain
+lazy from bossa_core.export.dataset_tables import datasets_frame, datasets_latex
 
 _MOST_BESIDE_A_CHART = 4  # Datasets, in a table that takes half the page.
 
@@ -46,8 +47,6 @@ def all_datasets(sweep: Sweep, metric: str, so_far: str) -> None:
 
 
 def _show_table(sweep: Sweep, ranked: Ranking) -> None:
-    from bossa_core.export.dataset_tables import datasets_frame, datasets_latex
-
     st.subheader(f"{score_titles()[ranked.table.metric]} by dataset", anchor=False)
     cells = [[f"**{text}**" if is_best else plain(text) for text, is_best in row] for row in ranked.text_rows()]
     rows = (map(plain, ranked.headings()), ["---", *["--:"] * (ranked.datasets + 1)], *cells)

@@ -12,6 +12,7 @@ from pages.parts.results.shown_results import ShownResults
 from pages.parts.widgets.charts import show
 from pages.parts.widgets.tables import csv_button, small_table
 from pages.parts.widgets.text import plain
+lazy from bossa_core.export.dataset_tables import comparisons_frame
 
 
 def baseline(shown: ShownResults) -> None:
@@ -25,8 +26,6 @@ def show_comparisons(sweep: Sweep, metric: str, kept: Collection[str] | None = N
     """Draw the forest plot and the table of verdicts, for all results or those whose ids are `kept`."""
     if not sweep.spec.get("baseline"):
         return
-    from bossa_core.export.dataset_tables import comparisons_frame
-
     comparisons = baseline_comparisons(sweep, metric)
     st.subheader("Against the baseline", anchor=False)
     st.markdown("  \n".join(map(plain, baseline_sentences(sweep, comparisons, metric))))

@@ -16,14 +16,15 @@ from pages.parts.widgets.problems import shown_to_user
 from pages.parts.widgets.rights import download_button
 from pages.parts.widgets.tables import csv_button
 from pages.parts.widgets.text import plain
+lazy from bossa_core.export import tables
+lazy from bossa_core.export.html import html_report
+lazy from bossa_core.export.kit.contents import kit_zip
 
 _MOST_CELLS = 40_000_000
 
 
 def share(shown: ShownResults) -> None:
     """Draw the downloads of the sweep and of its tables, and the command that runs it again."""
-    from bossa_core.export.html import html_report
-
     sweep, spec = shown.whole, shared_spec(shown.whole)
     stem = re.sub(r"\W+", "-", sweep.name).strip("-")[:60] or "sweep"
     whole, parts = st.columns(2, gap="large")
@@ -54,8 +55,6 @@ def share(shown: ShownResults) -> None:
 
 
 def _tables(shown: ShownResults, stem: str, *, names: bool) -> None:
-    from bossa_core.export import tables
-
     sweep, results = shown.whole, shown.results
     st.markdown("**Tables** of the results that pass the filter, for a paper or a spreadsheet.")
     choices, only, stem = shown.choices(), shown.only, f"{stem}-filtered" if shown.only else stem
@@ -77,8 +76,6 @@ def _tables(shown: ShownResults, stem: str, *, names: bool) -> None:
 
 
 def _kit(sweep: Sweep) -> bytes:
-    from bossa_core.export.kit.contents import kit_zip  # Only a click should wait for Matplotlib.
-
     return kit_zip(sweep)
 
 

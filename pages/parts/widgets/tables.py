@@ -11,12 +11,12 @@ from bossa_core.analysis.percentages import rounded_percent
 from bossa_core.results.records import Result
 from pages.parts.widgets.rights import download_button
 from pages.parts.widgets.text import plain
+lazy from bossa_core.export import tables
+lazy from bossa_core.export.tables import to_csv
 
 
 def show_scores_table(results: Sequence[Result], choices: Sequence[Choice], only: Filter, *, key: str) -> int | None:
     """Draw the table of scores and costs, with a row per validated choice and per result. Returns the ticked row."""
-    from bossa_core.export import tables
-
     frame = tables.results_table(results, choices, only)
     scores = [title for title in frame if title in tables.score_columns()]
     # Rounded here, because the browser would round halves by a rule of its own.
@@ -47,6 +47,4 @@ def small_table(rows: Sequence[dict[str, str]]) -> None:
 
 def csv_button(label: str, make: Callable[[], Any], file_name: str, **options: Any) -> None:
     """A button that downloads the data frame that `make` returns. `options` go to the widget."""
-    from bossa_core.export.tables import to_csv
-
     download_button(label, lambda: to_csv(make()), file_name, mime="text/csv", **options)
