@@ -6,6 +6,7 @@ import socket
 import subprocess
 import sys
 import time
+import tomllib
 import urllib.request
 import venv
 from pathlib import Path
@@ -52,7 +53,7 @@ def test_a_wheel_holds_one_package_that_runs_and_serves_where_only_bossa_home_ca
         assert "Traceback" not in refused.stderr
 
 
-@pytest.mark.installs
+@pytest.mark.slow
 def test_a_git_address_installs_with_its_dependencies(tmp_path, monkeypatch):
     monkeypatch.delenv("PYTHONPATH", raising=False)
     venv.create(tmp_path / "env", with_pip=True)
@@ -60,7 +61,7 @@ def test_a_git_address_installs_with_its_dependencies(tmp_path, monkeypatch):
     check_that_it_runs_and_serves(tmp_path / "env", {"cwd": tmp_path})
 
 
-@pytest.mark.installs
+@pytest.mark.slow
 @pytest.mark.parametrize("platform", PLATFORMS)
 def test_every_pinned_package_has_a_wheel_where_the_readme_says(platform):
     readme = " ".join((PROJECT / "README.md").read_text(encoding="utf-8").split())
@@ -69,6 +70,12 @@ def test_every_pinned_package_has_a_wheel_where_the_readme_says(platform):
         words = f"pip compile -q requirements.txt --only-binary :all: --python-platform {target} --python-version 3.15"
         environment = os.environ | {"MACOSX_DEPLOYMENT_TARGET": "15.0"}
         subprocess.run([sys.executable, "-m", "uv", *words.split()], cwd=PROJECT, env=environment, check=True)
+
+
+def test_the_pins_that_are_tested_are_the_lowest_declared_versions():
+    declared = tomllib.loads((PROJECT / "pyproject.toml").read_text(encoding="utf-8"))["project"]["dependencies"]
+    pins = (PROJECT / "requirements.txt").read_text(encoding="utf-8").split()
+    assert [bound for bound in declared if bound.replace(">=", "==") not in pins] == []
 
 
 def check_that_it_runs_and_serves(installed, options):

@@ -1,6 +1,6 @@
 """Print a digest of each stage's output on one photograph, as JSON, so that processes can be compared.
 
-python -m tests.support.stage_digests IMAGE [all]
+python -m tests.support.stage_digests IMAGE
 """
 
 import hashlib
@@ -42,5 +42,5 @@ def stage_digests(path, channels):
 
 
 if __name__ == "__main__":
-    digests = stage_digests(sys.argv[1], SEARCHES + OTHERS * (sys.argv[2:] == ["all"]))
+    digests = stage_digests(sys.argv[1], SEARCHES + OTHERS)
     print(json.dumps({"instructions": INSTRUCTIONS, "digests": digests}))
