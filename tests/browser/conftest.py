@@ -13,7 +13,7 @@ from tests.support.browser import chromium, find_chromium
 from tests.support.needs import need
 from tests.support.server import running_server
 
-PATIENCE_MS = 120_000  # The first run on a machine compiles the kernels.
+PATIENCE_MS = 90_000  # The first run on a machine compiles the kernels.
 
 
 @pytest.fixture(scope="session")

@@ -22,6 +22,7 @@ def type_and_enter(page, text):
     page.keyboard.type(text)
     settle(page)
     page.keyboard.press("Enter")
+    page.keyboard.press("Escape")  # A list of several values stays open.
 
 
 def test_the_main_path_by_keyboard_alone(visitor):

@@ -2,14 +2,15 @@
 
 import pandas as pd
 from playwright.sync_api import expect
+from skimage import data
 
 from bossa_core.datasets import saved
 from bossa_core.models import library
 from bossa_core.results import store
 from tests.browser.test_datasets_page import upload_zip
 from tests.support.browser import press, settle
-from tests.support.classroom_pages import main, photo, run, tiles, upload
-from tests.support.sample_files import zipped
+from tests.support.classroom_pages import main, run, tiles, upload
+from tests.support.sample_files import encoded, zipped
 
 CLASSES = ("brick", "cat", "grass")
 
@@ -22,7 +23,11 @@ def test_a_newcomer_gets_from_a_zip_to_a_labelled_csv(owner):
     press(owner, "Compare on it")
     press(owner, "Keep as model")
     expect(main(owner)).to_contain_text(f"Trained on {len(known)} images")
-    upload(owner, "new.zip", zipped({name: image[1] for name, image in new.items()} | {"other.jpg": photo(0)}))
+    upload(
+        owner,
+        "new.zip",
+        zipped({name: image[1] for name, image in new.items()} | {"other.jpg": encoded(data.checkerboard(), "JPEG")}),
+    )
     expect(main(owner)).to_contain_text(f"{len(new) + 1} images labelled")
     with owner.expect_download() as download:
         press(owner, "Download the labels")

@@ -42,7 +42,7 @@ def test_compares_sentence_quotes_rows_of_its_chart_table_and_csv(visitor, sweep
     assert sorted(100 * table["Accuracy"][:2]) == pytest.approx(sorted(float(q[:-1]) for q in quoted), abs=0.051)
     for chosen in table["Chosen on validation data"][:2]:
         expect(conclusion).to_contain_text(chosen)
-    expect(visitor.get_by_test_id("glide-cell-0-1")).to_have_text("BOSSA, validated choice")
+    expect(visitor.get_by_test_id("glide-cell-1-1")).to_have_text("BOSSA, validated choice")
 
 
 def test_the_heat_map_shows_level_0_once_and_rounded_as_the_table(visitor, sweep):

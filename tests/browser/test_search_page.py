@@ -45,7 +45,7 @@ def test_a_visitor_finds_two_models_ready_and_searches_with_an_upload(visitor, n
     assert preview not in other.content() and "private.jpg" not in other.content()
 
     upload(visitor, "notes.jpg", b"not an image")
-    expect(visitor.get_by_role("alert")).to_contain_text("Cannot read notes.jpg")
+    expect(visitor.get_by_role("alert")).to_contain_text("notes.jpg (it is not an image")
 
 
 def test_a_visitor_sees_only_offered_models_whose_class_names_stay_text(visitor, tmp_path):

@@ -22,7 +22,7 @@ def test_a_toml_whose_dataset_is_missing_cannot_start_until_a_copy_is_chosen(own
     owner.goto("/sweeps?view=new")
     type_toml(owner, '[dataset]\nsource = "DATASET"\nclasses = ["coffee", "rocket"]')
     expect(owner.get_by_role("alert")).to_contain_text("no dataset, folder or file named 'DATASET'")
-    expect(owner.get_by_role("combobox", name="Dataset")).to_have_value("Not available")
+    expect(owner.get_by_role("combobox", name="Dataset", exact=True)).to_have_value("Not available")
     expect(owner.get_by_role("button", name="Start", exact=True)).to_have_count(0)
     choose(owner, "Dataset", "A copy")
     enter(owner, "Classes", "co")

@@ -25,7 +25,7 @@ def test_two_classes_get_the_logistic_regression_on_platts_targets_and_keep_thei
     calibration = calibrate(validation)
     found = calibration.probabilities(validation.scores)[:, 1]
     targets = np.where(labels, (labels.sum() + 1) / (labels.sum() + 2), 1 / (np.sum(1 - labels) + 2))
-    model = LogisticRegression(C=1e9, tol=1e-9).fit(
+    model = LogisticRegression(alpha=1e-9, tol=1e-9).fit(
         np.tile(margins, 2)[:, None], np.repeat([1, 0], 2000), np.append(targets, 1 - targets)
     )
     assert found == pytest.approx(model.predict_proba(margins[:, None])[:, 1], abs=1e-4)

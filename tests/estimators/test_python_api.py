@@ -53,6 +53,7 @@ def test_the_manuals_examples_run(photographs, monkeypatch, page):
 @pytest.mark.parametrize("name", sorted({*bossa_core.__all__} - {"POOLINGS", "DESCRIPTORS"}))
 def test_each_public_name_is_listed_and_has_an_example_that_runs(name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("bossa_core.experiments.plugins._loaded", {})
     runner = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS)
     for examples in doctest.DocTestFinder().find(getattr(bossa_core, name), globs={}):
         runner.run(examples)
@@ -216,7 +217,7 @@ def test_dinov2_as_an_embedding_and_as_local_descriptors(photographs):
     ],
 )
 def test_an_argument_of_the_wrong_type_is_refused_by_name(call, argument):
-    for value in (np.zeros((2, 8, 8)), ["a.png"], 0, b"tiles"):
+    for value in (np.zeros((2, 8, 8)), {"a.png"}, 0, b"tiles"):
         with pytest.raises(InputError, match=f"{argument} must be .* type {type(value).__name__}"):
             call(value)
 

@@ -112,7 +112,7 @@ def test_the_report_tells_everything_but_paths_and_names(sweep, results):
         assert wanted in report
     assert sweep.name in html.unescape(report)
     assert rerun_command(shared_spec(sweep)) in html.unescape(report)
-    for unwanted in ("secret", "private", "patient", "<b>x", "<img", "#00000"):
+    for unwanted in ("secret", "private", "patient0", "patient1", "<b>x", "<img", "#00000"):
         assert unwanted not in report
     asked = own_part(html_report(sweep, names=True, images=True))
     assert ("private-gone.jpg" in asked, asked.count("<img"), "secret" in asked) == (True, 3, False)

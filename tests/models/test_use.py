@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from skimage import data
 
 import bossa_core
 from bossa_core import InputError
@@ -20,7 +21,7 @@ from tests.support.planted import crop, planted, png
 from tests.support.sample_files import write_files, zipped
 
 FORMAT_1 = Path(__file__).parents[1] / "formats" / "format1"
-NOISE = png(np.random.default_rng(0).integers(256, size=(80, 80, 3), dtype=np.uint8))
+STRANGER = png(np.dstack([data.checkerboard()] * 3))
 
 
 @pytest.fixture
@@ -60,7 +61,7 @@ def test_a_result_is_trained_only_on_its_own_images_and_settings(run, command, p
     with pytest.raises(InputError, match="no dataset, folder or file"):
         bossa_core.train(result=result.id)
     assert bossa_core.train(moved, result=result.id).classes == ["coffee", "rocket"]
-    (moved / "rocket" / "03.png").write_bytes(NOISE)
+    (moved / "rocket" / "03.png").write_bytes(STRANGER)
     with pytest.raises(InputError, match="has other images"):
         bossa_core.train(moved, result=result.id)
 
@@ -82,11 +83,11 @@ def test_results_of_an_outside_test_and_of_format_1_become_models(run, two_datas
 
 @pytest.mark.filterwarnings("ignore")
 def test_a_model_keeps_its_results_threshold(run, tmp_path):
-    data, rng = planted(tmp_path / "data", 20), np.random.default_rng(5)
+    folder, rng = planted(tmp_path / "data", 20), np.random.default_rng(5)
     new = write_files(tmp_path / "new", {f"plain/{n}.png": png(crop(rng, marked=False)[0]) for n in range(20)})
     called = []
     for target in ("at_sensitivity", "at_specificity"):
-        [result] = run(data, pooling="bow", words=4, level=1, protocol="cv:2", positive="marked", **{target: 1})
+        [result] = run(folder, pooling="bow", words=4, level=1, protocol="cv:2", positive="marked", **{target: 1})
         bossa_core.save_model(bossa_core.train(result=result.id), tmp_path / "m.bossa")
         called.append((bossa_core.predict(tmp_path / "m.bossa", new)["predicted"] == "marked").sum())
         assert bossa_core.evaluate(tmp_path / "m.bossa", new.parent / "data")["positive"] == "marked"
@@ -96,7 +97,7 @@ def test_a_model_keeps_its_results_threshold(run, tmp_path):
 
 def test_the_csv_has_what_json_and_python_give(command, model, photographs, tmp_path):
     new = write_files(
-        tmp_path / "new", {"noise.png": NOISE, "flat.png": png(np.zeros((4, 4), np.uint8)), "bad.png": b"x"}
+        tmp_path / "new", {"other.png": STRANGER, "flat.png": png(np.zeros((4, 4), np.uint8)), "bad.png": b"x"}
     )
     shutil.copy(photographs / "rocket" / "01.png", new / "rocket.png")
     status, output, _ = command("predict", model, new, "--csv", tmp_path / "labels.csv", "--json")
@@ -141,7 +142,9 @@ def test_a_manifest_is_labelled_in_its_order(model, photographs, text, labels):
 
 
 def test_a_zip_is_labelled_and_a_table_among_its_images_adds_no_row(model, tmp_path):
-    new = write_files(tmp_path / "new", {"a.png": NOISE, "list.txt": "a.png\n", "z.zip": zipped({"in/b.png": NOISE})})
+    new = write_files(
+        tmp_path / "new", {"a.png": STRANGER, "list.txt": "a.png\n", "z.zip": zipped({"in/b.png": STRANGER})}
+    )
     table = bossa_core.predict(model, sorted(new.iterdir()))
     assert (list(table["path"]), "label" in table) == ([f"{new}/a.png", f"{new}/z.zip/in/b.png"], False)
 
@@ -157,7 +160,11 @@ def test_the_csv_replaces_no_manifest_and_is_never_taken_for_one(command, model,
 
 
 def test_a_model_of_format_1_says_what_it_lacks(command, tmp_path):
-    files = FORMAT_1 / "model.bossa", FORMAT_1 / "query.jpg", write_files(tmp_path, {"noise.png": NOISE}) / "noise.png"
+    files = (
+        FORMAT_1 / "model.bossa",
+        FORMAT_1 / "query.jpg",
+        write_files(tmp_path, {"other.png": STRANGER}) / "other.png",
+    )
     _, _, errors = command("predict", *files, "--csv", tmp_path / "labels.csv")
     table = pd.read_csv(tmp_path / "labels.csv")
     assert (table["predicted"][0], table["unsure"][0], table["probability"].isna().all()) == ("brick", False, True)
@@ -173,7 +180,7 @@ def test_a_model_file_holds_a_few_numbers_of_each_images_looks_and_no_name(model
 def test_uploads_are_labelled_like_files_and_bad_ones_are_named(model, photographs):
     loaded, rocket = bossa_core.load_model(model), (photographs / "rocket" / "01.png").read_bytes()
     archive = zipped({"a/x.png": rocket, "__MACOSX/._x.png": b"", "notes.txt": "", "../y.png": rocket, "z.png": b"x"})
-    uploads = [("x.png", rocket), ("x.png", NOISE), ("new.ZIP", archive)]
+    uploads = [("x.png", rocket), ("x.png", STRANGER), ("new.ZIP", archive)]
     answers, skipped = answer_uploads(loaded, uploads, BatchLimits())
     assert list(answers) == ["x.png", "x.png (2)", "new.ZIP/a/x.png"]
     assert sorted(file.path for file in skipped) == ["new.ZIP/../y.png", "new.ZIP/z.png"]

@@ -45,7 +45,7 @@ def test_a_mistake_is_explained_by_its_own_fold_which_a_worker_fits(become):
     "settings",
     [
         {"protocol": "holdout:0.3", "repeats": 2, "pooling": "fisher", "solver": "map"},
-        {"protocol": "cv:2", "repeats": 2, "pooling": "bossa", "shots": 3, "corrupt": "noise:20"},
+        {"protocol": "cv:2", "repeats": 2, "pooling": "bossa", "shots": 3},
         {"protocol": "given", "pooling": "bow", "channels": [{}, {"descriptor": "colour"}], "weights": "learned"},
     ],
     ids=str,

@@ -85,5 +85,5 @@ def test_signatures_follow_equations_4_to_6(sample):
 
 
 def test_a_level_that_leaves_no_descriptors_is_explained(sample):
-    with pytest.raises(InputError, match="16 words but only 0 training descriptors"):
+    with pytest.raises(InputError, match="only 0 descriptors at this level, too few for 16 words"):
         vocabulary_of(sample, level=5)

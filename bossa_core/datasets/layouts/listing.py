@@ -1,6 +1,6 @@
 """What a source says about its files, before any of them is opened."""
 
-import os
+import itertools
 import unicodedata
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
@@ -63,5 +63,7 @@ def clean_name(name: str) -> str:
 
 def shared_folder(names: Iterable[str]) -> str:
     """The deepest folder that holds all these files, with its final slash, or nothing."""
-    shared = os.path.commonprefix(list(names))  # noqa: RUF071 (commonpath would use the system's separator)
-    return shared[: shared.rfind("/") + 1]
+    # What the first and the last in order share, all do. `commonpath` would tidy names, and refuse a mix of kinds.
+    ordered = sorted(names) or [""]
+    pairs = zip(ordered[0].split("/")[:-1], ordered[-1].split("/")[:-1], strict=False)
+    return "".join(f"{part}/" for part, _ in itertools.takewhile(lambda pair: pair[0] == pair[1], pairs))

@@ -107,7 +107,10 @@ def _read_delimited(text: str) -> list[Row]:
 def _read_workbook(path: Path, name: str) -> list[Table]:
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(path.read_bytes()))
-        sheets = {sheet: book.get_sheet_by_name(sheet).to_python(skip_empty_area=False) for sheet in book.sheet_names}
+        sheets = {
+            sheet: book.get_sheet_by_name(sheet, load_merged_cells=False).to_python(skip_empty_area=False)
+            for sheet in book.sheet_names
+        }
     except CalamineError as error:
         raise InputError(f"it cannot be opened as a workbook ({error})") from error
     stem, _, suffix = name.rpartition(".")

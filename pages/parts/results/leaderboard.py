@@ -68,8 +68,8 @@ def _row(row: Row, tags: Sequence[str], ends: Interval, floor: Majority | None) 
     marks, colour = _majority_mark(floor, ends), colour_of(method_of(row.result.config))
     if row.interval:
         low, high = (_place(end, ends) for end in row.interval)
-        marks += f'<span class="interval" style="left: {low:.1%}; width: {high - low:.1%}; color: {colour}"></span>'
-    marks += f'<span class="point" style="left: {_place(row.score, ends):.1%}; color: {colour}"></span>'
+        marks += f'<span class="interval" style="left: {low:.2%}; width: {high - low:.2%}; color: {colour}"></span>'
+    marks += f'<span class="point" style="left: {_place(row.score, ends):.2%}; color: {colour}"></span>'
     time = "" if row.is_choice else COSTS["time"].text(row.result)
     return _line(
         "", _tagged(row.label, tags), marks, f"<b>{percent(row.score)}</b>", interval_in_words(row.interval), time
@@ -83,7 +83,7 @@ def _tagged(name: str, tags: Sequence[str]) -> str:
 def _majority_mark(floor: Majority | None, ends: Interval) -> str:
     if not floor or floor.score < ends[0]:
         return ""
-    return f'<span class="majority" style="left: {_place(floor.score, ends):.1%}"></span>'
+    return f'<span class="majority" style="left: {_place(floor.score, ends):.2%}"></span>'
 
 
 def _place(score: float, ends: Interval) -> float:

@@ -64,7 +64,8 @@ def choose_dataset(
     listed = set(names)
     if linked and key not in st.session_state:
         check_address(_IN_ADDRESS, listed, label)
-        st.session_state[key] = linked
+        if not (resolved and linked == resolved.source):  # The default also knows its classes and rules.
+            st.session_state[key] = linked
     if resolved:
         plain = DatasetSpec(source=resolved.source)
         name = names.setdefault(plain.source, plain.source)  # A path, from a TOML file or the command line.
