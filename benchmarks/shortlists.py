@@ -28,14 +28,20 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("sets", nargs="*", default=["flowers17", "xray", "breastmnist"])
     parser.add_argument("--folds", type=int, default=40)
+    parser.add_argument("--seed", type=int, default=0, help="Of the splits.")
+    parser.add_argument("--words", type=int, default=512)
     options = parser.parse_args()
     print("Changes are the shortlist's scores less the exact search's, in points, with their standard errors.\n")
     print_row("Set", "Same word", "Pooling", "Exact accuracy", "Change", "Change in MAP", heading=True)
     for name in options.sets:
         with single_threaded_libraries():
             images, labels = described(name)
-            splits = StratifiedShuffleSplit(options.folds, test_size=0.5, random_state=0).split(images, labels)
-            scores, agreement = zip(*(fold(images, labels, *each) for each in enumerate(splits)), strict=True)
+            splits = StratifiedShuffleSplit(options.folds, test_size=0.5, random_state=options.seed).split(
+                images, labels
+            )
+            # Half of BreastMNIST has too few descriptors for the shortlists of 512 words.
+            words = options.words if len(images[0].values) > 1000 else 256
+            scores, agreement = zip(*(fold(images, labels, words, *each) for each in enumerate(splits)), strict=True)
         for pooling, (exact, listed) in zip(POOLINGS, 100 * np.transpose(scores, (2, 1, 3, 0)), strict=True):
             changes = (f"{each.mean():+.2f} ± {each.std(ddof=1) / len(each) ** 0.5:.2f}" for each in listed - exact)
             print_row(name, f"{np.mean(agreement):.1%}", pooling, f"{exact[0].mean():.2f}%", *changes)
@@ -57,12 +63,10 @@ def described(name):
     return parallel_map(extractor.describe, images), np.unique(np.ravel(classes), return_inverse=True)[1]
 
 
-def fold(images, labels, seed, split):
+def fold(images, labels, words, seed, split):
     """Accuracy and MAP by search and pooling, and the share of test descriptors whose shortlist holds their nearest."""
     (train, test), scores = split, []
     for search in SEARCHES:
-        # Half of BreastMNIST has too few descriptors for the shortlists of 512 words.
-        words = 512 if len(images[0].values) > 1000 else 256
         fitted = Channel.of(search=search, words=words).fit([images[at] for at in train], seed)
         codes = joined(parallel_map(fitted.code, [images[at] for at in (*train, *test)]))
         scores.append([score(pooling, fitted.codebook, codes, labels[train], labels[test]) for pooling in POOLINGS])

@@ -62,9 +62,7 @@ def _add_tile(typing: Any, rows: Any, panel: Any, depth: Any, out: Any, top: Any
             across = builder.load(_address(builder, panel, builder.mul(k.index, index(TILE_COLUMNS)), kind), align=4)
             for row, total in enumerate(totals):
                 value = builder.load(builder.gep(rows.data, [place(rows, index(row), k.index)]))
-                lanes = builder.insert_element(kind(None), value, _INT(0))
-                spread = builder.shuffle_vector(lanes, lanes, ir.VectorType(_INT, TILE_COLUMNS)(None))
-                builder.store(_fused(builder, spread, across, builder.load(total)), total)
+                builder.store(_fused(builder, _spread(builder, value, kind), across, builder.load(total)), total)
         for row, total in enumerate(totals):
             target = _address(builder, out, place(out, builder.add(top, index(row)), left), kind)
             with builder.if_then(builder.not_(first)):
@@ -75,6 +73,28 @@ def _add_tile(typing: Any, rows: Any, panel: Any, depth: Any, out: Any, top: Any
     return types.void(rows, panel, types.intp, out, types.intp, types.intp, types.boolean), emit
 
 
+@intrinsic
+def _add_moments(typing: Any, points: Any, j: Any, means: Any, m: Any, weight: Any, sums: Any, row: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        points, j, means, m, weight, sums, row = _opened(context, builder, signature, values)
+        length, index = builder.extract_value(points.shape, 1), j.type
+        first = builder.add(row, row)
+        rows = (points, j), (means, m), (sums, first), (sums, builder.add(first, index(1)))
+        whole = builder.and_(length, index(-8))
+        for lanes, start, stop in ((8, index(0), whole), (1, whole, length)):
+            kind = ir.VectorType(ir.FloatType(), lanes)
+            with cgutils.for_range_slice(builder, start, stop, index(lanes)) as (at, _):
+                places = [_address(builder, each, builder.add(builder.mul(n, length), at), kind) for each, n in rows]
+                point, mean, once, twice = (builder.load(place, align=4) for place in places)
+                gap = builder.fsub(point, mean)
+                weighted = builder.fmul(_spread(builder, weight, kind), gap)
+                builder.store(builder.fadd(once, weighted), places[2], align=4)
+                builder.store(_fused(builder, weighted, gap, twice), places[3], align=4)
+        return context.get_dummy_value()
+
+    return types.void(points, types.intp, means, types.intp, types.float32, sums, types.intp), emit
+
+
 # fma(a, b, c): a·b + c in float32, rounded once.
 fma: Any = _fma
 # dot(x, y): Σ x·y of two contiguous vectors of one length and float type, by way of 32 partial sums.
@@ -82,6 +102,9 @@ dot: Any = _dot
 # add_tile(rows, panel, depth, out, top, left, first): add the product of TILE_ROWS `rows` and a `panel` of
 # TILE_COLUMNS columns, over `depth` terms in their order, to `out` at (top, left). The `first` overwrites instead.
 add_tile: Any = _add_tile
+# add_moments(points, j, means, m, weight, sums, row): with d = points[j] − means[m], add weight·d to sums[2 row] and
+# weight·d² to the next. All are contiguous float32. On such short rows, Numba's checks for overlap cost more than this.
+add_moments: Any = _add_moments
 
 
 def _opened(context: Any, builder: Any, signature: Any, values: Any) -> list[Any]:
@@ -93,6 +116,11 @@ def _opened(context: Any, builder: Any, signature: Any, values: Any) -> list[Any
 
 def _address(builder: Any, array: Any, offset: Any, kind: Any) -> Any:
     return builder.bitcast(builder.gep(array.data, [offset]), kind.as_pointer())
+
+
+def _spread(builder: Any, value: Any, kind: Any) -> Any:
+    lanes = builder.insert_element(kind(None), value, _INT(0))
+    return builder.shuffle_vector(lanes, lanes, ir.VectorType(_INT, kind.count)(None))
 
 
 def _fused(builder: Any, a: Any, b: Any, c: Any) -> Any:

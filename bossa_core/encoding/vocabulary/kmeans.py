@@ -28,8 +28,8 @@ ITERATIONS = 15
 _ROUNDABLE_VARIANCE = 10
 _SHARES = 8  # Partial sums are taken over fixed shares of the blocks, so the thread count cannot change them.
 _FEWEST_LISTED = 256  # Fewer words are searched as quickly without shortlists.
-# Lloyd's iterations need less than coding does: these lists leave the words 0.2% farther from their descriptors.
-_LEARNING_SHARE, _LEARNING_VOTERS = 0.9, 4
+# Lloyd's iterations need less than coding does: these lists add 0.1% to the words' mean squared error.
+_LEARNING_SHARE, _LEARNING_VOTERS = 0.97, 4
 _RANK_VOTES = np.array([6, 3, 2])  # The second and third nearest words may be the nearest of descriptors yet unseen.
 # k-means costs the square of the words. With the shortlists of more than these, each of its first iterations takes
 # another quarter of the sample, and half as many descriptors vote.

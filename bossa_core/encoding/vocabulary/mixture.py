@@ -7,14 +7,16 @@ import numpy as np
 from bossa_core.arithmetic.eigen import eigh
 from bossa_core.arithmetic.elementary import logarithms
 from bossa_core.arithmetic.products import matmul
+from bossa_core.arithmetic.vectors import add_moments
 from bossa_core.compiled import compiled
 from bossa_core.encoding.vocabulary import integer_search
 from bossa_core.encoding.vocabulary.codebook import Codebook
+from bossa_core.encoding.vocabulary.integer_search import aligned
 from bossa_core.encoding.vocabulary.kmeans import learn_cells, learn_words
 from bossa_core.encoding.vocabulary.nearest import Codes
 from bossa_core.encoding.vocabulary.posteriors import sparse_posteriors
 from bossa_core.encoding.vocabulary.sampling import summed
-from bossa_core.encoding.vocabulary.shortlists import CODING_SHARE, Cells
+from bossa_core.encoding.vocabulary.shortlists import Cells
 from bossa_core.threads import parallel_map
 
 EM_ITERATIONS = 15
@@ -22,6 +24,7 @@ EM_ITERATIONS = 15
 VARIANCE_FLOOR = 1e-2
 _FEWEST_LISTED = 128  # Fewer Gaussians are scored as quickly without shortlists.
 _LISTING_ITERATIONS, _LEARNING_VOTERS = (0, 3), 4  # The Gaussians start wide, and soon need shorter lists.
+_LISTED_SHARE = 0.97  # Of the posteriors in a cell. The rest is spread thinly over a quarter more Gaussians.
 _LONGEST_OWN_EIGH = 1024  # Only networks give longer descriptors, whose last bits depend on the processor anyway.
 Arrays = dict[str, np.ndarray]
 
@@ -65,7 +68,8 @@ def posteriors(descriptors: np.ndarray, codebook: Codebook) -> Codes:
 def statistics(codes: Codes, region: np.ndarray, n_regions: int, codebook: Codebook) -> tuple[np.ndarray, np.ndarray]:
     """Per region and Gaussian: Σγ, and Σγu with Σγ(u² − 1), where u = (x − μ)/σ and γ is the posterior."""
     sparse, precision = (codes["start"], codes["word"], codes["weight"]), codebook.arrays["precision"]
-    return _accumulate(codes["projected"], *sparse, region[codes["order"]], n_regions, codebook.centres, precision)
+    points, means = (np.ascontiguousarray(each, np.float32) for each in (codes["projected"], codebook.centres))
+    return _accumulate(points, *sparse, region[codes["order"]], n_regions, means, precision)
 
 
 def _principal_axes(sample: Sequence[np.ndarray], count: int) -> tuple[Arrays, np.ndarray]:
@@ -111,7 +115,7 @@ def _shortlists(sample: Sequence[np.ndarray], cells: Cells, codebook: Codebook, 
         codes = posteriors(block, codebook)
         return codes["order"].repeat(np.diff(codes["start"])), codes["word"], codes["weight"]
 
-    lists = cells.shortlists(sample, ballot, len(codebook.centres), CODING_SHARE, every)
+    lists = cells.shortlists(sample, ballot, len(codebook.centres), _LISTED_SHARE, every)
     return {"cells": cells.centres, "shortlists": lists}
 
 
@@ -136,13 +140,18 @@ def _accumulate(
     means: np.ndarray,
     precision: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray]:
-    mass, moments = np.zeros((n_regions, len(means)), np.float32), np.zeros((n_regions, 2, *means.shape), np.float32)
+    n_words, length = means.shape
+    mass, moments = np.zeros((n_regions, n_words), np.float32), np.empty((n_regions, 2, n_words, length), np.float32)
+    sums = aligned(moments.size).view(np.float32).reshape(-1, length)
     for j in range(len(projected)):
-        for at in range(start[j], start[j + 1]):
-            r, m, posterior = region[j], word[at], weight[at]
-            mass[r, m] += posterior
-            for i in range(means.shape[1]):
-                standard = (projected[j, i] - means[m, i]) * precision[m, i]
-                moments[r, 0, m, i] += posterior * standard
-                moments[r, 1, m, i] += posterior * (standard * standard - np.float32(1))
+        for at in range(np.uint64(start[j]), np.uint64(start[j + 1])):
+            r, m = np.int64(region[j]), np.int64(word[at])
+            mass[r, m] += weight[at]
+            add_moments(projected, j, means, m, weight[at], sums, r * n_words + m)
+    for r in range(n_regions):
+        for m in range(n_words):
+            once, twice, scale = sums[2 * (r * n_words + m)], sums[2 * (r * n_words + m) + 1], precision[m]
+            for i in range(length):
+                moments[r, 0, m, i] = once[i] * scale[i]
+                moments[r, 1, m, i] = twice[i] * scale[i] * scale[i] - mass[r, m]
     return mass, moments
