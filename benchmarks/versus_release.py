@@ -1,4 +1,4 @@
-"""This checkout beside another, as whole cold processes on the same folds: a large vocabulary, and the preset `best`."""
+"""This checkout beside another, as whole cold processes on the same folds: 4,096 words, and the preset `best`."""
 
 import argparse
 import contextlib

@@ -145,7 +145,7 @@ def _accumulate(
     sums = aligned(moments.size).view(np.float32).reshape(-1, length)
     for j in range(len(projected)):
         for at in range(np.uint64(start[j]), np.uint64(start[j + 1])):
-            r, m = np.int64(region[j]), np.int64(word[at])
+            r, m = int(region[j]), int(word[at])
             mass[r, m] += weight[at]
             add_moments(projected, j, means, m, weight[at], sums, r * n_words + m)
     for r in range(n_regions):
