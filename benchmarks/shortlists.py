@@ -21,13 +21,15 @@ from bossa_core.encoding.vocabulary.nearest import assign
 from bossa_core.library_threads import single_threaded_libraries
 from bossa_core.threads import parallel_map
 
+# The noisier a set's scores, the more folds it takes to see a fifth of a point.
+FOLDS = {"flowers17": 80, "xray": 20, "breastmnist": 400}
 SEARCHES, POOLINGS = ("exact", "shortlist"), ("bow", "bossa")
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("sets", nargs="*", default=["flowers17", "xray", "breastmnist"])
-    parser.add_argument("--folds", type=int, default=40)
+    parser.add_argument("sets", nargs="*", default=list(FOLDS))
+    parser.add_argument("--folds", type=int)
     parser.add_argument("--seed", type=int, default=0, help="Of the splits.")
     parser.add_argument("--words", type=int, default=512)
     options = parser.parse_args()
@@ -36,9 +38,8 @@ def main():
     for name in options.sets:
         with single_threaded_libraries():
             images, labels = described(name)
-            splits = StratifiedShuffleSplit(options.folds, test_size=0.5, random_state=options.seed).split(
-                images, labels
-            )
+            count = options.folds or FOLDS[name]
+            splits = StratifiedShuffleSplit(count, test_size=0.5, random_state=options.seed).split(images, labels)
             # Half of BreastMNIST has too few descriptors for the shortlists of 512 words.
             words = options.words if len(images[0].values) > 1000 else 256
             scores, agreement = zip(*(fold(images, labels, words, *each) for each in enumerate(splits)), strict=True)

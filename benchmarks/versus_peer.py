@@ -13,6 +13,7 @@ from benchmarks.inputs import cut_dataset
 from benchmarks.processes import compile_kernels, measure, print_machine, print_row, run_cold
 
 JOB = "--descriptor sift --words 512 --pooling bow,bossa --bins 6 --radius 2 --c 10"
+GIVEN = "--split column:fold"
 SWEEP = f"{JOB} --level 0,1,2,3 --words 128,256 --bins 2,4,8,10 --radius 1,3"  # A repeated option adds values.
 
 
@@ -41,7 +42,7 @@ def main():
         for number, folder in enumerate(options.folders or standard_sets(Path(scratch))):
             peer = measure(sys.executable, *([options.peer] if options.peer else ["-m", "benchmarks.peer"]), folder)
             manifest = with_the_peers_folds(folder, Path(scratch, "folds.csv"))
-            ours = sorted((run_cold(manifest, JOB) for _ in range(3)), key=lambda run: run.seconds)[1]
+            ours = sorted((run_cold(manifest, f"{JOB} {GIVEN}") for _ in range(3)), key=lambda run: run.seconds)[1]
             print_row(
                 folder.name,
                 *(f"{run.seconds:.1f} s" for run in (peer, ours)),
@@ -52,7 +53,7 @@ def main():
                 f"{ours.output['results'][0]['descriptor_count'] / peer.output['descriptor_count']:.2f}",
             )
             if options.sweep and number == 0:
-                sweep = run_cold(manifest, SWEEP)
+                sweep = run_cold(manifest, f"{SWEEP} {GIVEN}")
                 print(
                     f"{len(sweep.output['results'])} configurations: {sweep.seconds:.1f} s, which is "
                     f"{sweep.seconds / peer.seconds:.2f} of one peer run; estimated "
@@ -71,9 +72,9 @@ def standard_sets(scratch):
 def with_the_peers_folds(folder, manifest):
     """Write a manifest whose given split is the peer's. Near copies are still searched for, and reported as a leak."""
     files = sorted(file for file in folder.resolve().glob("*/*") if file.suffix.lower() in {".jpg", ".png"})
-    table = pd.DataFrame({"path": files, "label": [file.parent.name for file in files], "split": ""})
+    table = pd.DataFrame({"path": files, "label": [file.parent.name for file in files], "fold": ""})
     for number, (_, tested) in enumerate(StratifiedKFold(3, shuffle=True, random_state=0).split(files, table["label"])):
-        table.loc[tested, "split"] = f"fold{number}"
+        table.loc[tested, "fold"] = f"fold{number}"
     table.to_csv(manifest, index=False)
     return manifest
 

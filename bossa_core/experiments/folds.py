@@ -34,7 +34,7 @@ def make_partition(
     advice = f" With a limit of {limit} too few are drawn; raise it." if len(kept) < len(dataset.images) else ""
     if len(missing := np.setdiff1d(np.arange(len(classes)), labels)):
         raise InputError(f"The class {classes[missing[0]]!r} has no items.{advice}")
-    repeats = 1 if whole else spec.repeat_count
+    repeats = 1 if whole else spec.repeat_count(len(np.unique(items)))
     if whole:
         parts = np.full((1, len(images)), splits.TRAIN)
     elif protocol == "given":
@@ -42,7 +42,8 @@ def make_partition(
         if trains_on_validation:
             parts[parts == splits.VALIDATION] = splits.TRAIN
     else:
-        parts = _random_parts(protocol, labels, groups, classes, spec, advice or _fewer_joins(dataset, spec))
+        seeds = [[spec.seed, repeat] for repeat in range(repeats)]
+        parts = _random_parts(protocol, labels, groups, classes, seeds, advice or _fewer_joins(dataset, spec))
     sizes = np.array([(image.width, image.height) for image in images])
     partition = Partition(
         "",
@@ -119,7 +120,7 @@ def _checked_given(parts: np.ndarray, labels: np.ndarray, classes: list[str], ad
 
 
 def _random_parts(
-    protocol: str, labels: np.ndarray, groups: np.ndarray, classes: list[str], spec: Spec, advice: str
+    protocol: str, labels: np.ndarray, groups: np.ndarray, classes: list[str], seeds: list[list[int]], advice: str
 ) -> np.ndarray:
     kind, value = protocol.split(":")
     counts, needed = splits.groups_per_class(labels, groups), int(value) if kind == "cv" else 2
@@ -132,9 +133,9 @@ def _random_parts(
         )
     return np.concatenate(
         [
-            splits.cross_validation(labels, groups, needed, [spec.seed, repeat])
+            splits.cross_validation(labels, groups, needed, seed)
             if kind == "cv"
-            else splits.holdout(labels, groups, float(value), [spec.seed, repeat])
-            for repeat in range(spec.repeat_count)
+            else splits.holdout(labels, groups, float(value), seed)
+            for seed in seeds
         ]
     )

@@ -27,6 +27,7 @@ MAX_DATASETS = 100
 # The fields that say how results are measured. They are no part of a result's id, so a change reruns nothing.
 MEASURE_FIELDS = ("positive", "at_specificity", "at_sensitivity", "by")
 HOLDOUT_REPEATS = 5
+_MANY_ITEMS, _REPEATS_OF_MANY = 50_000, 2  # One split of so many is close to the next.
 WITH_VALIDATION = "given+val"  # The protocol that trains on a given split's validation part too.
 DEFAULT_BUDGET, MAX_BUDGET = 60, 86_400
 # The parameters that a search within a budget takes. It chooses the others itself.
@@ -62,7 +63,8 @@ class Spec(BaseModel):
         le=100,
         title="Repeats",
         description="How often to repeat the protocol with new folds and vocabularies. "
-        f"By default {HOLDOUT_REPEATS} for a holdout, since one split misleads, and otherwise 1.",
+        f"By default {HOLDOUT_REPEATS} for a holdout, since one split misleads ({_REPEATS_OF_MANY} from "
+        f"{_MANY_ITEMS:,} items), and otherwise 1.",
     )
     seed: int = Field(
         default=0, ge=0, lt=2**32, title="Seed", description="The same seed gives the same folds and scores."
@@ -212,10 +214,10 @@ class Spec(BaseModel):
             raise ValueError(f"{name} applies to the whole configuration, so it belongs in the grid")
         return [{name: _checked(name, [value])[0] for name, value in channel.items()} for channel in channels]
 
-    @property
-    def repeat_count(self) -> int:
-        """`repeats`, or else the default for the protocol."""
-        return self.repeats or (HOLDOUT_REPEATS if (self.protocol or "").startswith("holdout") else 1)
+    def repeat_count(self, n_items: int = 0) -> int:
+        """`repeats`, or else the default for the protocol and this many items."""
+        of_holdout = HOLDOUT_REPEATS if n_items < _MANY_ITEMS else _REPEATS_OF_MANY
+        return self.repeats or (of_holdout if (self.protocol or "").startswith("holdout") else 1)
 
     @property
     def sources(self) -> list[DatasetSpec]:

@@ -196,8 +196,8 @@ def _check_settings(viewer: Viewer, spec: Spec) -> None:
         raise InputError(f"This makes {size:,} configurations, and visitors may run {MAX_CONFIGURATIONS}. List fewer.")
     if (spec.budget or 0) > MAX_SECONDS:
         raise InputError(f"Visitors may search for up to {MAX_SECONDS} s, not {spec.budget:,.0f}.")
-    if spec.repeat_count > MAX_REPEATS:
-        raise InputError(f"Visitors may use up to {MAX_REPEATS} repeats, not {spec.repeat_count}.")
+    if spec.repeat_count() > MAX_REPEATS:
+        raise InputError(f"Visitors may use up to {MAX_REPEATS} repeats, not {spec.repeat_count()}.")
     if spec.max_side > DEFAULT_MAX_SIDE:
         raise InputError(f"Visitors may use a longest side of up to {DEFAULT_MAX_SIDE} px, not {spec.max_side}.")
 

@@ -95,4 +95,4 @@ def test_format_1_keeps_its_metric_weights_and_repeats_when_it_is_run_again(home
     configs += [config.record() for config in (*spec.configs(), model.config)]
     assert {(config["metric"], config["class_weight"]) for config in configs} == {("accuracy", "none")}
     assert model.validation_score == model.validation_accuracy
-    assert spec.override(protocol="holdout:0.5").repeat_count == 1
+    assert spec.override(protocol="holdout:0.5").repeat_count() == 1

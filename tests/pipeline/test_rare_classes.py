@@ -140,6 +140,11 @@ def test_every_score_chart_has_the_baseline_and_a_least_span(rare):
     assert cells.zmax - cells.zmin == pytest.approx(0.05)
 
 
+def test_a_holdout_of_very_many_items_repeats_less_unless_told_otherwise():
+    assert [make_spec({"protocol": "holdout:0.8"}).repeat_count(n) for n in (49_999, 50_000)] == [5, 2]
+    assert make_spec({"protocol": "holdout:0.8", "repeats": 5}).repeat_count(50_000) == 5
+
+
 def test_a_holdout_repeats_unless_told_otherwise():
     def folds(spec):
         return [len(partition.parts) for partition in make_plan(spec).partitions.values()]

@@ -10,7 +10,7 @@ from bossa_core.compiled import compiled
 from bossa_core.encoding.vocabulary import integer_search
 from bossa_core.encoding.vocabulary.codebook import Codebook
 from bossa_core.encoding.vocabulary.nearest import assign
-from bossa_core.encoding.vocabulary.shortlists import CODING_SHARE, Ballot, Cells, cell_count
+from bossa_core.encoding.vocabulary.shortlists import Ballot, Cells, cell_count
 from bossa_core.errors import InputError
 from bossa_core.parameter import Parameter, ranged
 from bossa_core.threads import parallel_map
@@ -28,8 +28,9 @@ ITERATIONS = 15
 _ROUNDABLE_VARIANCE = 10
 _SHARES = 8  # Partial sums are taken over fixed shares of the blocks, so the thread count cannot change them.
 _FEWEST_LISTED = 256  # Fewer words are searched as quickly without shortlists.
-# Lloyd's iterations need less than coding does: these lists add 0.1% to the words' mean squared error.
-_LEARNING_SHARE, _LEARNING_VOTERS = 0.97, 4
+# Lloyd's iterations need shorter lists than coding does. They are renewed as the words move, or would hold them back.
+_LISTING_ITERATIONS, _LEARNING_SHARE, _LEARNING_VOTERS = (0, 2, 5, 9), 0.97, 8
+_CODING_SHARE = 0.995  # Of a cell's votes, which its list must hold.
 _RANK_VOTES = np.array([6, 3, 2])  # The second and third nearest words may be the nearest of descriptors yet unseen.
 # k-means costs the square of the words. With the shortlists of more than these, each of its first iterations takes
 # another quarter of the sample, and half as many descriptors vote.
@@ -60,10 +61,10 @@ def learn_words(
     cells = learn_cells(sample, seed, words) if is_listed else None
     is_thinned = cells is not None and words > _MOST_UNTHINNED
     every = 2 if is_thinned else 1
-    if cells:
-        lists = cells.shortlists(sample, _ballot(centres), words, _LEARNING_SHARE, every * _LEARNING_VOTERS)
     kind = np.uint32 if rounded and total < 2**24 else np.float64  # Both sum bytes exactly.
     for iteration in range(iterations):
+        if cells and iteration in _LISTING_ITERATIONS:
+            lists = cells.shortlists(sample, _ballot(centres), words, _LEARNING_SHARE, every * _LEARNING_VOTERS)
         rows = (
             slice(iteration % 4, None, 4) if is_thinned and iteration < iterations - _WHOLE_ITERATIONS else slice(None)
         )
@@ -76,8 +77,7 @@ def learn_words(
             centres[empty] = draw(int(empty.sum()))
     arrays = {"centres": centres}
     if cells:
-        share = 1 - (1 - CODING_SHARE) / every  # Fewer voters miss more words, so more of their votes must count.
-        lists = cells.shortlists(sample, _ballot(centres), words, share, every)
+        lists = cells.shortlists(sample, _ballot(centres), words, _CODING_SHARE, every)
         arrays |= {"cells": cells.centres, "shortlists": lists}
     find = _in_shortlists(centres, cells, lists) if cells else _in_all(centres)
     _, members, squares = _cluster_totals(sample, slice(None), centres, find, kind)

@@ -20,7 +20,6 @@ SEARCH = Parameter(
     choices=lambda: ("shortlist", "exact"),
     form="{} search",
 )
-CODING_SHARE = 0.99  # Of a cell's votes, which its list must hold.
 _FEWEST_PER_WORD = 100  # A thinner sample leaves too many words without the votes that they deserve.
 _UNIT = 32  # Words are multiplied this many at a time on the widest processors, so lists are filled up to that.
 # From a block's descriptors: for each vote, which descriptor casts it, for which word, and its weight.
