@@ -28,6 +28,7 @@ def pip(*words, python=sys.executable):
     subprocess.run([python, "-m", "pip", "-q", *map(str, words)], check=True)
 
 
+@pytest.mark.slow
 def test_a_wheel_holds_one_package_that_runs_and_serves_where_only_bossa_home_can_be_written(tmp_path, home):
     """Only the project is installed anew; its dependencies are those of this environment."""
     pip("wheel", "--no-deps", "--no-build-isolation", "-w", tmp_path, PROJECT)

@@ -58,7 +58,7 @@ class Ranking(NamedTuple):
             return "Ranks need two configurations that have finished on every dataset."
         places = list(zip(self.labels, self.mean_ranks, self.configs, strict=True))
         first = [label for label, rank, _ in places if rank == self.mean_ranks[0]]
-        who = f"{first[0]} has" if len(first) == 1 else f"{'; '.join(first[:_MOST_NAMED])} share"
+        who = f"{first[0]} has" if len(first) == 1 else f"{' and '.join(first[:_MOST_NAMED])} share"
         who = f"{len(first):,} configurations share" if len(first) > _MOST_NAMED else who
         among = f"{len(places):,} configurations on {counted(self.datasets, 'dataset')}"
         measure = in_a_sentence(self.table.metric)

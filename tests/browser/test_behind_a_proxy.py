@@ -68,6 +68,7 @@ def student(browser, hosts, tmp_path):
         yield context.new_page()
 
 
+@pytest.mark.slow
 def test_a_student_on_another_host_gets_in_with_the_code_and_only_as_a_visitor(lab, student, tmp_path):
     assert student.goto(f"http://{LAB}/").status == 403
     student.get_by_label("Access code").fill("lecture")

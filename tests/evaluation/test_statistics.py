@@ -52,6 +52,7 @@ def disagreeing(rows, only_first, only_second):
     return make_pair
 
 
+@pytest.mark.slow
 def test_equal_methods_are_called_different_in_at_most_7_percent_of_trials():
     rows = rows_for(np.arange(1360))
     assert 0.01 <= np.mean(verdicts(disagreeing(rows, 0.1, 0.1), rows, trials=1000) != "cannot tell") <= 0.07
@@ -60,6 +61,7 @@ def test_equal_methods_are_called_different_in_at_most_7_percent_of_trials():
 @pytest.mark.parametrize(
     ("folds", "repeats", "luck"), [(1, 1, 0.02), (4, 1, 0.025), (4, 3, 0.06)], ids=["one split", "folds", "repeats"]
 )
+@pytest.mark.slow
 def test_the_luck_of_a_training_run_is_not_taken_for_a_better_method(folds, repeats, luck):
     rows, generator = rows_for(np.arange(600), folds=folds, repeats=repeats), np.random.default_rng(6)
 
@@ -72,6 +74,7 @@ def test_the_luck_of_a_training_run_is_not_taken_for_a_better_method(folds, repe
     assert np.mean([each.verdict != "cannot tell" for each in found]) <= 0.07 < alone
 
 
+@pytest.mark.slow
 def test_a_4_point_gap_on_1360_items_is_found_in_at_least_80_percent_of_trials():
     rows = rows_for(np.arange(1360))
     found = verdicts(disagreeing(rows, 0.12, 0.08), rows)
@@ -82,6 +85,7 @@ def test_a_4_point_gap_on_1360_items_is_found_in_at_least_80_percent_of_trials()
 @pytest.mark.parametrize(
     "sizes", [[8] * 48, [20] * 8, [1] * 30, [2, 3, 5, 8, 13, 21, 34, 55] * 2], ids=["48", "8", "30 items", "unequal"]
 )
+@pytest.mark.slow
 def test_few_groups_whose_items_fail_together_give_no_more_false_claims(sizes):
     rows = rows_for(np.repeat(np.arange(len(sizes)), sizes))
 

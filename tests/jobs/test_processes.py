@@ -153,6 +153,7 @@ def cached(folder):
     return len(list(folder.glob("**/stages/*/*/*.val")))
 
 
+@pytest.mark.slow
 def test_dask_gives_the_local_scores_though_a_worker_is_killed(home, unbroken, cluster, tmp_path):
     scheduler, start_worker = cluster
     doomed, client = start_worker("first"), start(scheduler=scheduler.scheduler_address)
@@ -170,6 +171,7 @@ def test_dask_gives_the_local_scores_though_a_worker_is_killed(home, unbroken, c
     np.testing.assert_array_equal(all_scores(plan().sweep), unbroken)
 
 
+@pytest.mark.slow
 def test_two_workers_share_one_configuration_and_one_finishes_it_alone(cluster, tmp_path, monkeypatch):
     scheduler, start_worker = cluster
     spec = make_spec({"pooling": "bossa", "words": 32, "level": 1, "repeats": 2})

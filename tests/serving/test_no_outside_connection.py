@@ -5,11 +5,14 @@ import re
 import subprocess
 import sys
 
+import pytest
+
 from tests.support.needs import program
 from tests.support.server import running_server
 from tests.support.student import Tab, new_visitor
 
 
+@pytest.mark.slow
 def test_a_run_a_report_and_the_dashboard_name_no_address_beyond_loopback(tmp_path):
     calls = "trace=connect,bind,sendto,sendmsg,sendmmsg"
     trace = [program("strace", "strace"), "--seccomp-bpf", "-ff", "-s", "0", "-e", calls, "-o", f"{tmp_path}/trace"]
