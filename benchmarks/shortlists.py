@@ -22,7 +22,7 @@ from bossa_core.library_threads import single_threaded_libraries
 from bossa_core.threads import parallel_map
 
 # The noisier a set's scores, the more folds it takes to see a fifth of a point.
-FOLDS = {"flowers17": 80, "xray": 20, "breastmnist": 400}
+FOLDS = {"flowers17": 40, "xray": 20, "breastmnist": 200}
 SEARCHES, POOLINGS = ("exact", "shortlist"), ("bow", "bossa")
 
 

@@ -34,7 +34,7 @@ def test_a_shortlist_gives_its_nearest_word_which_is_nearly_always_the_nearest_o
     np.testing.assert_allclose(codes["distance"][:, 0], within.min(axis=1), rtol=1e-6)
     assert allowed(unseen, listed).mean() < 0.5
     assert np.mean(codes["word"][:, 0] == gaps.argmin(axis=1)) > 0.98
-    assert np.mean(codes["distance"] ** 2) < 1.02 * np.mean(assign(unseen, exact)["distance"] ** 2)
+    np.testing.assert_array_equal(listed.centres, exact.centres)
     assert "shortlists" not in exact.arrays
     np.testing.assert_array_equal(assign(unseen, listed, neighbours=3)["word"], gaps.argsort(kind="stable")[:, :3])
 
@@ -74,3 +74,11 @@ def test_posteriors_follow_the_formula_among_all_gaussians_or_the_listed_ones(de
         found[codes["order"].repeat(np.diff(codes["start"])), codes["word"]] = codes["weight"]
         np.testing.assert_allclose(found, softmax(np.where(kept, logs, -np.inf), axis=1), atol=2e-3)
     assert len(posteriors(unseen[:0], listed)["weight"]) == 0
+
+
+def test_a_large_vocabulary_is_learned_with_lists_nearly_as_well(descriptors, monkeypatch):
+    monkeypatch.setattr("bossa_core.encoding.vocabulary.kmeans._MOST_LEARNED_EXACTLY", 255)
+    sample, unseen = descriptors
+    listed, exact = (learn_words(sample, 0, words=256, search=search) for search in ("shortlist", "exact"))
+    assert (listed.centres != exact.centres).any()
+    assert np.mean(assign(unseen, listed)["distance"] ** 2) < 1.02 * np.mean(assign(unseen, exact)["distance"] ** 2)

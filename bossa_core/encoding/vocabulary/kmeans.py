@@ -29,12 +29,12 @@ _ROUNDABLE_VARIANCE = 10
 _SHARES = 8  # Partial sums are taken over fixed shares of the blocks, so the thread count cannot change them.
 _FEWEST_LISTED = 256  # Fewer words are searched as quickly without shortlists.
 # Lloyd's iterations need shorter lists than coding does. They are renewed as the words move, or would hold them back.
-_LISTING_ITERATIONS, _LEARNING_SHARE, _LEARNING_VOTERS = (0, 2, 5, 9), 0.97, 8
+_LISTING_ITERATIONS, _LEARNING_SHARE, _LEARNING_VOTERS = (0, 2, 5, 9), 0.97, 16
 _CODING_SHARE = 0.995  # Of a cell's votes, which its list must hold.
 _RANK_VOTES = np.array([6, 3, 2])  # The second and third nearest words may be the nearest of descriptors yet unseen.
-# k-means costs the square of the words. With the shortlists of more than these, each of its first iterations takes
-# another quarter of the sample, and half as many descriptors vote.
-_MOST_UNTHINNED, _WHOLE_ITERATIONS = 1024, 3
+# Lists cost a vocabulary about a tenth of a point, so only larger ones than this are learned with them: k-means costs
+# the square of the words. Each of their first iterations also takes a quarter of the sample, and half of it votes.
+_MOST_LEARNED_EXACTLY, _WHOLE_ITERATIONS = 1024, 3
 # From descriptors, with their block's number and their rows in it, to their words and distances.
 _Search = Callable[[np.ndarray, int, slice], tuple[np.ndarray, np.ndarray]]
 
@@ -59,16 +59,15 @@ def learn_words(
     rounded = centres.dtype == np.uint8 and draw(min(total, 256)).var(axis=0).mean() > _ROUNDABLE_VARIANCE
     is_listed = search == "shortlist" and rounded and words >= _FEWEST_LISTED
     cells = learn_cells(sample, seed, words) if is_listed else None
-    is_thinned = cells is not None and words > _MOST_UNTHINNED
-    every = 2 if is_thinned else 1
     kind = np.uint32 if rounded and total < 2**24 else np.float64  # Both sum bytes exactly.
     for iteration in range(iterations):
-        if cells and iteration in _LISTING_ITERATIONS:
-            lists = cells.shortlists(sample, _ballot(centres), words, _LEARNING_SHARE, every * _LEARNING_VOTERS)
-        rows = (
-            slice(iteration % 4, None, 4) if is_thinned and iteration < iterations - _WHOLE_ITERATIONS else slice(None)
-        )
-        find = _in_shortlists(centres, cells, _with_own_cells(lists, centres, cells)) if cells else _in_all(centres)
+        if cells and words > _MOST_LEARNED_EXACTLY:
+            if iteration in _LISTING_ITERATIONS:
+                lists = cells.shortlists(sample, _ballot(centres), words, _LEARNING_SHARE, _LEARNING_VOTERS)
+            rows = slice(iteration % 4, None, 4) if iteration < iterations - _WHOLE_ITERATIONS else slice(None)
+            find = _in_shortlists(centres, cells, _with_own_cells(lists, centres, cells))
+        else:
+            rows, find = slice(None), _in_all(centres)
         sums, members, _ = _cluster_totals(sample, rows, centres, find, kind)
         means = sums / np.maximum(members, 1)[:, None]
         centres = np.rint(means).astype(np.uint8) if rounded else means.astype(np.float32)
@@ -77,7 +76,7 @@ def learn_words(
             centres[empty] = draw(int(empty.sum()))
     arrays = {"centres": centres}
     if cells:
-        lists = cells.shortlists(sample, _ballot(centres), words, _CODING_SHARE, every)
+        lists = cells.shortlists(sample, _ballot(centres), words, _CODING_SHARE, 1 + (words > _MOST_LEARNED_EXACTLY))
         arrays |= {"cells": cells.centres, "shortlists": lists}
     find = _in_shortlists(centres, cells, lists) if cells else _in_all(centres)
     _, members, squares = _cluster_totals(sample, slice(None), centres, find, kind)
