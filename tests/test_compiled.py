@@ -6,6 +6,8 @@ import sys
 
 import pytest
 
+pytestmark = pytest.mark.slow
+
 FILES = {
     "__init__.py": "",
     "limits.py": "OFFSET = 100\nUNUSED = 1\n",

@@ -6,6 +6,7 @@ from tests.support.manual import write_plugin
 from tests.support.server import running_server
 
 
+@pytest.mark.slow
 def test_the_owner_loads_the_manuals_plugin_and_sweeps_its_setting(new_page, tmp_path, monkeypatch):
     with running_server(tmp_path) as server:  # Its own, since a plug-in changes a server.
         monkeypatch.setenv("BOSSA_HOME", str(server.home))

@@ -29,6 +29,7 @@ def test_a_toml_whose_dataset_is_missing_cannot_start_until_a_copy_is_chosen(own
     expect(owner.get_by_role("alert")).to_contain_text("has no class 'co'")
     press(owner, "Remove co")
     expect(owner.get_by_role("button", name="Start", exact=True)).to_be_visible()
+    settle(owner)  # The TOML is drawn after that button.
     dataset = parse_spec(toml_box(owner).input_value().encode(), "").dataset
     assert (dataset.source, dataset.classes) == (record.id, ("coffee", "rocket"))
     saved.remove(record.id)

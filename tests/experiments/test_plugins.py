@@ -100,6 +100,7 @@ def test_an_entry_point_adds_a_descriptor(photographs, tmp_path):
     assert [(each["signature_length"], [*each["plugins"]]) for each in results] == [(3, ["strips"]), (5, ["strips"])]
 
 
+@pytest.mark.slow
 def test_a_dask_worker_is_sent_the_plugin(photographs, tmp_path):
     distributed = pytest.importorskip("distributed")
     options = {"n_workers": 1, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}

@@ -18,6 +18,8 @@ from bossa_core.jobs.background import ensure_workers, submit, submit_sweep, swe
 from bossa_core.jobs.foreground import run_here
 from bossa_core.results import store
 
+pytestmark = pytest.mark.slow
+
 GRID = {"level": "0,1,2", "words": "32,64", "bins": "2,4,6", "radius": "1,2", "limit": "144"}
 
 
@@ -153,7 +155,6 @@ def cached(folder):
     return len(list(folder.glob("**/stages/*/*/*.val")))
 
 
-@pytest.mark.slow
 def test_dask_gives_the_local_scores_though_a_worker_is_killed(home, unbroken, cluster, tmp_path):
     scheduler, start_worker = cluster
     doomed, client = start_worker("first"), start(scheduler=scheduler.scheduler_address)
@@ -171,7 +172,6 @@ def test_dask_gives_the_local_scores_though_a_worker_is_killed(home, unbroken, c
     np.testing.assert_array_equal(all_scores(plan().sweep), unbroken)
 
 
-@pytest.mark.slow
 def test_two_workers_share_one_configuration_and_one_finishes_it_alone(cluster, tmp_path, monkeypatch):
     scheduler, start_worker = cluster
     spec = make_spec({"pooling": "bossa", "words": 32, "level": 1, "repeats": 2})

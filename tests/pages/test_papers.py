@@ -80,6 +80,7 @@ def test_generated_videos_run_end_to_end(tmp_path):
     assert galleries(app) == [[("brick/3.avi", f"Shot {number}") for number in (1, 2, 3)]]
 
 
+@pytest.mark.slow
 def test_real_videos_score_well_above_chance(real_data):
     app = opened_on(VIDEO, real_data / "videos")
     assert min(video_accuracies(app)) > 1 / 3 + 0.2

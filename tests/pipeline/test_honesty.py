@@ -61,6 +61,7 @@ def test_test_labels_change_no_chosen_parameter(run, manifest):
     assert honest[0].mean("accuracy") > relabelled[0].mean("accuracy")
 
 
+@pytest.mark.slow
 def test_flowers_test_labels_change_no_chosen_parameter(run, real_data, tmp_path):
     with (real_data / "flowers17_split1.csv").open() as file:
         rows = [[real_data / row["path"], row["label"], row["split"]] for row in csv.DictReader(file)]

@@ -102,6 +102,7 @@ def test_a_visitors_upload_past_the_limit_is_refused_unread(server):
     assert chunked.status in (400, 413)
 
 
+@pytest.mark.slow
 def test_a_guesser_is_slowed_down_and_the_class_at_its_address_still_gets_in(tmp_path, monkeypatch):
     monkeypatch.setenv("BOSSA_ACCESS_CODE", "lecture")
     with running_server(tmp_path) as server, ThreadPoolExecutor(60) as guesser:
