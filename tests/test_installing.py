@@ -57,8 +57,8 @@ def test_a_wheel_holds_one_package_that_runs_and_serves_where_only_bossa_home_ca
 @pytest.mark.slow
 def test_a_git_address_installs_with_its_dependencies(tmp_path, monkeypatch):
     monkeypatch.delenv("PYTHONPATH", raising=False)
-    venv.create(tmp_path / "env", with_pip=True)
-    pip("install", f"git+{PROJECT.as_uri()}", python=next(tmp_path.glob("env/*/python*")))
+    (builder := venv.EnvBuilder(with_pip=True)).create(tmp_path / "env")
+    pip("install", f"git+{PROJECT.as_uri()}", python=builder.ensure_directories(tmp_path / "env").env_exe)
     check_that_it_runs_and_serves(tmp_path / "env", {"cwd": tmp_path})
 
 

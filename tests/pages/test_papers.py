@@ -4,6 +4,7 @@ import re
 
 import cv2
 import numpy as np
+import pytest
 
 from bossa_core.datasets import saved
 from bossa_core.evaluation import splits
