@@ -62,7 +62,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except Cancelled, KeyboardInterrupt:
         return _fail("Stopped. Finished results are kept, and the same command resumes the rest.", 130)
     finally:
-        gc.freeze()  # Spares the exit a last collection over Numba's many objects.
+        if "torch" not in sys.modules:  # Its GPU build would report every frozen object as a leak.
+            gc.freeze()  # Spares the exit a last collection over Numba's many objects.
 
 
 def add_options(parser: argparse.ArgumentParser, command: str, words: Sequence[str] = ()) -> None:
