@@ -23,7 +23,7 @@ from bossa_core.threads import thread_count
 
 _BASE_MEMORY = 0.7e9  # The libraries, and the bounded buffers of the earlier stages.
 _TELLING_SECONDS = 10  # Of processor time. A shorter run is mostly overhead, and says little about the pace.
-# Processor seconds per unit of work on the reference machine of docs/speed.md. `pace` adapts them to this one.
+# Processor seconds per unit of work on the reference machine, a Zen 5. `pace` adapts them to this one.
 _READ, _REDUCE = 2e-9, 1.5e-9  # Per pixel and colour.
 _INTEGER_PRODUCT, _FLOAT_PRODUCT = 2.2e-12, 2e-11  # Per multiplication.
 _POOL = 6e-9  # Per descriptor.
